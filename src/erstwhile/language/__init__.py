@@ -1,0 +1,1 @@
+"""Pure functions on text: no store, no model, no clock."""

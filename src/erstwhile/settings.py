@@ -1,0 +1,75 @@
+"""Configuration, read from `ERSTWHILE_*` environment variables unless the caller passes a `Settings`."""
+
+import os
+from dataclasses import dataclass, field
+from datetime import UTC, tzinfo
+from pathlib import Path
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from erstwhile.errors import InputError
+
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+DATE_ORDERS = ("dmy", "mdy")
+
+
+def _variable(name: str) -> str | None:
+    return os.environ.get(f"ERSTWHILE_{name}") or None
+
+
+def _folder(name: str) -> Path | None:
+    value = _variable(name)
+    return Path(value).expanduser() if value else None
+
+
+def _switch(name: str) -> bool:
+    return os.environ.get(name, "").lower() in ("1", "true", "yes", "on")
+
+
+def _zone() -> tzinfo:
+    name = _variable("TZ")
+    try:
+        if name:
+            return ZoneInfo(name)
+        import tzlocal
+
+        return tzlocal.get_localzone()
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        if name:
+            raise InputError("ERSTWHILE_TZ", f"{name!r} is not a time zone; use a name such as Europe/Paris") from None
+        return UTC
+
+
+def _cache() -> Path:
+    import platformdirs
+
+    return _folder("CACHE") or platformdirs.user_cache_path("erstwhile", appauthor=False)
+
+
+def default_location() -> str:
+    """Where `Memory()` keeps its store: `ERSTWHILE_DB`, else the user's data folder."""
+    if named := _variable("DB"):
+        return named
+    import platformdirs
+
+    return str(platformdirs.user_data_path("erstwhile", appauthor=False) / "memory.db")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How times are read and where models come from. docs/configuration.md lists the variables."""
+
+    zone: tzinfo = field(default_factory=_zone)
+    date_order: str = field(default_factory=lambda: (_variable("DATE_ORDER") or "dmy").lower())
+    encoder: str | None = field(default_factory=lambda: _variable("ENCODER"))
+    models: Path | None = field(default_factory=lambda: _folder("MODELS"))
+    cache: Path = field(default_factory=_cache)
+    offline: bool = field(default_factory=lambda: _switch("ERSTWHILE_OFFLINE") or _switch("HF_HUB_OFFLINE"))
+    weights: Path | None = field(default_factory=lambda: _folder("WEIGHTS"))
+    llm_url: str | None = field(default_factory=lambda: _variable("LLM_URL"))
+    llm_model: str | None = field(default_factory=lambda: _variable("LLM_MODEL"))
+    llm_key: str | None = field(default_factory=lambda: _variable("LLM_KEY"), repr=False)
+    llm_timeout: float = 30.0
+
+    def __post_init__(self) -> None:
+        if self.date_order not in DATE_ORDERS:
+            raise InputError("date_order", f"{self.date_order!r} is not one of {', '.join(DATE_ORDERS)}")
