@@ -1,0 +1,20 @@
+"""Local models (encoder, reranker, contradiction judge) and the optional LLM. docs/models.md is the manual."""
+
+from erstwhile.models.catalogue import MULTILINGUAL_ENCODER
+from erstwhile.models.cross import Nli, Reranker
+from erstwhile.models.encoder import Encoded, Encoder
+from erstwhile.models.llm import Llm
+from erstwhile.models.registry import Models, ModelStatus
+from erstwhile.models.stock import stock_encoder_rate
+
+__all__ = [
+    "MULTILINGUAL_ENCODER",
+    "Encoded",
+    "Encoder",
+    "Llm",
+    "ModelStatus",
+    "Models",
+    "Nli",
+    "Reranker",
+    "stock_encoder_rate",
+]

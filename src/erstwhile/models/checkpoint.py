@@ -1,0 +1,49 @@
+"""A model's configuration and weights as its makers published them."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import safe_open
+
+FAMILIES = ("bert", "roberta", "xlm-roberta")
+
+
+class Checkpoint:
+    """Weights by name, read on demand, with the differences between BERT and RoBERTa smoothed over."""
+
+    def __init__(self, config: Path, weights: Path) -> None:
+        self.config: dict[str, Any] = dict(json.loads(config.read_bytes()))
+        for key, allowed in (
+            ("model_type", FAMILIES),
+            ("hidden_act", ("gelu",)),
+            ("position_embedding_type", ("absolute",)),
+        ):
+            if (value := self.config.get(key, allowed[0])) not in allowed:
+                raise ValueError(f"its {key} is {value!r}, and only {', '.join(allowed)} can be run")
+        self._bert = self.config.get("model_type", "bert") == "bert"
+        self._file: Any = safe_open(weights, "np")
+        stored = self._file.keys()
+        self._names = {name.removeprefix("bert.").removeprefix("roberta."): name for name in stored}
+
+    def __getitem__(self, name: str) -> NDArray[np.float32]:
+        if name not in self._names:
+            raise ValueError(f"its weights lack {name}")
+        return np.asarray(self._file.get_tensor(self._names[name]), np.float32)
+
+    @property
+    def head(self) -> tuple[str, str]:
+        """The names of a classifier's two layers."""
+        return ("pooler.dense", "classifier") if self._bert else ("classifier.dense", "classifier.out_proj")
+
+    def positions(self) -> NDArray[np.float32]:
+        """Position embeddings from the first token's on; RoBERTa counts from after its padding id."""
+        first = 0 if self._bert else self.config.get("pad_token_id", 1) + 1
+        return self["embeddings.position_embeddings.weight"][first:]
+
+    def types(self) -> NDArray[np.float32]:
+        """Embeddings for the two halves of a pair; RoBERTa has one for both."""
+        table = self["embeddings.token_type_embeddings.weight"]
+        return table[[0, min(1, len(table) - 1)]]

@@ -1,0 +1,114 @@
+"""Download a model's files from the hub, giving up quickly when there is no network."""
+
+import io
+import queue
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from erstwhile.errors import ModelError
+from erstwhile.models.catalogue import CONFIG, FILES, Source
+from erstwhile.settings import Settings
+
+Progress = Callable[[str, int, int], None]
+"""Called during a download with the model's name, the bytes received and the bytes expected of the current file."""
+
+
+def fetch(source: Source, settings: Settings, progress: Progress | None, patience: float) -> dict[str, Path]:
+    """The path of each file that a build needs, downloading those not yet on this machine."""
+    if source.folder is not None:
+        return {name: source.folder / name for name in FILES}
+    files = {name: path for name in FILES if (path := _downloaded(source, name, settings))}
+    if len(files) == len(FILES):
+        return files
+    if settings.offline:
+        raise unavailable(source, "it is not on this machine and offline mode is on", "Unset ERSTWHILE_OFFLINE")
+    _check_reachable(source, patience)
+    if progress is None:
+        print(f"erstwhile: fetching {source.name} (first use only)", file=sys.stderr)
+    return {name: files.get(name) or download(source, name, settings, progress) for name in FILES}
+
+
+def download(source: Source, file: str, settings: Settings, progress: Progress | None = None) -> Path:
+    """Download one file of a model, unless it is already here."""
+    from huggingface_hub import hf_hub_download
+
+    try:
+        path = hf_hub_download(
+            source.name,
+            file,
+            revision=source.revision,
+            cache_dir=_downloads(settings),
+            local_files_only=settings.offline,
+            tqdm_class=_reporter(source.name, progress) if progress else None,
+        )
+    except Exception as error:  # The hub's client lets through the errors of whichever transport it uses.
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise unavailable(source, f"{file} could not be fetched ({cause})", "Check the name and the network") from error
+    return Path(path)
+
+
+def unavailable(source: Source, cause: str, remedy: str) -> ModelError:
+    """The error for a model that cannot be had."""
+    return ModelError(
+        f"the model {source.name} is unavailable: {cause}. {remedy}, or set ERSTWHILE_MODELS to a folder "
+        f"that holds {source.short_name}/ with {', '.join(FILES)}"
+    )
+
+
+def _downloads(settings: Settings) -> Path | None:
+    """Downloads are shared with other programs, unless the user chose where Erstwhile's files go."""
+    chosen = settings.cache != platformdirs.user_cache_path("erstwhile", appauthor=False)
+    return settings.cache / "hub" if chosen else None
+
+
+def _downloaded(source: Source, file: str, settings: Settings) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        path = try_to_load_from_cache(source.name, file, cache_dir=_downloads(settings), revision=source.revision)
+    except ValueError as error:
+        raise unavailable(source, "that is neither a folder nor a hub name", "Check the name") from error
+    return Path(path) if isinstance(path, str) else None
+
+
+def _check_reachable(source: Source, patience: float) -> None:
+    """Ask the hub once, from a thread: name look-ups obey no time-out, and the hub's client retries for long."""
+    from huggingface_hub import get_session, hf_hub_url
+
+    url = hf_hub_url(source.name, CONFIG, revision=source.revision)
+    outcome: queue.SimpleQueue[str] = queue.SimpleQueue()
+
+    def ask() -> None:
+        try:
+            status = get_session().head(url, timeout=patience, follow_redirects=False).status_code
+            outcome.put(f"status {status}" if status >= 500 or status == 429 else "")
+        except Exception as error:  # noqa: BLE001 - whatever the transport raises means the same
+            outcome.put(str(error) or type(error).__name__)
+
+    threading.Thread(target=ask, name="erstwhile-hub", daemon=True).start()
+    try:
+        problem = outcome.get(timeout=patience)
+    except queue.Empty:
+        problem = f"no answer within {patience:g} s"
+    if problem:
+        raise unavailable(source, f"the model hub cannot be reached ({problem})", "Connect to the network")
+
+
+def _reporter(name: str, progress: Progress) -> Any:
+    """A progress bar class that draws nothing and calls `progress`."""
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Reporter(tqdm):
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(*args, **options | {"file": io.StringIO(), "disable": True})  # type: ignore[no-untyped-call]
+
+        def update(self, n: float | None = 1) -> None:
+            self.n += n or 0
+            progress(name, int(self.n), int(self.total or 0))
+
+    return Reporter

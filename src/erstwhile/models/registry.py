@@ -1,0 +1,150 @@
+"""Hands out models, loading each once per process."""
+
+import threading
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import cast, get_args
+
+from erstwhile.errors import InputError, ModelError
+from erstwhile.models import cache
+from erstwhile.models.catalogue import NLI, RERANKER, TOKENIZER, Role, Source, locate
+from erstwhile.models.cross import Nli, Reranker
+from erstwhile.models.encoder import Encoder
+from erstwhile.models.fetch import Progress, fetch
+from erstwhile.models.llm import Llm
+from erstwhile.models.runtime import Runtime, load_tokenizer
+from erstwhile.settings import DEFAULT_ENCODER, Settings
+
+RETRY_SECONDS = 60.0
+ROLES: tuple[Role, ...] = get_args(Role)
+
+Model = Encoder | Reranker | Nli
+
+
+@dataclass(frozen=True)
+class ModelStatus:
+    """One model's state: `ready`, `absent` (fetched or built on first use), `damaged` or `misconfigured`."""
+
+    role: str
+    name: str
+    state: str
+    detail: str
+
+    @property
+    def cached(self) -> bool:
+        """Whether loading needs no download or build."""
+        return self.state == "ready"
+
+
+@dataclass
+class _Slot:
+    """What this process knows of one cached model. A failure is kept as its time and message."""
+
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    model: Model | None = None
+    failures: dict[tuple[bool, float], tuple[float, str]] = field(default_factory=dict)
+
+
+_slots: dict[Path, _Slot] = {}
+
+
+class Models:
+    """The models that `settings` names. Each getter raises `ModelError`, with the remedy, if it cannot deliver.
+
+    `progress(name, received, total)` replaces the download bar on standard error. `patience` is how many seconds
+    the hub has to answer before the machine counts as offline.
+    """
+
+    def __init__(self, settings: Settings, progress: Progress | None = None, *, patience: float = 1.5) -> None:
+        self._settings = settings
+        self._progress = progress
+        self._patience = patience
+        self._held: dict[tuple[Role, str], Model] = {}
+
+    def encoder(self, name: str | None = None) -> Encoder:
+        """The encoder of that name or folder; by default the configured one."""
+        return cast(Encoder, self._get("encoder", name or self._name("encoder")))
+
+    def reranker(self) -> Reranker:
+        """The cross-encoder that scores texts against a question."""
+        return cast(Reranker, self._get("reranker", RERANKER))
+
+    def nli(self) -> Nli:
+        """The cross-encoder that detects contradictions."""
+        return cast(Nli, self._get("nli", NLI))
+
+    def llm(self) -> Llm | None:
+        """The configured language model, if any. Nothing is contacted until it is asked something."""
+        settings = self._settings
+        if not settings.llm_url:
+            return None
+        return Llm(settings.llm_url, model=settings.llm_model, key=settings.llm_key, timeout=settings.llm_timeout)
+
+    def cached(self, which: str, name: str | None = None) -> bool:
+        """Whether "encoder", "reranker" or "nli" loads with no download or build. `name` picks another encoder."""
+        if which not in ROLES:
+            raise InputError("which", f"{which!r} is not one of {', '.join(ROLES)}")
+        name = name or self._name(which)
+        if (which, name) in self._held:
+            return True
+        try:
+            folder = cache.folder_for(locate(name, which, self._settings), self._settings.cache)
+        except ModelError:
+            return False
+        return _slots.get(folder, _Slot()).model is not None or cache.verified(folder) is not None
+
+    def status(self) -> list[ModelStatus]:
+        """The state on disk of each local model. Nothing is fetched, built or loaded."""
+        return [self._status(role) for role in ROLES]
+
+    def _name(self, role: Role) -> str:
+        return {"encoder": self._settings.encoder or DEFAULT_ENCODER, "reranker": RERANKER, "nli": NLI}[role]
+
+    def _status(self, role: Role) -> ModelStatus:
+        try:
+            source = locate(self._name(role), role, self._settings)
+            folder = cache.folder_for(source, self._settings.cache)
+        except ModelError as error:
+            return ModelStatus(role, self._name(role), "misconfigured", str(error))
+        if manifest := cache.verified(folder):
+            return ModelStatus(role, source.name, "ready", f"{manifest.precision}, in {folder}")
+        if cache.finished(folder):
+            return ModelStatus(role, source.name, "damaged", f"{folder} will be rebuilt on next use")
+        if source.folder:
+            return ModelStatus(role, source.name, "absent", f"built from {source.folder} on first use")
+        detail = "not fetched while offline mode is on" if self._settings.offline else "fetched on first use"
+        return ModelStatus(role, source.name, "absent", detail)
+
+    def _get(self, role: Role, name: str) -> Model:
+        if (role, name) not in self._held:
+            source = locate(name, role, self._settings)
+            self._held[role, name] = self._shared(source, cache.folder_for(source, self._settings.cache))
+        return self._held[role, name]
+
+    def _shared(self, source: Source, folder: Path) -> Model:
+        slot = _slots.setdefault(folder, _Slot())
+        attempt = (self._settings.offline, self._patience)  # Failing offline says nothing about trying online.
+        with slot.lock:
+            if slot.model is not None:
+                return slot.model
+            if failure := slot.failures.get(attempt):
+                failed_at, message = failure
+                if time.monotonic() - failed_at < RETRY_SECONDS:
+                    raise ModelError(message)
+            try:
+                slot.model = self._load(source, folder)
+            except ModelError as error:
+                slot.failures[attempt] = (time.monotonic(), str(error))
+                raise
+            return slot.model
+
+    def _load(self, source: Source, folder: Path) -> Model:
+        manifest = cache.ensure(source, folder, lambda: fetch(source, self._settings, self._progress, self._patience))
+        try:
+            runtime = Runtime(folder / cache.GRAPH, load_tokenizer(folder / TOKENIZER, manifest.max_tokens))
+        except Exception as error:  # onnxruntime's errors share no base class.
+            raise ModelError(f"the model {source.name} cannot be loaded: {error}. Delete {folder}") from error
+        if source.role == "encoder":
+            return Encoder(runtime, source.name, manifest.fingerprint, manifest.dimensions)
+        return Reranker(runtime) if source.role == "reranker" else Nli(runtime)
