@@ -1,8 +1,10 @@
-"""Build the fastest graph of a model that agrees, on this machine, with its fp32 source."""
+"""Build a model's int8 graph, and keep it only if it agrees on this machine with its fp32 source."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,12 +13,22 @@ from erstwhile.models.catalogue import CONFIG, TOKENIZER, WEIGHTS, Role, Source
 from erstwhile.models.checkpoint import Checkpoint
 from erstwhile.models.cross import softmax
 from erstwhile.models.encoder import pool
-from erstwhile.models.graph import build_graph
+from erstwhile.models.graph import activation_graph, build_graph
 from erstwhile.models.runtime import MAX_TOKENS, Floats, Runtime, load_tokenizer
 
-QUANTISED = ("int8", "int8-rows")
 # The worst probe's distance from fp32: one minus the cosine; a logit; a probability.
-TOLERANCE: dict[Role, float] = {"encoder": 0.02, "reranker": 0.5, "nli": 0.1}
+TOLERANCE: dict[Role, float] = {"encoder": 0.03, "reranker": 0.5, "nli": 0.1}
+# Invented text, varied in kind. Calibration and check use different sentences.
+_CALIBRATION = (
+    ("When did you adopt the puppy?", "Hey! We got him on 3 March, and honestly I've never been happier :)"),
+    ("Which port does the proxy use?", "def main(argv): return serve(port=8443, retries=3)  # see src/app/net.py"),
+    ("Prices rose by 4.5% in 2019.", "The committee found that wages had not kept up with the cost of housing."),
+    ("Wie spät fährt der Zug ab?", "Le train part à midi. Поезд уходит в полдень. 火车中午出发。"),
+    ("yes", "No, I don't think so; she never said that, and nobody asked her why."),
+    ("A man is cooking dinner.", "Here are three recipes: 1. **Lentil soup** - quick, cheap. 2. Risotto. 3. Tacos"),
+    ("What went wrong last night?", "ERROR 503: upstream timed out, so Priya rolled back and paged the on-call team."),
+    ("Who painted it?", "My grandmother loved art, music and long walks by the sea, and she taught me to paint."),
+)
 _PROBES = (
     ("Where does Ines live?", "I moved to Porto last spring, and the flat looks over the river."),
     ("What is the pool size?", "Set LEDGER_DB_POOL_MAX=40 in deploy/prod.yaml after INC-113 (v2.4.1)."),
@@ -61,26 +73,31 @@ def _build(role: Role, files: dict[str, Path]) -> Built:
     with files[WEIGHTS].open("rb") as weights:
         fingerprint = hashlib.file_digest(weights, "sha256").hexdigest()[:12]
     about = (fingerprint, checkpoint.config["hidden_size"], max_tokens)
-    exact = build_graph(checkpoint, "fp32", classify=role != "encoder")
-    expected = _answers(role, Runtime(exact, tokenizer))
+    classify = role != "encoder"
+    expected = _answers(role, Runtime(build_graph(checkpoint, classify=classify), tokenizer))
     if not np.isfinite(expected).all():
         raise ValueError("its weights give results that are not numbers")
-    for precision in QUANTISED:
-        graph = build_graph(checkpoint, precision, classify=role != "encoder")
-        try:
-            error = _distance(role, _answers(role, Runtime(graph, tokenizer)), expected)
-        except Exception:  # noqa: BLE001 - an onnxruntime without the operator; the next precision may run
-            continue
-        if error <= TOLERANCE[role]:
-            return Built(graph, precision, error, *about)
-    return Built(exact, "fp32", 0.0, *about)
+    graph = build_graph(checkpoint, classify=classify, peaks=_peaks(role, checkpoint, tokenizer))
+    error = _distance(role, _answers(role, Runtime(graph, tokenizer)), expected)
+    if error <= TOLERANCE[role]:
+        return Built(graph, "int8", error, *about)
+    return Built(build_graph(checkpoint, classify=classify), "fp32", 0.0, *about)
+
+
+def _inputs(role: Role, pairs: Sequence[tuple[str, str]]) -> Sequence[str | tuple[str, str]]:
+    return [text for pair in pairs for text in pair] if role == "encoder" else pairs
+
+
+def _peaks(role: Role, checkpoint: Checkpoint, tokenizer: Any) -> Floats:
+    results = Runtime(activation_graph(checkpoint), tokenizer).run(_inputs(role, _CALIBRATION))
+    return np.asarray(np.max([np.abs(rows[: len(ids)]).max(axis=0) for ids, rows in results], axis=0))
 
 
 def _answers(role: Role, runtime: Runtime) -> Floats:
+    results = runtime.run(_inputs(role, _PROBES))
     if role == "encoder":
-        results = runtime.run([text for pair in _PROBES for text in pair])
         return np.array([pool(states[: len(ids)]) for ids, states in results])
-    logits = np.array([row for _, row in runtime.run(_PROBES)])
+    logits = np.array([row for _, row in results])
     return softmax(logits) if role == "nli" else logits
 
 

@@ -1,7 +1,7 @@
-"""A BERT or RoBERTa checkpoint as an ONNX graph of fused operators, in one of three precisions.
+"""A BERT or RoBERTa checkpoint as an ONNX graph of fused operators, in fp32 or int8.
 
-`int8` quantises activations once per batch and is the fastest. `int8-rows` quantises them per token and block, which
-suits checkpoints with outlying activations. `fp32` is the reference that both are checked against.
+An int8 product rounds all of a batch's activations on one scale, so a few huge channels would leave the others almost
+no precision. Such channels are scaled down first and their weights scaled up to match, as in SmoothQuant.
 """
 
 from collections.abc import Mapping
@@ -14,18 +14,26 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 from erstwhile.models.checkpoint import Checkpoint
 
 FUSED = "com.microsoft"
-BLOCK = 128
+SMOOTHING = 0.5  # The power of a channel's peak that moves into the weights.
 
 Array = NDArray[Any]
 
 
-def build_graph(checkpoint: Checkpoint, precision: str, *, classify: bool) -> bytes:
-    """The serialised graph. It maps ids, types and lengths to hidden states, or to logits if `classify`."""
-    graph = _Graph(checkpoint, precision)
-    states = graph.embeddings()
-    for layer in range(checkpoint.config["num_hidden_layers"]):
-        states = graph.layer(states, f"encoder.layer.{layer}")
+def build_graph(checkpoint: Checkpoint, *, classify: bool, peaks: Array | None = None) -> bytes:
+    """A graph from ids, types and lengths to hidden states, or to logits if `classify`.
+
+    It is int8 when given `peaks`, the largest magnitude seen in each channel of `activation_graph`.
+    """
+    graph = _Graph(checkpoint, peaks)
+    states = graph.transformer()
     return graph.serialise(graph.classifier(states) if classify else states)
+
+
+def activation_graph(checkpoint: Checkpoint) -> bytes:
+    """An fp32 graph whose output is, for each token, the inputs of all matrix products side by side."""
+    graph = _Graph(checkpoint, None)
+    graph.transformer()
+    return graph.serialise(graph.op("Concat", *graph.activations, axis=-1))
 
 
 def quantise_columns(matrix: Array) -> tuple[Array, Array]:
@@ -51,10 +59,11 @@ def _scale(peak: Array) -> Array:
 class _Graph:
     """Collects nodes and constants. Each method returns the name of the value that it computes."""
 
-    def __init__(self, checkpoint: Checkpoint, precision: str) -> None:
+    def __init__(self, checkpoint: Checkpoint, peaks: Array | None) -> None:
         self.checkpoint = checkpoint
         self.config: Mapping[str, Any] = checkpoint.config
-        self.precision = precision
+        self.peaks = peaks
+        self.activations: list[str] = []
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
 
@@ -71,9 +80,15 @@ class _Graph:
     def parameters(self, name: str) -> tuple[Array, Array]:
         return self.checkpoint[f"{name}.weight"], self.checkpoint[f"{name}.bias"]
 
+    def transformer(self) -> str:
+        states = self.embeddings()
+        for layer in range(self.config["num_hidden_layers"]):
+            states = self.layer(states, f"encoder.layer.{layer}")
+        return states
+
     def embeddings(self) -> str:
         table = self.checkpoint["embeddings.word_embeddings.weight"]
-        if self.precision == "fp32":
+        if self.peaks is None:
             words = self.op("Gather", table, "ids")
         else:
             rows, scale = _quantise_rows(table)
@@ -93,26 +108,31 @@ class _Graph:
 
     def attention(self, states: str, name: str) -> str:
         parts = [self.parameters(f"{name}.{part}") for part in ("query", "key", "value")]
+        weight, bias = (np.concatenate(pieces) for pieces in zip(*parts, strict=True))
         heads = self.config["num_attention_heads"]
-        if self.precision != "int8":
-            projected = [self.dense(states, *part) for part in parts]
-            return self.op("MultiHeadAttention", *projected, "", "lengths", domain=FUSED, num_heads=heads)
-        weight, scale = quantise_columns(np.concatenate([weight for weight, _ in parts]).T)
-        bias = np.concatenate([bias for _, bias in parts])
+        states, matrix = self.smooth(states, weight.T)
+        if self.peaks is None:
+            return self.op("Attention", states, matrix, bias, "lengths", domain=FUSED, num_heads=heads)
+        matrix, scale = quantise_columns(matrix)
         values, step, zero = (f"{name}.{output}" for output in ("values", "step", "zero"))
         self.nodes.append(helper.make_node("DynamicQuantizeLinear", [states], [values, step, zero]))
-        return self.op("QAttention", values, weight, bias, step, scale, "lengths", zero, domain=FUSED, num_heads=heads)
+        return self.op("QAttention", values, matrix, bias, step, scale, "lengths", zero, domain=FUSED, num_heads=heads)
 
     def dense(self, states: str, weight: Array, bias: Array) -> str:
-        outputs, inputs = weight.shape
-        if self.precision == "int8":
-            return self.op("DynamicQuantizeMatMul", states, *quantise_columns(weight.T), "", bias, domain=FUSED)
-        if self.precision == "fp32" or inputs % BLOCK:
-            return self.op("Add", self.op("MatMul", states, weight.T), bias)
-        blocks, scale = _quantise_rows(weight.reshape(outputs, -1, BLOCK))
-        unsigned = (blocks.astype(np.int16) + 128).astype(np.uint8)
-        layout = {"K": inputs, "N": outputs, "bits": 8, "block_size": BLOCK, "accuracy_level": 4}
-        return self.op("MatMulNBits", states, unsigned, scale[..., 0], "", "", bias, domain=FUSED, **layout)
+        states, matrix = self.smooth(states, weight.T)
+        if self.peaks is None:
+            return self.op("Add", self.op("MatMul", states, matrix), bias)
+        return self.op("DynamicQuantizeMatMul", states, *quantise_columns(matrix), "", bias, domain=FUSED)
+
+    def smooth(self, states: str, matrix: Array) -> tuple[str, Array]:
+        """The two sides of a product, rebalanced for int8. Peaks are used up in the order of `activations`."""
+        self.activations.append(states)
+        if self.peaks is None:
+            return states, matrix
+        peaks, self.peaks = np.split(self.peaks, [len(matrix)])
+        # Only loud channels are turned down: one that was quiet in calibration may be loud on other text.
+        factor = np.maximum(peaks / max(float(np.median(peaks)), 1e-6), 1).astype(np.float32) ** SMOOTHING
+        return self.op("Mul", states, 1 / factor), matrix * factor[:, None]
 
     def add_norm(self, states: str, skip: str, name: str) -> str:
         norm = self.parameters(f"{name}.LayerNorm")
