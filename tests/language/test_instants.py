@@ -49,7 +49,7 @@ def test_order_settles_only_ambiguous_dates():
     [
         "", "2026", "2026-04", "April 2026", "3 April", "14:05", "Friday", "yesterday", "2026-02-30", "2026-13-01",
         "0001-01-01", "3 April 0026", "9999-12-31", "3 April 2026 14:05 XYZ", "2026-04-03T25:00", "1.2.3", True, None,
-        b"2026-04-03", [], float("nan"), float("inf"), 1e30, datetime.max, date.min,
+        b"2026-04-03", [], float("nan"), float("inf"), 1e30, date.max, date.min,
         pytest.param(10**5000, id="huge"), pytest.param("9" * 10**6, id="long"),
     ],
 )  # fmt: skip

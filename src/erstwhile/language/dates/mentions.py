@@ -1,0 +1,189 @@
+"""Find the dates that a text mentions, and resolve them against when it was said."""
+
+import string
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from typing import NamedTuple
+
+from erstwhile.language.dates import grammar
+from erstwhile.language.dates.guards import stands_alone
+from erstwhile.language.dates.periods import Period, midnight
+from erstwhile.language.dates.relative import NAMED_DAYS
+from erstwhile.language.dates.tense import FUTURE, PAST, choose, leaning
+from erstwhile.language.dates.tokens import MONTHLY, ONCE, Expression, Utterance
+from erstwhile.language.dates.words import (
+    DAY_PARTS,
+    MONTHS,
+    ORDINALS,
+    RANGE_LINKS,
+    ROLES,
+    SEASONS,
+    UNITS,
+    WEEKDAYS,
+    words,
+)
+
+LONGEST_TEXT = 200_000
+# How many words back "the 22nd" looks for a month, and "the next day" for a day.
+_MEMORY = 40
+
+# Every date holds one of these words, or a digit.
+_SIGNS = frozenset(
+    word.encode()
+    for word in (
+        *MONTHS, *WEEKDAYS, *SEASONS, *UNITS, *DAY_PARTS, *NAMED_DAYS, *ORDINALS, "0",
+        *words("ago back recently lately hours minutes hour christmas christmastime xmas easter thanksgiving halloween"),
+        *words("nye hogmanay juneteenth valentine valentines mardi cinco"),
+    )
+)  # fmt: skip
+_FOLD = bytes(
+    ord(char.lower()) if char in string.ascii_letters else ord("0") if char in string.digits else ord(" ")
+    for char in map(chr, range(256))
+)
+_HEDGES = words("about around roughly exactly early late earlier later sometime")
+_TWO_WORD_ROLES = {
+    ("as", "of"): "from", ("as", "from"): "from", ("as", "at"): "on", ("up", "to"): "until", ("up", "until"): "until",
+    ("prior", "to"): "before", ("ahead", "of"): "before", ("back", "in"): "on", ("back", "on"): "on",
+}  # fmt: skip
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """A date in a text.
+
+    `start` and `end` are in UTC, half-open, and fall on midnights of the zone. They cover the date itself: for "until
+    Friday" they cover Friday and `role` is "until". `span` holds the offsets of `text`, preposition included.
+    `grain` is "day", "days", "week", "month", "season", "quarter" or "year". `role` is "on", "from", "until", "before"
+    or "after". `vague` marks a generous guess. `order` is set when the configured order settled a date like 03/04.
+    """
+
+    start: datetime
+    end: datetime
+    span: tuple[int, int]
+    text: str
+    grain: str
+    role: str = "on"
+    vague: bool = False
+    order: str | None = None
+
+
+class Resolved(NamedTuple):
+    """A date as word positions: its preposition starts at `first`, and the date itself at `at`."""
+
+    first: int
+    at: int
+    expression: Expression
+    period: Period
+    role: str
+
+
+def find_dates(text: str, said: datetime, *, zone: tzinfo, order: str = "dmy", question: bool = False) -> list[Mention]:
+    """The dates in the first 200,000 characters of an English text, in text order. Never raises on any text.
+
+    A weekday, a day of the month or a date without a year follows the tense of its clause. In a `question` it is the
+    latest one not after `said`, unless the question is about the future.
+    """
+    text = text[:LONGEST_TEXT]
+    folded = text.encode("ascii", "replace").translate(_FOLD)
+    if b"0" not in folded and _SIGNS.isdisjoint(folded.split()):
+        return []
+    try:
+        utterance = Utterance(text, said, zone, order, question)
+    except OverflowError:  # said at the very edge of the calendar
+        return []
+    mentions = []
+    for first, _, found, period, role in resolve(utterance):
+        span = utterance.span(first, found.stop)
+        start, end = midnight(period.start, zone), midnight(period.end, zone)
+        mentions.append(
+            Mention(start, end, span, text[span[0] : span[1]], period.grain, role, found.vague, found.order)
+        )
+    return mentions
+
+
+def resolve(said: Utterance, lean: int | None = None) -> Iterator[Resolved]:
+    """Each date in the utterance. `lean` overrides the tense of every clause."""
+    rules = grammar.rules()
+    previous: Resolved | None = None
+    taken = 0
+    for at in [at for at, word in enumerate(said.words) if word in rules or word[:1].isdecimal()]:
+        if at < taken:
+            continue
+        try:
+            found = grammar.ranged(said, at)
+            if not found or not stands_alone(said, at, found):
+                if found and found.kind == "weekday":
+                    taken = found.stop  # nor is the other end of a habitual range a date
+                continue
+            first, role = _introduction(said, at, taken, found)
+            period = _period(said, first, at, found, previous, lean)
+        except (ValueError, OverflowError):  # "9999 years ago" runs off the calendar
+            continue
+        if period and period.start < period.end and period.start.year >= 1000 and period.end.year <= 9000:
+            if period.days == 1 and said.words[found.stop] in DAY_PARTS:
+                found.stop += 1
+            previous, taken = Resolved(first, at, found, period, role), found.stop
+            yield previous
+
+
+def _introduction(said: Utterance, at: int, floor: int, found: Expression) -> tuple[int, str]:
+    """Where the date's article and prepositions start, and the role that they give it."""
+    first = at
+    for optional in (("the", "that", "a") if said.words[at] in ("while", *UNITS, *DAY_PARTS) else ("the",), _HEDGES):
+        if said.words[first - 1] in ("same", "following") and found.kind == "that" and first > floor:
+            first -= 1
+        if first > floor and said.words[first - 1] in optional:
+            first -= 1
+    word, earlier = said.words[first - 1], said.words[first - 2]
+    role = "on"
+    if first - 2 >= floor and (earlier, word) in _TWO_WORD_ROLES:
+        first, role = first - 2, _TWO_WORD_ROLES[earlier, word]
+    elif first - 2 >= floor and word in ("on", "in", "from") and earlier in ("starting", "beginning", "effective"):
+        first, role = first - 2, "from"
+    elif first > floor and (word in ROLES or word == "between"):
+        first, role = first - 1, ROLES.get(word, "on")
+    if role == "from" and said.words[first] == "from" and _is_range(said, at, found):
+        role = "on"
+    return first, "from" if said.words[found.stop] in ("onwards", "onward") else role
+
+
+def _is_range(said: Utterance, at: int, found: Expression) -> bool:
+    return found.kind == "range" or bool(RANGE_LINKS.intersection(said.words[at + 1 : found.stop - 1]) - {"-"})
+
+
+def _period(
+    said: Utterance, first: int, at: int, found: Expression, previous: Resolved | None, lean: int | None
+) -> Period | None:
+    if previous and at - previous.expression.stop > _MEMORY:
+        previous = None
+    if found.kind == "that":
+        return found.near(previous.period.start)[0] if previous and not previous.expression.vague else None
+    if previous and (borrowed := _in_named_month(said, found, previous)):
+        return borrowed
+    periods = found.near(said.today)
+    if found.cycle == ONCE or len(periods) < 2:
+        return periods[0] if periods else None
+    lead = said.words[first:at]
+    if lean is None:
+        lean = leaning(said, first, found.stop, lead, found.kind)
+        if found.kind == "weekday" and lean in (PAST, FUTURE) and not said.question and "by" not in lead:
+            # On a Friday, "I went on Friday" is a week ago: the speaker would have said "today".
+            periods = [period for period in periods if period.days > 1 or period.start != said.today]
+    return choose(periods, said.today, lean, found.cycle, strict=said.question)
+
+
+def _in_named_month(said: Utterance, found: Expression, previous: Resolved) -> Period | None:
+    """ "The 22nd" and "the end of the month" belong to a month that was named just before."""
+    if found.cycle != MONTHLY or previous.period.days > 31:
+        return None
+    named = said.words[previous.at : previous.expression.stop]
+    if not any(word in MONTHS or word == "month" for word in named) and previous.expression.kind != "ordinal":
+        return None
+    if found.kind == "the" and previous.period.grain != "month":
+        return None
+    start = previous.period.start
+    inside = [p for p in found.near(start) if (p.start.year, p.start.month) == (start.year, start.month)]
+    if inside and previous.expression.kind == "ordinal" and inside[0].start < start:
+        return None
+    return inside[0] if inside else None
