@@ -1,20 +1,19 @@
 """Build a model's int8 graph, and keep it only if it agrees on this machine with its fp32 source."""
 
-import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from erstwhile.errors import ModelError
-from erstwhile.models.catalogue import CONFIG, TOKENIZER, WEIGHTS, Role, Source
+from erstwhile.models.catalogue import CONFIG, TOKENIZER, WEIGHTS, Role, Source, fingerprint_of
 from erstwhile.models.checkpoint import Checkpoint
-from erstwhile.models.cross import softmax
+from erstwhile.models.cross import NLI_LABELS, softmax
 from erstwhile.models.encoder import pool
 from erstwhile.models.graph import activation_graph, build_graph
 from erstwhile.models.runtime import MAX_TOKENS, Floats, Runtime, load_tokenizer
+from erstwhile.models.worker import Built
 
 # The worst probe's distance from fp32: one minus the cosine; a logit; a probability.
 TOLERANCE: dict[Role, float] = {"encoder": 0.03, "reranker": 0.5, "nli": 0.1}
@@ -41,18 +40,6 @@ _PROBES = (
 )
 
 
-@dataclass(frozen=True)
-class Built:
-    """A checked graph and what was learnt in building it."""
-
-    graph: bytes
-    precision: str
-    error: float
-    fingerprint: str
-    dimensions: int
-    max_tokens: int
-
-
 def build(source: Source, files: dict[str, Path]) -> Built:
     """Build and check a model from its published files."""
     try:
@@ -66,13 +53,12 @@ def build(source: Source, files: dict[str, Path]) -> Built:
 
 def _build(role: Role, files: dict[str, Path]) -> Built:
     checkpoint = Checkpoint(files[CONFIG], files[WEIGHTS])
+    _check_labels(role, checkpoint)
     max_tokens = min(MAX_TOKENS, len(checkpoint.positions()))
     tokenizer = load_tokenizer(files[TOKENIZER], max_tokens)
     if len(tokenizer.encode("")) != 2:
         raise ValueError("its tokenizer does not put one special token at each end of a text")
-    with files[WEIGHTS].open("rb") as weights:
-        fingerprint = hashlib.file_digest(weights, "sha256").hexdigest()[:12]
-    about = (fingerprint, checkpoint.config["hidden_size"], max_tokens)
+    about = (fingerprint_of(files[WEIGHTS]), checkpoint.config["hidden_size"], max_tokens)
     classify = role != "encoder"
     expected = _answers(role, Runtime(build_graph(checkpoint, classify=classify), tokenizer))
     if not np.isfinite(expected).all():
@@ -82,6 +68,12 @@ def _build(role: Role, files: dict[str, Path]) -> Built:
     if error <= TOLERANCE[role]:
         return Built(graph, "int8", error, *about)
     return Built(build_graph(checkpoint, classify=classify), "fp32", 0.0, *about)
+
+
+def _check_labels(role: Role, checkpoint: Checkpoint) -> None:
+    labels = tuple(label.lower() for _, label in sorted(checkpoint.config.get("id2label", {}).items()))
+    if (role == "nli" and labels != NLI_LABELS) or (role == "reranker" and len(labels) != 1):
+        raise ValueError(f"its labels ({', '.join(labels) or 'none'}) do not suit the role of {role}")
 
 
 def _inputs(role: Role, pairs: Sequence[tuple[str, str]]) -> Sequence[str | tuple[str, str]]:

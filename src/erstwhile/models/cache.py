@@ -77,9 +77,9 @@ def ensure(source: Source, folder: Path, fetch: Callable[[], dict[str, Path]]) -
 
 
 def _build_into(folder: Path, source: Source, files: dict[str, Path]) -> Manifest:
-    from erstwhile.models.build import build
+    from erstwhile.models.worker import build_apart
 
-    built = build(source, files)
+    built = build_apart(source, files)
     contents = {GRAPH: built.graph, TOKENIZER: files[TOKENIZER].read_bytes()}
     checksums = {name: zlib.crc32(content) for name, content in contents.items()}
     manifest = Manifest(built.fingerprint, built.dimensions, built.max_tokens, built.precision, built.error, checksums)

@@ -1,5 +1,6 @@
 """Which models are known, and where the files of a named model are to be found."""
 
+import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,12 @@ REVISIONS = {
     RERANKER: "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     NLI: "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
     STOCK_EXPORT: "751bff37182d3f1213fa05d7196b954e230abad9",
+}
+FINGERPRINTS = {
+    DEFAULT_ENCODER: "53aa51172d14",
+    MULTILINGUAL_ENCODER: "eaa086f0ffee",
+    RERANKER: "821d1aa69520",
+    NLI: "ec9c5b6a08b6",
 }
 CONFIG, TOKENIZER, WEIGHTS = FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
@@ -48,6 +55,12 @@ class Source:
             return f"{self.name}@{self.revision}"
         files = [(self.folder / name).stat() for name in FILES]
         return f"{self.folder} {[(file.st_size, file.st_mtime_ns) for file in files]}"
+
+
+def fingerprint_of(weights: Path) -> str:
+    """The start of the SHA-256 of a weights file."""
+    with weights.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:12]
 
 
 def locate(name: str, role: Role, settings: Settings) -> Source:

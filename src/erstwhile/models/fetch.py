@@ -1,6 +1,7 @@
 """Download a model's files from the hub, giving up quickly when there is no network."""
 
 import io
+import json
 import queue
 import sys
 import threading
@@ -11,8 +12,10 @@ from typing import Any
 import platformdirs
 
 from erstwhile.errors import ModelError
-from erstwhile.models.catalogue import CONFIG, FILES, Source
+from erstwhile.models.catalogue import CONFIG, FILES, FINGERPRINTS, WEIGHTS, Source, fingerprint_of
 from erstwhile.settings import Settings
+
+_GO_ONLINE = "Unset ERSTWHILE_OFFLINE and HF_HUB_OFFLINE"
 
 Progress = Callable[[str, int, int], None]
 """Called during a download with the model's name, the bytes received and the bytes expected of the current file."""
@@ -22,19 +25,24 @@ def fetch(source: Source, settings: Settings, progress: Progress | None, patienc
     """The path of each file that a build needs, downloading those not yet on this machine."""
     if source.folder is not None:
         return {name: source.folder / name for name in FILES}
-    files = {name: path for name in FILES if (path := _downloaded(source, name, settings))}
+    if "/" not in source.name:
+        raise unavailable(source, "no folder of that name is known", "Set ERSTWHILE_ENCODER to its path or hub name")
+    present = {name: path for name in FILES if (path := _downloaded(source, name, settings))}
+    files = {name: path for name, path in present.items() if _sound(source, name, path)}
     if len(files) == len(FILES):
         return files
     if settings.offline:
-        raise unavailable(source, "it is not on this machine and offline mode is on", "Unset ERSTWHILE_OFFLINE")
+        raise unavailable(source, "offline mode is on and this machine has no sound copy", _GO_ONLINE)
     _check_reachable(source, patience)
     if progress is None:
         print(f"erstwhile: fetching {source.name} (first use only)", file=sys.stderr)
-    return {name: files.get(name) or download(source, name, settings, progress) for name in FILES}
+    return {name: files.get(name) or download(source, name, settings, progress, name in present) for name in FILES}
 
 
-def download(source: Source, file: str, settings: Settings, progress: Progress | None = None) -> Path:
-    """Download one file of a model, unless it is already here."""
+def download(
+    source: Source, file: str, settings: Settings, progress: Progress | None = None, again: bool = False
+) -> Path:
+    """Download one file of a model, unless it is already here and not wanted `again`."""
     from huggingface_hub import hf_hub_download
 
     try:
@@ -43,6 +51,7 @@ def download(source: Source, file: str, settings: Settings, progress: Progress |
             file,
             revision=source.revision,
             cache_dir=_downloads(settings),
+            force_download=again,
             local_files_only=settings.offline,
             tqdm_class=_reporter(source.name, progress) if progress else None,
         )
@@ -73,7 +82,19 @@ def _downloaded(source: Source, file: str, settings: Settings) -> Path | None:
         path = try_to_load_from_cache(source.name, file, cache_dir=_downloads(settings), revision=source.revision)
     except ValueError as error:
         raise unavailable(source, "that is neither a folder nor a hub name", "Check the name") from error
+    except OSError:
+        return None  # The download will say what is wrong with the folder.
     return Path(path) if isinstance(path, str) else None
+
+
+def _sound(source: Source, file: str, path: Path) -> bool:
+    """Whether an earlier download is undamaged, as far as can be told."""
+    try:
+        if file != WEIGHTS:
+            return bool(json.loads(path.read_bytes()))
+        return source.name not in FINGERPRINTS or fingerprint_of(path) == FINGERPRINTS[source.name]
+    except (OSError, ValueError):
+        return False
 
 
 def _check_reachable(source: Source, patience: float) -> None:

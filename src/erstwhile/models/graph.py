@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper, numpy_helper
 
 from erstwhile.models.checkpoint import Checkpoint
 
@@ -64,8 +64,11 @@ class _Graph:
         self.config: Mapping[str, Any] = checkpoint.config
         self.peaks = peaks
         self.activations: list[str] = []
-        self.nodes: list[NodeProto] = []
-        self.constants: list[TensorProto] = []
+        # Filled in place, since every copy of the weights costs hundreds of megabytes.
+        opsets = [helper.make_opsetid("", 17), helper.make_opsetid(FUSED, 1)]
+        self.model = helper.make_model(helper.make_graph([], "transformer", [], []), opset_imports=opsets, ir_version=9)
+        self.nodes = self.model.graph.node
+        self.constants = self.model.graph.initializer
 
     def op(self, kind: str, *inputs: str | Array, domain: str = "", **attributes: Any) -> str:
         names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
@@ -75,7 +78,7 @@ class _Graph:
 
     def constant(self, value: Array) -> str:
         self.constants.append(numpy_helper.from_array(value, f"constant_{len(self.constants)}"))
-        return self.constants[-1].name
+        return str(self.constants[-1].name)
 
     def parameters(self, name: str) -> tuple[Array, Array]:
         return self.checkpoint[f"{name}.weight"], self.checkpoint[f"{name}.bias"]
@@ -148,7 +151,6 @@ class _Graph:
     def serialise(self, output: str) -> bytes:
         shapes = {"ids": ["batch", "tokens"], "types": ["batch", "tokens"], "lengths": ["batch"]}
         inputs = [helper.make_tensor_value_info(name, TensorProto.INT32, shape) for name, shape in shapes.items()]
-        outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)]
-        graph = helper.make_graph(self.nodes, "transformer", inputs, outputs, self.constants)
-        opsets = [helper.make_opsetid("", 17), helper.make_opsetid(FUSED, 1)]
-        return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString())
+        self.model.graph.input.extend(inputs)
+        self.model.graph.output.append(helper.make_tensor_value_info(output, TensorProto.FLOAT, None))
+        return bytes(self.model.SerializeToString())

@@ -1,0 +1,168 @@
+"""The LLM client against a faulty mock on loopback, and against llama.cpp when scripts/llama-server runs."""
+
+import contextlib
+import json
+import os
+import socket
+import threading
+import time
+import traceback
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from erstwhile.errors import ModelError
+from erstwhile.models import Llm, Models
+from erstwhile.settings import Settings
+
+KEY = "invented-key-123"
+CITY = {
+    "type": "object",
+    "properties": {"city": {"enum": ["Paris", "Rome"]}},
+    "required": ["city"],
+    "additionalProperties": False,
+}
+
+
+def reply(body, status=200, headers=(), drip=0):
+    return status, body if isinstance(body, bytes) else json.dumps(body).encode(), dict(headers), drip
+
+
+def says(text, **options):
+    return reply({"choices": [{"message": {"content": text}}]}, **options)
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append((self.path, self.headers["Authorization"], request))
+        status, body, headers, drip = self.server.replies.pop(0)
+        self.send_response(status)
+        for name, value in ({"Content-Length": len(body)} | headers).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        with contextlib.suppress(OSError):
+            for chunk in (bytes([byte]) for byte in body) if drip else [body]:
+                self.wfile.write(chunk)
+                time.sleep(drip)
+
+    def log_message(self, *args):
+        pass
+
+
+@pytest.fixture
+def server():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.replies, server.requests, server.url = [], [], f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_there_is_no_llm_by_default():
+    assert Models(Settings(llm_url=None)).llm() is None
+
+
+@pytest.mark.parametrize("path", ["", "/", "/v1", "/v1/", "/v1/chat/completions"])
+def test_the_request(server, path):
+    server.replies = [says(" Paris\n")]
+    llm = Models(Settings(llm_url=server.url + path, llm_model="small", llm_key=KEY)).llm()
+    assert (llm.complete("Be brief.", "Where\ud800", max_tokens=5), llm.name) == ("Paris", "small")
+    messages = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Where?"}]
+    request = {"model": "small", "messages": messages, "max_tokens": 5, "temperature": 0}
+    assert server.requests == [("/v1/chat/completions", f"Bearer {KEY}", request)]
+
+
+def test_a_schema_is_sent_and_the_reply_must_be_json(server):
+    server.replies = [says('```json\n{"city": "Rome"}\n```'), says('{"city": "Ro')]
+    assert json.loads(Llm(server.url).complete("", "", json_schema=CITY)) == {"city": "Rome"}
+    assert server.requests[0][2]["response_format"]["json_schema"]["schema"] == CITY
+    with pytest.raises(ModelError, match="not JSON"):
+        Llm(server.url).complete("", "", json_schema=CITY)
+
+
+def test_a_rate_limit_is_retried_once(server):
+    limited = reply({}, 429, {"Retry-After": 0})
+    server.replies = [limited, says("ok"), limited, limited, says("unused")]
+    assert Llm(server.url).complete("", "") == "ok"
+    with pytest.raises(ModelError, match="rate limited"):
+        Llm(server.url).complete("", "")
+    assert len(server.requests) == 4
+
+
+def test_a_reasoning_model_gets_its_own_name_for_the_limit(server):
+    server.replies = [reply({"error": {"message": "Use 'max_completion_tokens' instead."}}, 400), says("ok")]
+    assert Llm(server.url).complete("", "", max_tokens=7) == "ok"
+    assert server.requests[1][2].keys() == {"messages", "max_completion_tokens"}
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        (reply(b"<html>"), "malformed"),
+        (reply(b"\xff\xfe\x00"), "malformed"),
+        (reply(b"[" * 100_000), "malformed"),
+        (reply({"choices": []}), "malformed"),
+        (reply([1]), "malformed"),
+        (says(None), "without text"),
+        (says("x" * 2_000_000), "larger than 1 MB"),
+        (says("cut", headers={"Content-Length": 999}), "cannot be reached"),
+        (reply({}, 429, {"Retry-After": 3600}), "rate limited"),
+        (reply({}, 307, {"Location": "/elsewhere"}), "status 307"),
+        (reply({"error": {"message": f"bad key {KEY}"}}, 401), "ERSTWHILE_LLM_KEY"),
+        (reply({"error": {"message": f"\x1b[2Jno room for {KEY}"}}, 500), r"500: \[2Jno room for \[key\]"),
+    ],
+)
+def test_faults_are_model_errors_without_the_key(server, fault, message):
+    server.replies = [fault]
+    with pytest.raises(ModelError, match=message) as caught:
+        Llm(server.url, key=KEY).complete("", "")
+    assert KEY not in "".join(traceback.format_exception(caught.value))
+    assert len(server.requests) == 1
+
+
+def test_the_time_out_covers_the_whole_reply(server):
+    server.replies = [says("slow", drip=0.1)]
+    with pytest.raises(ModelError, match="timed out"):
+        Llm(server.url, timeout=0.6).complete("", "")
+
+
+def test_a_refused_connection_shows_no_password():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(ModelError, match="cannot be reached") as caught:
+            Llm(f"http://ada:{KEY}@127.0.0.1:{closed.getsockname()[1]}").complete("", "")
+    assert KEY not in str(caught.value)
+
+
+@pytest.mark.parametrize("url", ["no scheme", "file:///model", "http://", "http://[", "http://127.0.0.1:port"])
+def test_a_bad_url_is_named(url):
+    with pytest.raises(ModelError, match="ERSTWHILE_LLM_URL"):
+        Llm(url).complete("", "")
+
+
+def test_a_bad_key_is_named_and_not_sent(server):
+    with pytest.raises(ModelError, match="ERSTWHILE_LLM_KEY"):
+        Llm(server.url, key="two\nlines").complete("", "")
+    assert server.requests == []
+
+
+@pytest.fixture
+def real():
+    if not (url := os.environ.get("ERSTWHILE_TEST_LLM_URL")):
+        pytest.skip("set ERSTWHILE_TEST_LLM_URL to what `scripts/llama-server start` prints")
+    return Llm(url, timeout=120)
+
+
+def test_llama_cpp_answers(real):
+    assert "Paris" in real.complete("Answer briefly.", "What is the capital of France?", max_tokens=20)
+
+
+def test_llama_cpp_follows_a_schema(real):
+    answer = real.complete("Answer in JSON.", "What is the capital of France?", json_schema=CITY)
+    assert json.loads(answer) in ({"city": "Paris"}, {"city": "Rome"})
+
+
+def test_llama_cpp_explains_a_prompt_that_is_too_long(real):
+    with pytest.raises(ModelError, match="context"):
+        real.complete("", "word " * 10_000)
