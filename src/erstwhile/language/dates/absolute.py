@@ -196,6 +196,8 @@ def holiday(said: Utterance, at: int) -> Expression | None:
     days, stop = found
     if said.words[at - 1] == "a" and said.words[at] in ("good", "new"):
         return None
+    if said.words[at:stop] == ["new", "year"] and said.words[at - 1] not in ("the", "at", "over", "for", "since"):
+        return None
     if said.words[stop] == "weekend":
         return yearly(said, stop + 1, lambda year: [weekend_around(days(year, said.place))])
     if said.words[stop] == "week":

@@ -74,6 +74,8 @@ def _weekday(said: Utterance, at: int) -> Expression | None:
         return fixed(stop + 2, one_day(calendar.on_or_before(said.today - DAY, weekday) - WEEK))
     if (word, following) == ("after", "next"):
         return fixed(stop + 2, one_day(calendar.on_or_after(said.today + DAY, weekday) + WEEK))
+    if (word, following) == ("just", "gone"):
+        return fixed(stop + 2, one_day(calendar.on_or_before(said.today - DAY, weekday)))
     if word == "week" and following not in ("of", "beginning", "commencing"):
         return fixed(stop + 1, one_day(calendar.on_or_after(said.today, weekday) + WEEK))
     start = said.skip(stop, ",", "of", "in") if len(said.words[at]) > 4 else said.skip(stop, ".", ",")

@@ -10,7 +10,7 @@ from erstwhile.language.dates import grammar
 from erstwhile.language.dates.guards import stands_alone
 from erstwhile.language.dates.periods import Period, midnight
 from erstwhile.language.dates.relative import NAMED_DAYS
-from erstwhile.language.dates.tense import FUTURE, PAST, choose, leaning
+from erstwhile.language.dates.tense import FUTURE, PAST, choose, leaning, tense
 from erstwhile.language.dates.tokens import MONTHLY, ONCE, Expression, Utterance
 from erstwhile.language.dates.words import (
     DAY_PARTS,
@@ -113,8 +113,10 @@ def resolve(said: Utterance, lean: int | None = None) -> Iterator[Resolved]:
         try:
             found = grammar.ranged(said, at)
             if not found or not stands_alone(said, at, found):
-                if found and found.kind == "weekday":
-                    taken = found.stop  # nor is the other end of a habitual range a date
+                if found and found.kind in ("weekday", "holiday"):
+                    taken = (
+                        found.stop
+                    )  # nor is the Friday of "Black Friday deals" or of "every Monday to Friday" a date
                 continue
             first, role = _introduction(said, at, taken, found)
             period = _period(said, first, at, found, previous, lean)
@@ -141,6 +143,8 @@ def _introduction(said: Utterance, at: int, floor: int, found: Expression) -> tu
         first, role = first - 2, _TWO_WORD_ROLES[earlier, word]
     elif first - 2 >= floor and word in ("on", "in", "from") and earlier in ("starting", "beginning", "effective"):
         first, role = first - 2, "from"
+    elif word == "in" and said.words[at] in NAMED_DAYS:
+        pass  # "flew in yesterday"
     elif first > floor and (word in ROLES or word == "between"):
         first, role = first - 1, ROLES.get(word, "on")
     if role == "from" and said.words[first] == "from" and _is_range(said, at, found):
@@ -161,6 +165,8 @@ def _period(
         return found.near(previous.period.start)[0] if previous and not previous.expression.vague else None
     if previous and (borrowed := _in_named_month(said, found, previous)):
         return borrowed
+    if found.kind == "the" and lean is None and _is_standing_day(said, at, found):
+        return None
     periods = found.near(said.today)
     if found.cycle == ONCE or len(periods) < 2:
         return periods[0] if periods else None
@@ -171,6 +177,17 @@ def _period(
             # On a Friday, "I went on Friday" is a week ago: the speaker would have said "today".
             periods = [period for period in periods if period.days > 1 or period.start != said.today]
     return choose(periods, said.today, lean, found.cycle, strict=said.question)
+
+
+def _is_standing_day(said: Utterance, at: int, found: Expression) -> bool:
+    """ "Rent is due on the first of the month" is a schedule, unless a tense ties it to one month."""
+    ranked = said.words[at] == "last" or said.ordinal(at) is not None
+    return (
+        ranked
+        and not said.question
+        and tense(said, at, found.stop) != PAST
+        and "'ll" not in said.words[max(0, at - 9) : at]
+    )
 
 
 def _in_named_month(said: Utterance, found: Expression, previous: Resolved) -> Period | None:

@@ -22,18 +22,24 @@ _PAST = words(
     "blew bit dug fought froze hid led lit rang rose shot stole stuck tore done gone seen taken ago yesterday couldn"
 )
 _PRESENT = words(
-    "is are am 'm 're isn aren have has can could should must need needs want wants start starts begin begins leave "
+    "is are am 'm 're isn aren have has can could would should must need needs want wants start starts begin begins leave "
     "leaves fly flies arrive arrives open opens close closes end ends go goes come comes move moves see meet meets "
     "take takes get gets run runs land lands turn turns finish finishes please do does renews ships launches becomes"
 )
 _BE = words("is are am 'm 're 's be being get gets getting")
 _NOT_VERBS = words("need bed red feed speed seed indeed hundred proceed exceed succeed shed wed weed tired excited")
+_TIMELESS = words(
+    "put set cut hit quit read shut split hurt beat cost burst just also then never even still both all now first "
+    "almost already only think guess know mean remember love like don"
+)
 _SENTENCE_ENDS = words(". ! ? ;") | {""}
 _CLAUSE_ENDS = words(", but and so because though although while then : — – (")
+_RETURNING = words("go going goes come coming comes fly flying flies head heading get getting be is are 'm 're 's am")
 _HABITS = words("every each usually always normally typically weekly monthly yearly annually often generally")
 
 
-def _cue(said: Utterance, at: int) -> int:
+def cue(said: Utterance, at: int) -> int:
+    """The tense that one word signals, or 0."""
     word, before, after = said.words[at], said.words[at - 1], said.words[at + 1]
     if word in _ARRANGED:
         return PAST if before in ("was", "were", "had") else PRESENT if after == "it" else FUTURE
@@ -47,7 +53,12 @@ def _cue(said: Utterance, at: int) -> int:
         return (0 if before in ("'s", "be") else PRESENT) if before in _BE and word != "been" else PAST
     if word in _PRESENT or (word == "'s" and (before in ("it", "that", "there", "he", "she") or after.endswith("ing"))):
         return PRESENT
-    return 0
+    # Whatever follows "I" or "we" is a verb, and the past ones are known.
+    return (
+        PRESENT
+        if before in ("i", "we", "they") and word.isalpha() and word not in _TIMELESS and word[-2:] != "ly"
+        else 0
+    )
 
 
 def _scan(said: Utterance, positions: range, ends: frozenset[str]) -> int:
@@ -56,12 +67,12 @@ def _scan(said: Utterance, positions: range, ends: frozenset[str]) -> int:
     for at in positions:
         if said.words[at] in ends:
             break
-        cue = _cue(said, at)
-        if cue in (PAST, FUTURE):
-            return cue
-        if cue and said.words[at] in _BE and positions.step < 0 and not said.question:
-            return cue
-        found = found or cue
+        signal = cue(said, at)
+        if signal in (PAST, FUTURE):
+            return signal
+        if signal and said.words[at] in _BE and positions.step < 0 and not said.question:
+            return signal
+        found = found or signal
     return found
 
 
@@ -80,20 +91,22 @@ def tense(said: Utterance, first: int, stop: int) -> int:
 
 def leaning(said: Utterance, first: int, stop: int, lead: list[str], kind: str) -> int:
     """Which way a date looks, from its clause and from `lead`, the prepositions that bring it in."""
-    if "since" in lead or "back" in lead:
-        return PAST
     found = tense(said, first, stop)
+    if "since" in lead or ("back" in lead and found != FUTURE and said.words[first - 1] not in _RETURNING):
+        return PAST
     if said.question:
         asks_ahead = found == PRESENT and "as" not in lead and (kind == "this" or _asks_about_plans(said, first))
         return FUTURE if found == FUTURE or asks_ahead else PAST
     if said.words[first - 1] == "to" and RESCHEDULING.intersection(said.words[max(0, first - 8) : first]):
         return FUTURE
     if "as" in lead:
-        return found if found == FUTURE else 0
+        return 0 if found == PRESENT else found
     if found == PAST and "for" in lead:
         return 0  # "got tickets for Saturday", "cooked for Easter"
     if found == PAST and lead and lead[0] in ("starting", "effective", "beginning", "commencing"):
         return 0
+    if found == PAST and lead[:1] in (["from"], ["until"]) and "'ve" in said.words[max(0, first - 12) : first]:
+        return 0  # "I've taken a flat from the 16th"
     if found == UNMARKED and (
         kind == "this" or (lead and lead[0] not in ("on", "in", "at", "over", "during", "around"))
     ):

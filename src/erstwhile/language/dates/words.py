@@ -50,7 +50,7 @@ ROLES = {
     word: role
     for role, names in {
         "on": "on in at during over for throughout around",
-        "from": "from starting since effective beginning commencing starts",
+        "from": "from starting since effective beginning commencing",
         "until": "until till til through thru by",
         "before": "before",
         "after": "after",
