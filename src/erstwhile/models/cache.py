@@ -11,7 +11,7 @@ from pathlib import Path
 from erstwhile.errors import ModelError
 from erstwhile.models.catalogue import TOKENIZER, Source
 
-FORMAT = 2  # Raise it when graphs are built differently.
+FORMAT = 3  # Raise it when graphs are built differently.
 GRAPH = "model.onnx"
 MANIFEST = "manifest.json"
 LOCK_SECONDS = 900

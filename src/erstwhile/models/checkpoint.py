@@ -24,14 +24,14 @@ class Checkpoint:
             if (value := self.config.get(key, allowed[0])) not in allowed:
                 raise ValueError(f"its {key} is {value!r}, and only {', '.join(allowed)} can be run")
         self._bert = self.config.get("model_type", "bert") == "bert"
-        self._file: Any = safe_open(weights, "np")
-        stored = self._file.keys()
+        self._file = safe_open(weights, "np")
+        stored = self._file.keys()  # type: ignore[no-untyped-call]
         self._names = {name.removeprefix("bert.").removeprefix("roberta."): name for name in stored}
 
     def __getitem__(self, name: str) -> NDArray[np.float32]:
         if name not in self._names:
             raise ValueError(f"its weights lack {name}")
-        return np.asarray(self._file.get_tensor(self._names[name]), np.float32)
+        return np.asarray(self._file.get_tensor(self._names[name]), np.float32)  # type: ignore[no-untyped-call]
 
     @property
     def head(self) -> tuple[str, str]:

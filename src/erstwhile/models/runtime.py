@@ -62,6 +62,8 @@ class Runtime:
         options = onnxruntime.SessionOptions()
         # One thread a batch: onnxruntime's own pool spins after each run, which starves the work that follows.
         options.intra_op_num_threads = 1
+        # The graphs are already fused where that pays. Higher levels would fuse the layer norms, and slow them.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         options.enable_mem_pattern = False  # It would keep a plan for every shape of batch.
         options.log_severity_level = 4  # Failures are raised, and need not be printed too.
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
