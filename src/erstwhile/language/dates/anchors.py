@@ -61,6 +61,8 @@ def find_anchor(question: str) -> Anchor | None:
         return None
     dates = [(found.at, found.expression.stop) for found in resolve(said)]
     candidates = [found for found in candidates if not _is_date(said, found, dates)]
+    # "The day I turned down the job", with nothing else asked, seeks the event itself.
+    candidates = [found for found in candidates if found.relation not in ("at", "during") or _asks_more(said, found)]
     if not candidates:
         return None
     found = min(candidates, key=lambda found: not found.reach.shape)
@@ -77,6 +79,10 @@ def _asks_for_advice(said: Utterance) -> bool:
     general = _ADVICE.intersection(said.words[:4]) and said.words[1] != "you"
     general = general or (said.words[0] == "how" and said.words[1] in ("do", "to"))
     return bool(general) and not _is_past(said, 0, said.count)
+
+
+def _asks_more(said: Tokens, found: _Found) -> bool:
+    return found.first > 0 or any(word.isalnum() for word in said.words[found.stop :])
 
 
 def _is_past(said: Utterance, first: int, stop: int) -> bool:
@@ -127,7 +133,7 @@ def _marked(said: Utterance, at: int) -> _Found | None:
     if marker == ("when",):
         if opening in _AUXILIARIES or opening in ("exactly", "to", "in", "about") or not _is_past(said, *event):
             return None
-        state = first < at or _STATES.intersection(said.words[event[0] : event[0] + 3])
+        state = not _STATES.isdisjoint(said.words[event[0] : event[0] + 3])
         state = state or (
             opening in _SUBJECTS and said.words[event[0] + 1] in ("was", "were") and cue(said, event[0] + 2) != PAST
         )
@@ -156,10 +162,7 @@ def _distance(said: Utterance, marker: int) -> tuple[int, Reach]:
         if (found := measure(said, at)) and found[0].stop == stop and said.words[at - 1] != "many":
             count, unit = found
             within = said.words[at - 1] in ("the", "within", "first", "last") or said.words[at] in UNITS
-            hedged = said.words[at - 1] in ("about", "around", "roughly")
-            return _opening(said, at), Reach(
-                "within" if within else "away", unit, count.value, count.vague or (hedged and count.value > 1)
-            )
+            return _opening(said, at), Reach("within" if within else "away", unit, count.value, count.vague)
     stop -= said.words[stop - 1] in DAY_PARTS and said.words[stop - 2] in WEEKDAYS
     name = said.words[stop - 1]
     if said.words[stop - 2] != "many" and (unit := _unit(name)):
@@ -204,7 +207,9 @@ def _first_or_last(said: Utterance, at: int) -> _Found | None:
         return None
     word = said.words[at + 1]
     joined = word in ("at", "in", "of", "with", "as", "on", "back", "there", "here") or word.endswith("ing")
-    event = _event(said, at + 1 + (word == "of")) if joined and word not in _MARKER_WORDS else None
+    event = (
+        _event(said, at + 1 + (word == "of")) if joined and word not in ("following", "preceding", "leading") else None
+    )
     if event is None or (said.words[start - 1] == "the" and not nth and word != "of"):
         return None
     if said.words[_opening(said, start) - 1] in ("was", "is", "'s", "between", "and", "after", "before", "since"):
@@ -218,7 +223,7 @@ def _first_or_last(said: Utterance, at: int) -> _Found | None:
 def _same(said: Utterance, at: int) -> _Found | None:
     """ "The week classes began", "the same day as the audit", "at the time of the outage"."""
     name, word = said.words[at], said.words[at + 1]
-    if said.words[at - 1] not in ("the", "same") or word in _MARKER_WORDS - {"when"} or word in _NEARNESS:
+    if said.words[at - 1] not in ("the", "same", "at") or word in _MARKER_WORDS - {"when", "as"} or word in _NEARNESS:
         return None
     first = _opening(said, at)
     linked = word in ("of", "that", "when", "as")

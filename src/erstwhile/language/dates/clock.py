@@ -15,7 +15,8 @@ PARTS_OF_DAY = {
 }  # fmt: skip
 _NAMED = {"noon": time(12), "midday": time(12), "midnight": time(0), "eod": CLOSE_OF_DAY, "cob": CLOSE_OF_DAY}
 _HALVES = {"am": "am", "a.m": "am", "pm": "pm", "p.m": "pm"}
-_AFTER_AN_HOUR = FUNCTION_WORDS | WEEKDAYS.keys() | words("today tomorrow tonight every each daily sharp")
+_DAYS = WEEKDAYS.keys() | words("today tomorrow tonight")
+_AFTER_AN_HOUR = FUNCTION_WORDS | _DAYS | words("every each daily sharp")
 
 
 class Clock(NamedTuple):
@@ -85,7 +86,7 @@ def _figures(said: Tokens, at: int) -> Clock | None:
     if said.words[stop : stop + 3] == ["o", "'", "clock"]:
         stop += 3
     elif not (match[5] or match[2] == ":" or following in _HALVES):
-        introduced = said.words[at - 1] in ("at", "by", "@", "around", "before") or said.words[at - 1] in WEEKDAYS
+        introduced = said.words[at - 1] in ("at", "by", "@", "around", "before") or said.words[at - 1] in _DAYS
         if not introduced or following in MONTHS or (following.isalpha() and following not in _AFTER_AN_HOUR):
             return None
     moment = time(hour, int(match[3] or 0), int(match[4] or 0))

@@ -50,6 +50,8 @@ def _month(said: Utterance, at: int, found: Expression) -> bool:
         return False
     if said.cased[at] == "may" and (following in ("be", "have", "not", "well") or not _ends_phrase(said, at + 1)):
         return False
+    if said.question and said.words[at + 1] in ("", "?") and word == "march" and before not in ("the", "a", "to", "we"):
+        return True
     if before in _FIRM or (before, said.words[at - 2]) == ("of", "as"):
         return True
     if not said.is_capital(at):
@@ -103,7 +105,7 @@ def _ordinal(said: Utterance, at: int, found: Expression) -> bool:
     following, lead = said.words[found.stop], _lead(said, at)
     if said.words[at - 1] != "the" and not (lead in ("on", "by", "until", "from") and said.words[at][0].isdecimal()):
         return False
-    if following in _RANKED or following == "of" or is_habit(said, at, found.stop):
+    if lead == "in" or following in _RANKED or following == "of" or is_habit(said, at, found.stop):
         return False
     if (
         following in DASHES
@@ -139,6 +141,8 @@ def _digits(said: Utterance, at: int, found: Expression) -> bool:
         return True
     if word in ("1/2", "1/3", "2/3", "1/4", "3/4"):
         return lead in ("on", "due", "until", "since") and _ends_phrase(said, found.stop)
+    if said.question and at == 0 and "/" in word:
+        return True  # a search that opens with its date
     if lead == "in":
         return found.cycle == ONCE and "." not in word
     return (lead in _LEADS and lead not in ("at", "over", "of", "around")) or said.words[at - 2 : at] == ["as", "of"]
@@ -171,10 +175,17 @@ def _weekend(said: Utterance, at: int, found: Expression) -> bool:
 
 def _holiday(said: Utterance, at: int, found: Expression) -> bool:
     """ "At Christmas" is a time; "a Christmas jumper" is not."""
+    if said.words[at] == "family" and not said.is_capital(at + 1):
+        return False
     if said.words[at - 1] in ("a", "an") or is_habit(said, at, found.stop):
         return False
     occasion = said.words[found.stop] in ("morning", "night", "dinner", "lunch", "afternoon", "evening")
-    return occasion or _ends_phrase(said, found.stop) or said.words[found.stop - 1] in ("day", "eve")
+    return (
+        occasion
+        or said.words[at - 1] == "did"
+        or _ends_phrase(said, found.stop)
+        or said.words[found.stop - 1] in ("day", "eve")
+    )
 
 
 def _ahead(said: Utterance, at: int, found: Expression) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import date
 from functools import cache
 
-from erstwhile.language.dates.periods import DAY, SUNDAY, Period, months, nth_weekday, one_day
+from erstwhile.language.dates.periods import DAY, SUNDAY, Period, months, nth_weekday, on_or_before, one_day
 from erstwhile.language.dates.tokens import Tokens
 from erstwhile.language.dates.words import SEASONS
 
@@ -54,10 +54,11 @@ _HOLIDAYS: dict[str, Holiday] = {
     "mlk day|martin luther king day": _nth(1, 0, 3),
     "burns night": _on(1, 25),
     "australia day": _on(1, 26),
+    "republic day": _on(1, 26),
     "groundhog day": _on(2, 2),
     "waitangi day": _on(2, 6),
     "valentine day|valentines day|valentine's|valentines": _on(2, 14),
-    "presidents day|president day": _nth(2, 0, 3),
+    "presidents day|president day|family day": _nth(2, 0, 3),
     "st patrick day|st patricks day|saint patrick day|st paddy day": _on(3, 17),
     "april fools day|april fool day|april fools": _on(4, 1),
     "shrove tuesday|pancake day|mardi gras": _easter(-47),
@@ -76,9 +77,10 @@ _HOLIDAYS: dict[str, Holiday] = {
     "mother day|mothers day": _regional(_nth(5, SUNDAY, 2), _BRITISH_ISLES, _easter(-21)),
     "memorial day|spring bank holiday|late may bank holiday": _nth(5, 0, -1),
     "father day|fathers day": _regional(_nth(6, SUNDAY, 3), _OCEANIA, _nth(9, SUNDAY, 1)),
+    "victoria day": lambda year, _: one_day(on_or_before(date(year, 5, 24), 0)),
     "juneteenth": _on(6, 19),
     "canada day": _on(7, 1),
-    "independence day": _on(7, 4),
+    "independence day": _regional(_on(7, 4), ("Asia/Kolkata", "Asia/Calcutta"), _on(8, 15)),
     "august bank holiday|summer bank holiday": _nth(8, 0, -1),
     "labor day|labour day": _nth(9, 0, 1),
     "columbus day|indigenous peoples day|canadian thanksgiving": _nth(10, 0, 2),

@@ -8,13 +8,16 @@ from typing import NamedTuple
 
 from erstwhile.language.dates import grammar
 from erstwhile.language.dates.guards import stands_alone
+from erstwhile.language.dates.nesting import ranged
 from erstwhile.language.dates.periods import Period, midnight
 from erstwhile.language.dates.relative import NAMED_DAYS
 from erstwhile.language.dates.tense import FUTURE, PAST, choose, leaning, tense
 from erstwhile.language.dates.tokens import MONTHLY, ONCE, Expression, Utterance
 from erstwhile.language.dates.words import (
+    CLOCK_UNITS,
     DAY_PARTS,
     MONTHS,
+    NUMBERS,
     ORDINALS,
     RANGE_LINKS,
     ROLES,
@@ -32,15 +35,19 @@ _MEMORY = 40
 _SIGNS = frozenset(
     word.encode()
     for word in (
-        *MONTHS, *WEEKDAYS, *SEASONS, *UNITS, *DAY_PARTS, *NAMED_DAYS, *ORDINALS, "0",
-        *words("ago back recently lately hours minutes hour christmas christmastime xmas easter thanksgiving halloween"),
-        *words("nye hogmanay juneteenth valentine valentines mardi cinco"),
+        *MONTHS, *WEEKDAYS, *SEASONS, *UNITS, *DAY_PARTS, *NAMED_DAYS, *ORDINALS,
+        *words("ago while awhile recently lately hours minutes hour christmas christmastime xmas easter thanksgiving"),
+        *words("halloween nye hogmanay juneteenth valentine valentines mardi cinco"),
     )
 )  # fmt: skip
 _FOLD = bytes(
     ord(char.lower()) if char in string.ascii_letters else ord("0") if char in string.digits else ord(" ")
     for char in map(chr, range(256))
 )
+_COMMON = words("a an in some")
+_AFTER_COMMON = {
+    *UNITS, *CLOCK_UNITS, *NUMBERS, *words("a an few couple several some half about around just exactly another"),
+}  # fmt: skip
 _HEDGES = words("about around roughly exactly early late earlier later sometime")
 _TWO_WORD_ROLES = {
     ("as", "of"): "from", ("as", "from"): "from", ("as", "at"): "on", ("up", "to"): "until", ("up", "until"): "until",
@@ -104,14 +111,16 @@ def find_dates(text: str, said: datetime, *, zone: tzinfo, order: str = "dmy", q
 
 def resolve(said: Utterance, lean: int | None = None) -> Iterator[Resolved]:
     """Each date in the utterance. `lean` overrides the tense of every clause."""
-    rules = grammar.rules()
+    rules = said.rules = grammar.rules()
     previous: Resolved | None = None
     taken = 0
-    for at in [at for at, word in enumerate(said.words) if word in rules or word[:1].isdecimal()]:
-        if at < taken:
+    for at in [at for at, word in enumerate(said.words) if word in rules or "0" <= word < ":"]:
+        # The commonest starters nearly always lead elsewhere, which the next word shows at little cost.
+        following = said.words[at + 1]
+        if at < taken or (said.words[at] in _COMMON and following.isalpha() and following not in _AFTER_COMMON):
             continue
         try:
-            found = grammar.ranged(said, at)
+            found = ranged(said, at)
             if not found or not stands_alone(said, at, found):
                 if found and found.kind in ("weekday", "holiday"):
                     taken = (
@@ -127,6 +136,8 @@ def resolve(said: Utterance, lean: int | None = None) -> Iterator[Resolved]:
                 found.stop += 1
             previous, taken = Resolved(first, at, found, period, role), found.stop
             yield previous
+        elif found.kind != "that":
+            taken = found.stop  # "31 February" does not mention February
 
 
 def _introduction(said: Utterance, at: int, floor: int, found: Expression) -> tuple[int, str]:
@@ -139,7 +150,9 @@ def _introduction(said: Utterance, at: int, floor: int, found: Expression) -> tu
             first -= 1
     word, earlier = said.words[first - 1], said.words[first - 2]
     role = "on"
-    if first - 2 >= floor and (earlier, word) in _TWO_WORD_ROLES:
+    if word == "to" and {"been", "you"}.intersection(said.words[max(0, first - 4) : first]):
+        pass  # "what have you been up to today?"
+    elif first - 2 >= floor and (earlier, word) in _TWO_WORD_ROLES:
         first, role = first - 2, _TWO_WORD_ROLES[earlier, word]
     elif first - 2 >= floor and word in ("on", "in", "from") and earlier in ("starting", "beginning", "effective"):
         first, role = first - 2, "from"

@@ -70,6 +70,8 @@ def away(day: date, count: Quantity, unit: str, direction: int) -> Period:
     if count.vague:
         length = count.value * UNIT_DAYS[unit]
         inner, outer = round(length * 0.55), round(length * (1.2 if count.value > 2 else 0.75))
+        if count.value > 4:  # "about ten days" is closer than "a few days"
+            inner = outer = max(back, round(length * 0.3))
         back, ahead = (outer, inner) if direction < 0 else (inner, outer)
     start, end = centre - DAY * back, centre + DAY * (ahead + 1)
     start, end = (start, min(end, day + DAY)) if direction < 0 else (max(start, day), end)

@@ -11,9 +11,14 @@ PAST, UNMARKED, PRESENT, FUTURE = -2, -1, 1, 2
 _REACH = 24
 
 _FUTURE = words(
-    "will 'll shall gonna due upcoming coming planning plan plans hoping hope expecting expect expires remind "
-    "deadline tomorrow wanna intend aiming let lets"
+    "will 'll shall gonna due upcoming coming planning hoping hope expecting expect expires remind "
+    "deadline tomorrow wanna intend aiming lets"
 )
+_ASKS_AHEAD = words("will 'll shall gonna due upcoming tomorrow")
+_FUTURE_PAIRS = {
+    ("going", "to"), ("won", "'t"), ("looking", "forward"), ("'t", "wait"), ("let", "'s"), ("plan", "to"),
+    ("plans", "to"), ("plans", "for"), ("coming", "up"),
+}  # fmt: skip
 _ARRANGED = words("booked scheduled planned expected slated rescheduled postponed pencilled penciled")
 _PAST = words(
     "was were wasn weren had hadn did didn been went came got took made saw said told gave found left met ran bought "
@@ -22,9 +27,10 @@ _PAST = words(
     "blew bit dug fought froze hid led lit rang rose shot stole stuck tore done gone seen taken ago yesterday couldn"
 )
 _PRESENT = words(
-    "is are am 'm 're isn aren have has can could would should must need needs want wants start starts begin begins leave "
-    "leaves fly flies arrive arrives open opens close closes end ends go goes come comes move moves see meet meets "
-    "take takes get gets run runs land lands turn turns finish finishes please do does renews ships launches becomes"
+    "is are am 'm 're isn aren have has can could would should must need needs want wants start starts begin begins "
+    "leave leaves fly flies arrive arrives open opens close closes end ends go goes come comes move moves see "
+    "meet meets take takes get gets run runs land lands turn turns finish finishes please do does renews ships "
+    "launches becomes"
 )
 _BE = words("is are am 'm 're 's be being get gets getting")
 _NOT_VERBS = words("need bed red feed speed seed indeed hundred proceed exceed succeed shed wed weed tired excited")
@@ -43,7 +49,7 @@ def cue(said: Utterance, at: int) -> int:
     word, before, after = said.words[at], said.words[at - 1], said.words[at + 1]
     if word in _ARRANGED:
         return PAST if before in ("was", "were", "had") else PRESENT if after == "it" else FUTURE
-    if word in _FUTURE or (word, after) in (("going", "to"), ("won", "'t"), ("looking", "forward"), ("'t", "wait")):
+    if word in (_ASKS_AHEAD if said.question else _FUTURE) or (word, after) in _FUTURE_PAIRS:
         return PAST if before in ("was", "were") else FUTURE
     if word in _PAST or (word.endswith("ed") and word not in _NOT_VERBS):
         if before in ("the", "a", "an", "my", "our"):
@@ -91,12 +97,12 @@ def tense(said: Utterance, first: int, stop: int) -> int:
 
 def leaning(said: Utterance, first: int, stop: int, lead: list[str], kind: str) -> int:
     """Which way a date looks, from its clause and from `lead`, the prepositions that bring it in."""
-    found = tense(said, first, stop)
+    found, lead = tense(said, first, stop), [word for word in lead if word != "the"]
     if "since" in lead or ("back" in lead and found != FUTURE and said.words[first - 1] not in _RETURNING):
         return PAST
     if said.question:
-        asks_ahead = found == PRESENT and "as" not in lead and (kind == "this" or _asks_about_plans(said, first))
-        return FUTURE if found == FUTURE or asks_ahead else PAST
+        asks_ahead = found == FUTURE or (found == PRESENT and (kind == "this" or _asks_about_plans(said, first)))
+        return FUTURE if asks_ahead and not {"did", "was", "were"}.intersection(said.words[:3]) else PAST
     if said.words[first - 1] == "to" and RESCHEDULING.intersection(said.words[max(0, first - 8) : first]):
         return FUTURE
     if "as" in lead:
@@ -119,7 +125,9 @@ def _asks_about_plans(said: Utterance, first: int) -> bool:
     clause = said.words[max(0, first - _REACH) : first]
     if {"remember", "recall", "from", "about"}.intersection(clause):
         return False
-    return said.words[first] not in ("from", "of") and bool({"am", "is", "are", "'s", "have"}.intersection(clause))
+    progressive = {"am", "is", "are", "'s"}.intersection(clause[:3]) and any(word[-3:] == "ing" for word in clause[2:5])
+    diary = any(phrase in " ".join(clause) for phrase in ("do i have", "do we have", "'s on", "is on", "i free"))
+    return said.words[first] not in ("from", "as") and bool(progressive or diary)
 
 
 def is_habit(said: Utterance, first: int, stop: int) -> bool:

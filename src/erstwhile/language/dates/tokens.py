@@ -120,6 +120,7 @@ class Utterance(Tokens):
         self.question = question
         self.now = local(said, zone)
         self.today = self.now.date()
+        self.rules: dict[str, list[Rule]] = {}
         self.depth = 0
 
 
@@ -146,6 +147,10 @@ class Expression:
 
         kind = self.kind if self.kind in ("that", "the") else ""
         return Expression(stop, near, self.cycle, kind, self.vague, self.order)
+
+
+Rule = Callable[[Utterance, int], Expression | None]
+"""Gives the expression that starts at a position, if there is one."""
 
 
 def fixed(stop: int, period: Period, kind: str = "", vague: bool = False, order: str | None = None) -> Expression:

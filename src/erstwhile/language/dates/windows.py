@@ -96,7 +96,7 @@ def _beside(event: Period, reach: Reach, side: int) -> Period:
         return calendar.weekend(calendar.shift(saturday, side * (nth - 1), "week"))
     if reach.shape == "away":
         found = away(edge, Quantity(reach.count, 0, reach.vague), reach.unit, side)
-        slack = DAY * (reach.unit == "day" and reach.count > 1 and not reach.vague)
+        slack = DAY * (reach.count > 1 and not reach.vague)
         return Period(found.start - slack, found.end + slack, found.grain)
     if reach.shape == "within":
         far = calendar.shift(edge, side * reach.count * (2 if reach.vague else 1), reach.unit)

@@ -44,6 +44,8 @@ CLOCK_UNITS = {
     for plural in ("", "s")
 }
 DAY_PARTS = words("morning afternoon evening night lunchtime")
+STEPS = {"last": -1, "past": -1, "previous": -1, "this": 0, "current": 0, "coming": 1, "upcoming": 1, "next": 1}
+SIDES = {"before": -1, "after": 1, "following": 1}
 DASHES = words("- – —")
 RANGE_LINKS = DASHES | words("to through thru until till til")
 ROLES = {
