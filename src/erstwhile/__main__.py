@@ -1,0 +1,19 @@
+"""The `erstwhile` command."""
+
+import sys
+
+
+def main() -> None:
+    """Run a hook without loading the command line's libraries, and anything else through them."""
+    if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
+        from erstwhile.agents.hook import main as hook
+
+        hook(sys.argv[2:])
+    else:
+        from erstwhile.cli import command_line
+
+        command_line(prog_name="erstwhile")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""What is still to do: intentions, priorities, working state and the handover."""

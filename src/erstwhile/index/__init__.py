@@ -1,0 +1,1 @@
+"""The way from text to stored records and what is derived from them."""

@@ -1,0 +1,95 @@
+"""From a record's text to one card for each of its passages."""
+
+import struct
+from array import array
+from collections.abc import Sequence
+from datetime import datetime
+from zlib import crc32
+
+import numpy as np
+
+from erstwhile.index.calendar import date_marks
+from erstwhile.language.dates import Mention, find_dates
+from erstwhile.language.entities import entities_among
+from erstwhile.language.passages import split_passages
+from erstwhile.language.terms import TOKEN, word
+from erstwhile.language.traits import TRAITS, count_traits
+from erstwhile.settings import Settings
+from erstwhile.store.passages import Card
+from erstwhile.store.protocol import PASSAGE_BITS
+from erstwhile.store.records import Row, key_of
+from erstwhile.types import from_micros, to_micros
+
+PROFILE = np.dtype(
+    [("start", "<u4"), ("stop", "<u4"), ("thread", "<i8"), ("since", "<i8"), ("traits", "u1", (len(TRAITS),))]
+)
+"""A card's `profile`: where it lies in the text, its session, from when it holds in the world, and its traits."""
+DATE = np.dtype([("start", "<i8"), ("end", "<i8"), ("role", "u1"), ("vague", "?")])
+"""One entry of a card's `dates`."""
+ROLES = ("on", "from", "until", "before", "after")
+
+_PROFILE_HEAD = struct.Struct("<IIqq")
+_DATE = struct.Struct("<qqB?")
+_MOST_DATES = 8
+
+
+def make_cards(row: Row, settings: Settings) -> list[Card]:
+    """Cards without vectors, numbered from zero: `placed` gives them their record."""
+    thread = None if row.session is None else key_of(f"{row.scope}\0{row.session}")
+    digest = crc32(" ".join(row.text.lower().split()).encode()) - 2**31
+    said = from_micros(row.at)
+    cards = []
+    for position, (start, stop) in enumerate(split_passages(row.text)):
+        text = row.text[start:stop]
+        tokens = TOKEN.findall(text)
+        terms = [term for found in map(word, tokens) for term in found.stems + found.verbatim]
+        entities = entities_among(tokens)
+        mentions = find_dates(text, said, zone=settings.zone, order=settings.date_order)[:_MOST_DATES]
+        dates = [(to_micros(m.start), to_micros(m.end), ROLES.index(m.role), m.vague) for m in mentions]
+        marks = {mark for entity in entities for mark in entity.marks}
+        marks.update(mark for first, last, _, _ in dates for mark in date_marks(first, last))
+        since = to_micros(holds_since(mentions, said)) if mentions else row.at
+        traits = count_traits(tokens, sum(entity.certain for entity in entities))
+        cards.append(
+            Card(
+                id=position,
+                record=0,
+                at=row.at,
+                voice=0,
+                thread=None if position else thread,
+                digest=digest,
+                vector=None,
+                profile=_PROFILE_HEAD.pack(start, stop, thread or 0, since) + traits,
+                terms=array("I", terms).tobytes(),
+                names=array("I", {lead for entity in entities for lead in entity.leads}).tobytes(),
+                marks=array("I", marks).tobytes(),
+                dates=b"".join([_DATE.pack(*date) for date in dates]),
+                tokens=None,
+            )
+        )
+    return cards
+
+
+def placed(cards: Sequence[Card], record: int, voice: int) -> list[Card]:
+    """A record's cards under its number and voice."""
+    return [Card((record << PASSAGE_BITS) + card.id, record, card.at, voice, *card[4:]) for card in cards]
+
+
+def span(card: Card) -> tuple[int, int]:
+    """Where a card's passage lies in its record's text."""
+    start, stop, _, _ = _PROFILE_HEAD.unpack_from(card.profile)
+    return start, stop
+
+
+def since(card: Card) -> int:
+    """From when what a passage says holds in the world."""
+    return int(_PROFILE_HEAD.unpack_from(card.profile)[3])
+
+
+def holds_since(mentions: Sequence[Mention], said: datetime) -> datetime:
+    """When a statement takes effect: the day that it says it does, else the day that it tells of, else when said."""
+    dated = [mention for mention in mentions if not mention.vague]
+    starts = [mention for mention in dated if mention.role == "from"]
+    days = [mention for mention in dated if mention.role == "on" and mention.grain in ("day", "days", "week")]
+    told = starts or [mention for mention in days if mention.start <= said] or days
+    return told[0].start if told and not told[0].start <= said < told[0].end else said

@@ -1,0 +1,107 @@
+"""Check what a caller wants remembered, mask it, and give it its id."""
+
+import json
+from base64 import b32encode
+from collections.abc import Mapping
+from datetime import timedelta
+from hashlib import blake2b
+from typing import Any, NamedTuple
+
+from erstwhile.errors import InputError
+from erstwhile.index.engine import Engine
+from erstwhile.language.fields import checked_text, choice, label, masked_text, scope_path, storable
+from erstwhile.language.instants import parse_duration
+from erstwhile.language.secrets import mask_value
+from erstwhile.store.records import Row, key_of
+from erstwhile.types import Kind, Source, plain, present
+
+FIELDS = (
+    *("text", "at", "speaker", "session", "source", "kind", "scope", "ref"),
+    *("supersedes", "caused_by", "ttl", "meta", "origin", "keys"),
+)
+MAX_META = 1_000_000
+MAX_LINKS = 1_000
+_FIELDS = frozenset(FIELDS)
+_LATEST = 221_845_392_000_000_000  # the year 9000
+
+
+class Draft(NamedTuple):
+    """A checked row that has no number yet, with the ids that it links to and the keys that it is known by."""
+
+    row: Row
+    supersedes: tuple[str, ...] = ()
+    caused_by: tuple[str, ...] = ()
+    keys: tuple[int, ...] = ()
+
+
+def make_draft(engine: Engine, given: object, origin: str) -> Draft:
+    """Read the arguments of `remember`. `origin` names the writer unless the row says where it came from."""
+    if not isinstance(given, Mapping):
+        raise InputError("row", f"expected a dict with a text, not {type(given).__name__}")
+    if not _FIELDS.issuperset(given):
+        unknown = next(name for name in given if name not in _FIELDS)
+        raise InputError(f"{unknown!s:.80}", f"is not a field; the fields are {', '.join(FIELDS)}")
+    get = given.get
+    text = masked_text("text", get("text"))
+    recorded_at = present()
+    at = recorded_at if get("at") is None else engine.instant("at", get("at"))
+    session, scope, ref = label("session", get("session")), scope_path(get("scope")), label("ref", get("ref"))
+    row = Row(
+        n=0,
+        id=record_id(scope, session, text, ref, at),
+        at=at,
+        speaker=label("speaker", get("speaker")),
+        session=session,
+        source=Source.AGENT.value if get("source") is None else choice("source", get("source"), Source).value,
+        kind=Kind.NOTE.value if get("kind") is None else choice("kind", get("kind"), Kind).value,
+        scope=scope,
+        ref=ref,
+        origin=label("origin", get("origin"), 10_000) or origin,
+        recorded_at=recorded_at,
+        expires_at=None if get("ttl") is None else _expiry(at, get("ttl")),
+        meta=_meta(get("meta")),
+        text=text,
+    )
+    for guard in engine.guards:
+        guard(row)
+    keys = tuple(map(key_of, _texts("keys", get("keys"))))
+    return Draft(row, _texts("supersedes", get("supersedes")), _texts("caused_by", get("caused_by")), keys)
+
+
+def record_id(scope: str, session: str | None, text: str, ref: str | None, at: int) -> str:
+    """A hash of what makes two writes the same, so that every store gives one record one id."""
+    sameness = "\0".join((scope, session or "", f"at {at}" if ref is None else f"ref {ref}", text))
+    return b32encode(blake2b(sameness.encode(), digest_size=10).digest()).decode().lower()
+
+
+def _expiry(at: int, ttl: object) -> int:
+    return min(at + parse_duration(ttl, field="ttl") // timedelta(microseconds=1), _LATEST)
+
+
+def _texts(field: str, value: object) -> tuple[str, ...]:
+    if value is None:
+        return ()
+    listed = value if isinstance(value, list | tuple | set | frozenset) else [value]
+    if len(listed) > MAX_LINKS:
+        raise InputError(field, f"{len(listed):,} entries is over the limit of {MAX_LINKS:,}")
+    return tuple(dict.fromkeys(checked_text(field, item, 10_000) for item in listed))
+
+
+def _meta(value: Any) -> str | None:
+    if value is None or value == {}:
+        return None
+    if not isinstance(value, Mapping):
+        raise InputError("meta", f"expected a dict, not {type(value).__name__}")
+    try:
+        written = json.dumps(mask_value(_cleaned(plain(dict(value)))), ensure_ascii=False, allow_nan=False)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError("meta", f"cannot be kept as JSON: {error}") from None
+    return checked_text("meta", written, MAX_META)
+
+
+def _cleaned(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {storable(name): _cleaned(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_cleaned(item) for item in value]
+    return storable(value) if isinstance(value, str) else value

@@ -1,0 +1,86 @@
+"""One open store with the settings and models that go with it: what every feature works on."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from erstwhile.errors import InputError, ModelError, NotFoundError
+from erstwhile.language.fields import checked_text
+from erstwhile.language.instants import parse_time
+from erstwhile.models import Encoder, Models
+from erstwhile.settings import Settings
+from erstwhile.store import records, scopes, state
+from erstwhile.store.protocol import Store
+from erstwhile.store.records import Row
+from erstwhile.types import to_micros
+
+log = logging.getLogger("erstwhile")
+
+ENCODER_NAME, ENCODER_FINGERPRINT = "encoder", "encoder_fingerprint"
+
+
+class Engine:
+    """Shared by all threads. Features add to `guards` and `listeners` to take part in writes."""
+
+    def __init__(self, store: Store, settings: Settings, off: frozenset[str]) -> None:
+        self.store = store
+        self.settings = settings
+        self.off = off
+        self.models = Models(settings)
+        self.guards: list[Callable[[Row], None]] = []
+        """Each may refuse a row, before it is written, by raising `InputError`."""
+        self.listeners: list[Callable[[Row], None]] = []
+        """Each is told of a new live record inside the transaction that writes it."""
+        self.caches: dict[str, Any] = {}
+        """Room for a feature to keep something between calls, under its own name."""
+        self._warned: set[str] = set()
+
+    def instant(self, field: str, value: object) -> int:
+        """A caller's time in microseconds."""
+        return to_micros(parse_time(value, field=field, zone=self.settings.zone, order=self.settings.date_order))
+
+    def optional_instant(self, field: str, value: object) -> int | None:
+        """`instant`, for an argument that may be None."""
+        return None if value is None else self.instant(field, value)
+
+    def find(self, id: object, scope: str = "", field: str = "id") -> Row | None:
+        """The record with this id, if a read in `scope` sees it."""
+        wanted = checked_text(field, id, 1_000)
+        row = records.by_ids(self.store, [wanted]).get(wanted)
+        return row if row and scopes.sees(scope, row.scope) else None
+
+    def require(self, id: object, scope: str = "", field: str = "id") -> Row:
+        """`find`, where a missing record is an error."""
+        if row := self.find(id, scope, field):
+            return row
+        raise NotFoundError(field, f"there is no record {id!r:.80}")
+
+    def encoder(self) -> Encoder:
+        """The encoder whose vectors this store holds. `ModelError` says why there is none to be had."""
+        if {"semantic", "tokens"} <= self.off:
+            raise ModelError("semantic and tokens are switched off")
+        recorded = state.setting(self.store, ENCODER_NAME)
+        try:
+            encoder = self.models.encoder(self.settings.encoder or recorded)
+        except InputError as error:
+            raise ModelError(str(error)) from error
+        if state.setting(self.store, ENCODER_FINGERPRINT) not in (None, encoder.fingerprint):
+            raise ModelError(
+                f"this store's vectors come from another encoder ({recorded}) than {encoder.name}; "
+                "`erstwhile doctor --reembed` encodes them again"
+            )
+        return encoder
+
+    def adopt(self, encoder: Encoder) -> bool:
+        """Inside a write: record the store's encoder if it has none, and say whether it is this one."""
+        recorded = state.setting(self.store, ENCODER_FINGERPRINT)
+        if recorded is None:
+            state.save_setting(self.store, ENCODER_NAME, encoder.name)
+            state.save_setting(self.store, ENCODER_FINGERPRINT, encoder.fingerprint)
+        return recorded in (None, encoder.fingerprint)
+
+    def warn_once(self, message: str) -> None:
+        """Log a warning, unless this engine already has."""
+        if message not in self._warned:
+            self._warned.add(message)
+            log.warning("%s", message)

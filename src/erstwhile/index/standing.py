@@ -1,0 +1,87 @@
+"""How records stand at some instant: current, superseded, disputed or retired, and over what time they held."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from erstwhile.index import cards
+from erstwhile.index.engine import Engine
+from erstwhile.store import links, passages, records
+from erstwhile.store.protocol import PASSAGE_BITS
+from erstwhile.store.records import Row
+from erstwhile.types import Record, State, optional_instant, present
+
+
+@dataclass
+class Standing:
+    """What is known of one record beyond its text. Other records are given by number."""
+
+    state: State = State.CURRENT
+    replaced_by: list[int] = field(default_factory=list)
+    """Earliest first. Empty for a superseded record means that its lifetime ran out."""
+    replaces: list[int] = field(default_factory=list)
+    disputes: list[int] = field(default_factory=list)
+    """The other side of each conflict, weaker or stronger."""
+    valid_from: int | None = None
+    """None where only the record's own text says when."""
+    valid_to: int | None = None
+    noticed: bool = False
+    """Whether it is superseded by inference only, with nobody having said or confirmed so."""
+
+
+def standings(engine: Engine, numbers: Sequence[int], now: int | None) -> dict[int, Standing]:
+    """The standing at `now` of those records that are anything but plainly current. Recall calls it on hundreds."""
+    store = engine.store
+    moment = present() if now is None else now
+    touching = [link for link in links.touching(store, numbers, now) if link.kind != links.CAUSED_BY]
+    retired = records.retired(store, now, [*numbers, *(end for link in touching for end in link[:2])])
+    found: dict[int, Standing] = {}
+    for link in sorted(touching, key=lambda link: link.effective):
+        noticed = link.basis == links.NOTICED and link.review != links.CONFIRMED
+        if link.later in retired or (noticed and "noticed" in engine.off):
+            continue
+        earlier, later = found.setdefault(link.earlier, Standing()), found.setdefault(link.later, Standing())
+        if link.kind == links.DISPUTES:
+            earlier.disputes.append(link.later)
+            later.disputes.append(link.earlier)
+            later.state = State.DISPUTED if later.state == State.CURRENT else later.state
+            continue
+        later.replaces.append(link.earlier)
+        earlier.valid_to = link.effective if earlier.valid_to is None else earlier.valid_to
+        if link.basis == links.STATED or link.effective <= moment:
+            earlier.noticed = noticed and (earlier.noticed or not earlier.replaced_by)
+            earlier.state = State.SUPERSEDED
+            earlier.replaced_by.append(link.later)
+    for number, expiry in records.expiries(store, numbers).items():
+        standing = found.setdefault(number, Standing())
+        standing.valid_to = expiry if standing.valid_to is None else min(expiry, standing.valid_to)
+        if expiry <= moment:
+            standing.state, standing.noticed = State.SUPERSEDED, False
+    for number in retired:
+        found.setdefault(number, Standing()).state = State.RETIRED
+    return {number: found[number] for number in numbers if number in found}
+
+
+def labels(engine: Engine, standing: Standing | None, since: int) -> dict[str, Any]:
+    """A standing as the fields of a `Record`. `since` is when the record's own text says that it took effect."""
+    if standing is None:
+        return {"valid_from": optional_instant(since)}
+    others = standing.replaced_by[:1] + standing.disputes
+    ids = records.ids_of(engine.store, others) if others else {}
+    start = since if standing.valid_from is None else standing.valid_from
+    return {
+        "state": standing.state,
+        "superseded_by": ids.get(standing.replaced_by[0]) if standing.replaced_by else None,
+        "disputes": tuple(ids[number] for number in standing.disputes if number in ids),
+        "valid_from": optional_instant(start if standing.valid_to is None else min(start, standing.valid_to)),
+        "valid_to": optional_instant(standing.valid_to),
+    }
+
+
+def described(engine: Engine, rows: Sequence[Row], now: int | None = None) -> list[Record]:
+    """Rows as callers see them, each with its standing."""
+    with engine.store.reading():
+        found = standings(engine, [row.n for row in rows], now)
+        firsts = passages.by_ids(engine.store, [row.n << PASSAGE_BITS for row in rows])
+        since = {card.record: cards.since(card) for card in firsts}
+        return [row.record(**labels(engine, found.get(row.n), since.get(row.n, row.at))) for row in rows]

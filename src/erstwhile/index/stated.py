@@ -1,0 +1,43 @@
+"""Links that a caller states: `supersedes=` and `caused_by=`."""
+
+from erstwhile.errors import InputError, NotFoundError
+from erstwhile.index.drafts import Draft
+from erstwhile.index.engine import Engine
+from erstwhile.store import links, records, scopes
+from erstwhile.store.links import Link
+from erstwhile.store.records import Row
+from erstwhile.types import Source
+
+Target = tuple[str, Row]
+"""The kind of link asked for, and the record at its earlier end."""
+
+
+def targets(engine: Engine, draft: Draft) -> list[Target]:
+    """The records that a draft links to, by id or else by `ref`. One that is missing or elsewhere is an error."""
+    found = []
+    scope = draft.row.scope
+    for kind, names in ((links.SUPERSEDES, draft.supersedes), (links.CAUSED_BY, draft.caused_by)):
+        for name in names:
+            row = engine.find(name, field=kind) or records.by_ref(engine.store, name, scope)
+            if row is None or not scopes.sees(scope, row.scope):
+                raise NotFoundError(kind, f"there is no record {name!r:.80} in this scope")
+            if row.scope != scope:
+                raise InputError(kind, f"{name} is in another scope ({row.scope or 'the root'}); links stay in one")
+            found.append((kind, row))
+    return found
+
+
+def refuse_cycle(engine: Engine, later: int, target: Target) -> None:
+    """Raise if the record numbered `later` already comes before the target."""
+    kind, earlier = target
+    downstream = {link.later for link in links.reachable(engine.store, [later], kind, forwards=True)}
+    if earlier.n == later or earlier.n in downstream:
+        raise InputError(kind, f"a link to {earlier.id} would make a cycle")
+
+
+def link_to(later: Row, target: Target, effective: int, basis: str = links.STATED, confidence: float = 1.0) -> Link:
+    """The link from `later` to a target. A weaker source disputes what it would have superseded."""
+    kind, earlier = target
+    if kind == links.SUPERSEDES and Source(later.source).authority < Source(earlier.source).authority:
+        kind = links.DISPUTES
+    return Link(later.n, earlier.n, kind, basis, max(later.at, earlier.at), effective, confidence)

@@ -1,0 +1,1 @@
+"""What is true: facts, beliefs, replacements and causes."""

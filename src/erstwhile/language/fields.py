@@ -1,0 +1,77 @@
+"""Check and clean the plain values that callers hand in."""
+
+import re
+from enum import StrEnum
+from typing import TypeVar
+
+from erstwhile.errors import InputError
+from erstwhile.language.secrets import mask
+
+MAX_TEXT = 20_000_000
+MAX_LABEL = 1_000
+MAX_SCOPE_DEPTH = 32
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_Choice = TypeVar("_Choice", bound=StrEnum)
+
+
+def storable(text: str) -> str:
+    """`text` with NULs as spaces and lone surrogates replaced, which no database accepts."""
+    if not text.isascii() and _SURROGATE.search(text):
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text.replace("\0", " ")
+
+
+def checked_text(field: str, value: object, limit: int = MAX_TEXT) -> str:
+    """Text that is not blank and within `limit` characters. It is not masked."""
+    if not isinstance(value, str):
+        raise InputError(field, f"expected text, not {type(value).__name__}")
+    if len(value) > limit:
+        raise InputError(field, f"{len(value):,} characters is over the limit of {limit:,}")
+    text = storable(value)
+    if not text or text.isspace():
+        raise InputError(field, "is empty; give at least one visible character")
+    return text
+
+
+def masked_text(field: str, value: object, limit: int = MAX_TEXT) -> str:
+    """Text that is fit to store: checked, with secrets masked and private spans removed."""
+    text = mask(checked_text(field, value, limit))
+    if not text or text.isspace():
+        raise InputError(field, "is empty once its <private> part is left out")
+    return text
+
+
+def label(field: str, value: object, limit: int = MAX_LABEL) -> str | None:
+    """An optional short name such as a speaker or a session. Whole numbers are accepted as their digits."""
+    if value is None or value == "":
+        return None
+    if isinstance(value, int) and not isinstance(value, bool):
+        return str(value)
+    return masked_text(field, value, limit)
+
+
+def choice(field: str, value: object, options: type[_Choice]) -> _Choice:
+    """The member of `options` that `value` names."""
+    try:
+        return options(value)  # type: ignore[arg-type]
+    except ValueError:
+        raise InputError(field, f"{value!r:.80} is not one of {', '.join(options)}") from None
+
+
+def whole_number(field: str, value: object, least: int, most: int) -> int:
+    """An integer within bounds."""
+    if isinstance(value, bool) or not hasattr(value, "__index__") or not least <= value.__index__() <= most:
+        raise InputError(field, f"{value!r:.80} is not a whole number from {least:,} to {most:,}")
+    return int(value.__index__())
+
+
+def scope_path(value: object, field: str = "scope") -> str:
+    """A scope as the store keeps it: `ada/bakery`, or the empty text for the root."""
+    if value is None or value == "":
+        return ""
+    path = masked_text(field, value, MAX_LABEL)
+    parts = [part for part in (piece.strip() for piece in path.split("/")) if part]
+    if "." in parts or ".." in parts or len(parts) > MAX_SCOPE_DEPTH:
+        raise InputError(field, f"{path!r:.80} is not a path such as ada/bakery (no dots, {MAX_SCOPE_DEPTH} levels)")
+    return "/".join(parts)

@@ -1,0 +1,307 @@
+"""The facade: one object for everything a caller can do. It checks arguments and delegates."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import timedelta
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Self
+
+from erstwhile import features
+from erstwhile.agenda import bridge
+from erstwhile.context.trace import Trace
+from erstwhile.errors import InputError
+from erstwhile.index import backlog, standing, writer
+from erstwhile.index.engine import Engine
+from erstwhile.knowledge import beliefs
+from erstwhile.language.fields import choice, label, scope_path, whole_number
+from erstwhile.recall import pipeline
+from erstwhile.recall.query import make_query
+from erstwhile.recall.results import Recall
+from erstwhile.settings import Settings
+from erstwhile.store import Location, open_store, records
+from erstwhile.types import Kind, Progress, Record, When, Written
+
+if TYPE_CHECKING:
+    from erstwhile.agenda.handover import Handover
+    from erstwhile.agenda.intentions import Intentions
+    from erstwhile.agenda.priorities import Priorities
+    from erstwhile.agenda.work import Work
+    from erstwhile.context.assembly import Context
+    from erstwhile.knowledge.answers import Answer
+    from erstwhile.knowledge.causes import Consequences
+    from erstwhile.knowledge.consolidation import Consolidation
+    from erstwhile.knowledge.facts import Facts
+    from erstwhile.knowledge.links import Links
+    from erstwhile.recall.neighbourhood import Neighbourhood
+    from erstwhile.upkeep.export import Exported
+    from erstwhile.upkeep.forget import Forgotten
+
+Names = str | Sequence[str] | None
+PathLike = str | os.PathLike[str]
+
+
+class Memory:
+    """Long-term memory in one store. Safe to share between threads; several processes may open the same store.
+
+    `location` is a file's path or a `postgresql://` URL; by default `ERSTWHILE_DB`, else the user's data folder.
+    `off` names features to switch off. Every expected failure is an `ErstwhileError`.
+    """
+
+    def __init__(self, location: Location = None, off: Names = (), *, settings: Settings | None = None) -> None:
+        switched_off, settings = features.switched_off(off), settings or Settings()
+        self.engine = Engine(open_store(location), settings, switched_off)
+        """The internals, for erstwhile's own ways in. Not covered by the promise that programs keep working."""
+        self.engine.guards.append(beliefs.admit)
+        self.engine.listeners.append(partial(bridge.notice, self.engine))
+        self.trace = Trace(self.engine)
+        """The query log, and what became of what was recalled."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Memory({self.location!r})"
+
+    @property
+    def location(self) -> str:
+        """Where the store is, without any password."""
+        return self.engine.store.location
+
+    def close(self) -> None:
+        """Release the store. Everything that was written is already durable."""
+        self.trace.close()
+        self.engine.store.close()
+
+    @cached_property
+    def facts(self) -> "Facts":
+        """Keyed values on both clocks."""
+        from erstwhile.knowledge.facts import Facts
+
+        return Facts(self.engine)
+
+    @cached_property
+    def beliefs(self) -> beliefs.Beliefs:
+        """Conclusions, each with a subject and the records that support it."""
+        return beliefs.Beliefs(self.engine)
+
+    @cached_property
+    def links(self) -> "Links":
+        """Replacements and disputes, to inspect, confirm or undo."""
+        from erstwhile.knowledge.links import Links
+
+        return Links(self.engine)
+
+    @cached_property
+    def intentions(self) -> "Intentions":
+        """Things to do when a time, an event or a state comes."""
+        from erstwhile.agenda.intentions import Intentions
+
+        return Intentions(self.engine)
+
+    @cached_property
+    def priorities(self) -> "Priorities":
+        """What stays in view until it is closed with evidence."""
+        from erstwhile.agenda.priorities import Priorities
+
+        return Priorities(self.engine)
+
+    @cached_property
+    def work(self) -> "Work":
+        """What each session was in the middle of."""
+        from erstwhile.agenda.work import Work
+
+        return Work(self.engine)
+
+    def remember(
+        self,
+        text: str,
+        *,
+        at: When | None = None,
+        speaker: str | None = None,
+        session: str | None = None,
+        source: str = "agent",
+        kind: str = "note",
+        scope: str | None = None,
+        ref: str | None = None,
+        supersedes: Names = None,
+        caused_by: Names = None,
+        ttl: timedelta | float | str | None = None,
+        meta: Mapping[str, Any] | None = None,
+        origin: str | None = None,
+        wait: bool = True,
+    ) -> Record:
+        """Store `text` word for word, secrets masked, and return its record once it is durable and indexed.
+
+        Repeating a write changes nothing and returns the earlier record. `supersedes` and `caused_by` take ids of
+        records in the same scope. `ttl` (seconds, a timedelta, or text such as "7d") is how long it counts as
+        current. `wait=False` leaves the vectors to be caught up.
+        """
+        row = {
+            **{"text": text, "at": at, "speaker": speaker, "session": session, "source": source, "kind": kind},
+            **{"scope": scope, "ref": ref, "supersedes": supersedes, "caused_by": caused_by, "ttl": ttl},
+            **{"meta": meta, "origin": origin},
+        }
+        return standing.described(self.engine, [writer.write_one(self.engine, row, wait=wait)])[0]
+
+    def remember_many(
+        self, rows: Iterable[Mapping[str, Any]], *, wait: bool = True, progress: Progress | None = None
+    ) -> Written:
+        """Store dicts with the fields of `remember`. A bad row is reported in `.problems`; the rest go in."""
+        if isinstance(rows, str | bytes | Mapping) or not isinstance(rows, Iterable):
+            raise InputError("rows", f"expected a list of dicts, not {type(rows).__name__}")
+        return writer.write_many(self.engine, rows, wait=wait, live=True, progress=progress)
+
+    def ingest(
+        self,
+        path: PathLike,
+        *,
+        scope: str | None = None,
+        wait: bool = True,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> Written:
+        """Import a file, folder or zip of histories or documents. Importing again adds only what is new."""
+        from erstwhile.ingest.importer import ingest
+
+        return ingest(self.engine, path, scope=scope, wait=wait, dry_run=dry_run, progress=progress)
+
+    def catch_up(self, *, most: int | None = None, progress: Progress | None = None) -> int:
+        """Encode up to `most` of the records that were stored without vectors, and count them."""
+        return backlog.catch_up(self.engine, most=most, progress=progress)
+
+    def get(self, id: str, *, scope: str | None = None) -> Record | None:
+        """The record with this id, or None if there is none that a read in `scope` sees."""
+        row = self.engine.find(id, scope_path(scope))
+        return standing.described(self.engine, [row])[0] if row else None
+
+    def records(
+        self, *, scope: str | None = None, session: str | None = None, kind: str | None = None
+    ) -> Iterator[Record]:
+        """Every record that a read in `scope` sees, whatever its state, in the order said."""
+        wanted = None if kind is None else choice("kind", kind, Kind).value
+        selected = records.selection(scope_path(scope), session=label("session", session), kind=wanted)
+        pages = records.pages(self.engine.store, selected)
+        return (record for rows in pages for record in standing.described(self.engine, rows))
+
+    def around(
+        self, id: str, *, before: int = 2, after: int = 2, scope: str | None = None, now: When | None = None
+    ) -> list[Record]:
+        """A record among the turns next to it in its session."""
+        engine, until = self.engine, self.engine.optional_instant("now", now)
+        reach = whole_number("before", before, 0, 1_000), whole_number("after", after, 0, 1_000)
+        rows = records.around(engine.store, engine.require(id, scope_path(scope)), *reach, until)
+        return standing.described(engine, rows, until)
+
+    def recall(
+        self,
+        question: str,
+        *,
+        k: int = 10,
+        now: When | None = None,
+        as_of: When | None = None,
+        between: Sequence[When | None] | None = None,
+        scope: str | None = None,
+        speaker: Names = None,
+        source: Names = None,
+        kind: Names = None,
+        session: Names = None,
+        paths: Names = None,
+        history: bool = True,
+        deep: bool = False,
+    ) -> Recall:
+        """The `k` records most likely to answer `question`, with a verdict on whether any does.
+
+        `now` asks as if at that instant: later records do not exist. `as_of` asks for a state in world time and
+        `between` for events in it; a bare date means all of that day. `history=False` returns no superseded record.
+        `deep=True` blends in a cross-encoder.
+        """
+        filters = {"scope": scope, "speaker": speaker, "source": source, "kind": kind, "session": session}
+        times = {"now": now, "as_of": as_of, "between": between}
+        query = make_query(self.engine, question, k=k, paths=paths, history=history, deep=deep, **filters, **times)
+        result = pipeline.recall(self.engine, query)
+        self.trace.queried(query, result)
+        return result
+
+    def ask(self, question: str, **options: Any) -> "Answer":
+        """Answer in words with citations, or decline. Without an LLM it quotes. Takes the options of `recall`."""
+        from erstwhile.knowledge.answers import answer
+
+        return answer(self.engine, question, self.recall(question, **options))
+
+    def what_if(self, id: str, *, scope: str | None = None, now: When | None = None) -> "Consequences":
+        """What depended on the event in this record, and which of that had another cause as well."""
+        from erstwhile.knowledge.causes import what_if
+
+        return what_if(self.engine, id, scope=scope, now=now)
+
+    def neighbourhood(self, name: str, *, scope: str | None = None, now: When | None = None) -> "Neighbourhood":
+        """The records that mention a name, and the other names in them."""
+        from erstwhile.recall.neighbourhood import neighbourhood
+
+        return neighbourhood(self.engine, name, scope=scope, now=now)
+
+    def context(
+        self,
+        prompt: str,
+        *,
+        session: str | None = None,
+        scope: str | None = None,
+        now: When | None = None,
+        budget: int = 1500,
+    ) -> "Context":
+        """What an agent should be shown before it acts on `prompt`, in at most `budget` characters."""
+        from erstwhile.context.assembly import context
+
+        return context(self.engine, self.trace, prompt, session=session, scope=scope, now=now, budget=budget)
+
+    def handover(
+        self, *, session: str | None = None, scope: str | None = None, now: When | None = None, budget: int = 4000
+    ) -> "Handover":
+        """The open work that the next conversation inherits, most urgent first, in at most `budget` characters."""
+        from erstwhile.agenda.handover import handover
+
+        return handover(self.engine, session=session, scope=scope, now=now, budget=budget)
+
+    def consolidate(
+        self, *, budget: int | None = None, now: When | None = None, progress: Progress | None = None
+    ) -> "Consolidation":
+        """Notice what new records replace, judging at most `budget` pairs, and retire lapsed beliefs."""
+        from erstwhile.knowledge.consolidation import consolidate
+
+        return consolidate(self.engine, budget=budget, now=now, progress=progress)
+
+    def retire(self, id: str, *, scope: str | None = None, source: str = "operator") -> Record:
+        """Take a record out of recall until it is restored. `source` cannot retire what outranks it."""
+        from erstwhile.knowledge.retirement import retire
+
+        return retire(self.engine, id, scope=scope, source=source)
+
+    def restore(self, id: str, *, scope: str | None = None, source: str = "operator") -> Record:
+        """Bring a retired record back."""
+        from erstwhile.knowledge.retirement import restore
+
+        return restore(self.engine, id, scope=scope, source=source)
+
+    def forget(
+        self,
+        *ids: str,
+        scope: str | None = None,
+        session: str | None = None,
+        origin: str | None = None,
+        search: str | None = None,
+        dry_run: bool = False,
+    ) -> "Forgotten":
+        """Delete for good the records that meet every condition given, with all that was derived from them."""
+        from erstwhile.upkeep.forget import forget
+
+        selected = {"scope": scope, "session": session, "origin": origin, "search": search}
+        return forget(self.engine, self.trace, ids, **selected, dry_run=dry_run)
+
+    def export(self, path: PathLike, *, format: str | None = None, scope: str | None = None) -> "Exported":
+        """Write the store as `jsonl`, which `ingest` rebuilds it from, or as `markdown`; by default as `path` ends."""
+        from erstwhile.upkeep.export import export
+
+        return export(self.engine, path, format=format, scope=scope)

@@ -1,0 +1,105 @@
+"""What `recall` returns."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+
+from erstwhile.types import Record
+
+
+class Verdict(StrEnum):
+    """Whether the record seems to hold the answer."""
+
+    FOUND = "found"
+    WEAK = "weak"
+    NOTHING = "nothing"
+
+
+@dataclass(frozen=True)
+class Step:
+    """One hop on the way to a hit: from the record `id`, through a shared name or a cause."""
+
+    id: str
+    via: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hit(Record):
+    """A record in a ranking. `passage` is the part of `text` that matched best, and lies at `span`."""
+
+    rank: int
+    score: float
+    paths: tuple[str, ...]
+    passage: str
+    span: tuple[int, int]
+    chain: tuple[Step, ...] = ()
+    why: dict[str, float] = field(default_factory=dict)
+    """What each group of signals added to the score, against an average candidate."""
+
+
+@dataclass(frozen=True)
+class DateRead:
+    """A date in the question. `order` is `dmy` or `mdy` where the configured order settled an ambiguous one."""
+
+    text: str
+    start: datetime
+    end: datetime
+    order: str | None = None
+
+
+@dataclass(frozen=True)
+class AnchorRead:
+    """The event that a question's time hangs on, and the record that was taken to tell of it."""
+
+    phrase: str
+    relation: str
+    id: str
+    at: datetime
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a question was understood."""
+
+    terms: tuple[str, ...] = ()
+    identifiers: tuple[str, ...] = ()
+    speakers: tuple[str, ...] = ()
+    entities: tuple[str, ...] = ()
+    unknown: tuple[str, ...] = ()
+    """Names and identifiers that no record mentions."""
+    dates: tuple[DateRead, ...] = ()
+    window: tuple[datetime, datetime] | None = None
+    anchor: AnchorRead | None = None
+    as_of: datetime | None = None
+    cues: tuple[str, ...] = ()
+    parts: tuple[str, ...] = ()
+    """The separate questions in it, if there are several."""
+
+
+@dataclass(frozen=True)
+class Lag:
+    """How far the index is behind. It is false when there is nothing to catch up."""
+
+    records: int = 0
+    """Records that have no vectors yet, and so are found by their words only."""
+    seconds: float = 0.0
+    """How far the store is behind the live transcripts that it knows of."""
+
+    def __bool__(self) -> bool:
+        return bool(self.records or self.seconds)
+
+
+@dataclass(frozen=True)
+class Recall:
+    """A verdict and the ranking behind it. `hits` is filled whatever the verdict."""
+
+    verdict: Verdict
+    strength: float
+    """The probability that the first five hits hold the answer."""
+    hits: list[Hit]
+    reading: Reading
+    lag: Lag
+    missing: str | None = None
+    """What the record seems to lack, in words, unless the verdict is `found`."""
+    notices: tuple[str, ...] = ()
+    """Anything that made this search less than it should be, such as a missing model."""

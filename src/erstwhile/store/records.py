@@ -1,0 +1,207 @@
+"""Records, the keys that they are known by, and their retirement."""
+
+import json
+from collections.abc import Iterator, Sequence
+from hashlib import blake2b
+from typing import Any, NamedTuple
+
+from erstwhile.store import state
+from erstwhile.store.protocol import Store
+from erstwhile.store.scopes import Condition, visible_from
+from erstwhile.types import Kind, Record, Source, from_micros, optional_instant
+
+_PAGE = 500
+
+
+class Row(NamedTuple):
+    """A record as stored. `n` is its number within this store, and never leaves the library."""
+
+    n: int
+    id: str
+    at: int
+    speaker: str | None
+    session: str | None
+    source: str
+    kind: str
+    scope: str
+    ref: str | None
+    origin: str | None
+    recorded_at: int
+    expires_at: int | None
+    meta: str | None
+    text: str
+
+    def fields(self) -> dict[str, Any]:
+        """The arguments that make a `Record` of this row."""
+        return {
+            "id": self.id,
+            "text": self.text,
+            "at": from_micros(self.at),
+            "speaker": self.speaker,
+            "session": self.session,
+            "source": Source(self.source),
+            "kind": Kind(self.kind),
+            "scope": self.scope or None,
+            "ref": self.ref,
+            "origin": self.origin,
+            "recorded_at": from_micros(self.recorded_at),
+            "expires_at": optional_instant(self.expires_at),
+            "meta": json.loads(self.meta) if self.meta else {},
+        }
+
+    def record(self, **standing: Any) -> Record:
+        """This row as callers see it."""
+        return Record(**self.fields(), **standing)
+
+
+COLUMNS = ", ".join(Row._fields)
+
+
+def key_of(name: str) -> int:
+    """The 64-bit hash under which an importer's key, or a record's id, is kept."""
+    return int.from_bytes(blake2b(name.encode(errors="replace"), digest_size=8).digest(), signed=True)
+
+
+def insert(store: Store, rows: Sequence[Row]) -> None:
+    """Insert rows that `reserve_numbers` numbered."""
+    store.run_many(f"INSERT INTO records ({COLUMNS}) VALUES ({', '.join('?' * len(Row._fields))})", rows)
+
+
+def reserve_numbers(store: Store, count: int) -> range:
+    """Numbers for new records. None is ever handed out twice."""
+    last = state.advance(store, "records", count)
+    return range(last - count + 1, last + 1)
+
+
+def where(store: Store, condition: str, *parameters: object) -> list[Row]:
+    """The rows that meet a condition, which may end with an order and a limit. For this package's modules."""
+    return [Row(*row) for row in store.rows(f"SELECT {COLUMNS} FROM records WHERE {condition}", *parameters)]
+
+
+def by_numbers(store: Store, numbers: Sequence[int]) -> dict[int, Row]:
+    """Rows by their number."""
+    return {row.n: row for row in where(store, "n IN ?", list(numbers))}
+
+
+def by_ids(store: Store, ids: Sequence[str]) -> dict[str, Row]:
+    """Rows by their id."""
+    return {row.id: row for row in where(store, "id IN ?", list(ids))}
+
+
+def by_ref(store: Store, ref: str, scope: str) -> Row | None:
+    """The last row written in `scope` under a caller's own id."""
+    return max((row for row in where(store, "ref = ?", ref) if row.scope == scope), default=None)
+
+
+def by_prefix(store: Store, prefix: str, limit: int) -> list[Row]:
+    """Rows whose id starts with `prefix`."""
+    return where(store, "id >= ? AND id < ? LIMIT ?", prefix, prefix + "~", limit)
+
+
+def numbers_of(store: Store, ids: Sequence[str]) -> dict[str, int]:
+    """The numbers of those `ids` that exist."""
+    return dict(store.rows("SELECT id, n FROM records WHERE id IN ?", list(ids)))
+
+
+def ids_of(store: Store, numbers: Sequence[int]) -> dict[int, str]:
+    """The ids of those `numbers` that exist."""
+    return dict(store.rows("SELECT n, id FROM records WHERE n IN ?", list(numbers)))
+
+
+def expiries(store: Store, numbers: Sequence[int]) -> dict[int, int]:
+    """When each of those records that have a lifetime runs out."""
+    if not store.rows("SELECT 1 FROM records WHERE expires_at IS NOT NULL LIMIT 1"):
+        return {}
+    return dict(store.rows("SELECT n, expires_at FROM records WHERE n IN ? AND expires_at IS NOT NULL", list(numbers)))
+
+
+def after_number(store: Store, number: int, limit: int = _PAGE) -> list[Row]:
+    """The next rows in the order that they were written."""
+    return where(store, "n > ? ORDER BY n LIMIT ?", number, limit)
+
+
+def count(store: Store, scope: str = "") -> int:
+    """How many records a read in `scope` sees."""
+    condition, parameters = visible_from(scope)
+    return int(store.rows(f"SELECT count(*) FROM records WHERE {condition}", *parameters)[0][0])
+
+
+def selection(scope: str = "", *, since: int | None = None, until: int | None = None, **equal: str | None) -> Condition:
+    """The condition for records seen from `scope`, said from `since` to `until`, whose columns equal `equal`."""
+    condition, parameters = visible_from(scope)
+    tests = {"at >=": since, "at <=": until} | {f"{column} =": value for column, value in equal.items()}
+    for test, value in tests.items():
+        if value is not None:
+            condition += f" AND {test} ?"
+            parameters.append(value)
+    return condition, parameters
+
+
+def page(
+    store: Store, selected: Condition, limit: int, after: tuple[int, int] | None = None, *, backwards: bool = False
+) -> list[Row]:
+    """Selected rows in said order, or its reverse, starting beyond the row whose `(at, n)` is `after`."""
+    condition, parameters = selected
+    beyond, order = ("<", "DESC") if backwards else (">", "ASC")
+    if after:
+        condition += f" AND at {beyond}= ? AND (at {beyond} ? OR n {beyond} ?)"
+        parameters = [*parameters, after[0], *after]
+    return where(store, f"{condition} ORDER BY at {order}, n {order} LIMIT ?", *parameters, limit)
+
+
+def pages(store: Store, selected: Condition) -> Iterator[list[Row]]:
+    """Every selected row in said order. No transaction is held between pages."""
+    after = None
+    while rows := page(store, selected, _PAGE, after):
+        yield rows
+        after = rows[-1].at, rows[-1].n
+
+
+def around(store: Store, row: Row, before: int, after: int, now: int | None = None) -> list[Row]:
+    """`row` among the turns next to it in its session."""
+    if row.session is None:
+        return [row]
+    condition, parameters = selection(until=now, session=row.session)
+    thread = f"{condition} AND scope = ?", [*parameters, row.scope]
+    earlier = page(store, thread, before, (row.at, row.n), backwards=True)
+    return [*reversed(earlier), row, *page(store, thread, after, (row.at, row.n))]
+
+
+def known_keys(store: Store, keys: Sequence[int]) -> dict[int, int]:
+    """The record that each known key belongs to."""
+    return dict(store.rows("SELECT key, record FROM record_keys WHERE key IN ?", list(keys)))
+
+
+def add_keys(store: Store, pairs: Sequence[tuple[int, int]]) -> None:
+    """Save `(key, record)` pairs. A key keeps its first record."""
+    store.run_many("INSERT INTO record_keys VALUES (?, ?) ON CONFLICT DO NOTHING", pairs)
+
+
+def forgotten_keys(store: Store, keys: Sequence[int]) -> set[int]:
+    """Those of `keys` that belonged to a forgotten record."""
+    return {key for (key,) in store.rows("SELECT key FROM forgotten WHERE key IN ?", list(keys))}
+
+
+def unforget(store: Store, keys: Sequence[int]) -> None:
+    """Let records with these keys be written again."""
+    store.run("DELETE FROM forgotten WHERE key IN ?", list(keys))
+
+
+def set_retired(store: Store, number: int, retired: bool, at: int) -> None:
+    """Append a retirement or a restoration."""
+    with store.writing():
+        store.run(
+            "INSERT INTO retirements VALUES (?, ?, ?)"
+            " ON CONFLICT (record, at) DO UPDATE SET retired = excluded.retired",
+            *(number, at, int(retired)),
+        )
+        state.mark_changed(store)
+
+
+def retired(store: Store, now: int | None, among: Sequence[int] | None = None) -> set[int]:
+    """The records that stood retired at `now`."""
+    condition, parameters = selection(until=now)
+    if among is not None:
+        condition, parameters = f"{condition} AND record IN ?", [*parameters, list(among)]
+    last = dict(store.rows(f"SELECT record, retired FROM retirements WHERE {condition} ORDER BY at", *parameters))
+    return {number for number, flag in last.items() if flag}

@@ -1,0 +1,37 @@
+"""Who sees what. Scopes are paths as `language.fields.scope_path` returns them; the root is the empty text."""
+
+Condition = tuple[str, list[object]]
+"""A piece of a WHERE clause and its parameters."""
+
+
+def ancestors(scope: str) -> list[str]:
+    """The root, each scope between, and `scope` itself."""
+    parts = scope.split("/") if scope else []
+    return ["/".join(parts[:depth]) for depth in range(len(parts) + 1)]
+
+
+def contains(outer: str, inner: str) -> bool:
+    """Whether `inner` is `outer` or lies under it."""
+    return not outer or inner == outer or inner.startswith(outer + "/")
+
+
+def sees(reader: str, written: str) -> bool:
+    """Whether a read in `reader` sees what was written in `written`: anything but a sibling."""
+    return contains(reader, written) or contains(written, reader)
+
+
+def visible_from(scope: str, column: str = "scope") -> Condition:
+    """The condition for a read in `scope`."""
+    return _family(scope, column, ancestors(scope))
+
+
+def at_or_under(scope: str, column: str = "scope") -> Condition:
+    """The condition for a deletion in `scope`, which only descends."""
+    return _family(scope, column, [scope])
+
+
+def _family(scope: str, column: str, exact: list[str]) -> Condition:
+    if not scope:
+        return "1 = 1", []
+    # "0" is the character after "/", so the range holds exactly the descendants, with no wildcard to escape.
+    return f"({column} IN ? OR ({column} >= ? AND {column} < ?))", [exact, scope + "/", scope + "0"]

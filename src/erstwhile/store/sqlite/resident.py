@@ -1,0 +1,145 @@
+"""What a process keeps in memory of every passage: 75 bytes, enough to filter them and to scan their vectors."""
+
+import struct
+import threading
+from collections import OrderedDict
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from erstwhile.store.protocol import Posting, View
+from erstwhile.store.sqlite.database import Database
+
+SIGN_BYTES = 48
+_HEAD = struct.Struct("<qqiiH?")
+_HEAD_FIELDS = [("id", "<i8"), ("at", "<i8"), ("voice", "<i4"), ("digest", "<i4"), ("length", "<u2"), ("encoded", "?")]
+_SKETCH = np.dtype([*_HEAD_FIELDS, ("signs", "u1", (SIGN_BYTES,))])
+_NAMES = _SKETCH.names or ()
+_LOAD_ROWS = 100_000
+_CACHED_POSTINGS = 12_000_000
+
+Rows = NDArray[np.int32]
+
+
+def signs(vector: NDArray[np.int8]) -> bytes:
+    """The signs of a vector's first dimensions, one bit each."""
+    return np.packbits(vector[: SIGN_BYTES * 8] > 0).tobytes().ljust(SIGN_BYTES, b"\0")
+
+
+def sketch(posting: Posting) -> bytes:
+    """One passage's row in the `sketches` table."""
+    head = _HEAD.pack(posting.id, posting.at, posting.voice, posting.digest, posting.length, bool(posting.vector))
+    return head + (signs(np.frombuffer(posting.vector, np.int8)) if posting.vector else bytes(SIGN_BYTES))
+
+
+class PostingCache:
+    """Recently used posting lists as row numbers, each with how many rows existed when it was read."""
+
+    def __init__(self) -> None:
+        self._lists: OrderedDict[int, tuple[Rows, int]] = OrderedDict()
+        self._weight = 0
+        self._lock = threading.Lock()
+
+    def get(self, term: int) -> tuple[Rows, int]:
+        """What is known of a term's list, which may be nothing."""
+        with self._lock:
+            if term not in self._lists:
+                return np.zeros(0, np.int32), 0
+            self._lists.move_to_end(term)
+            return self._lists[term]
+
+    def put(self, term: int, rows: Rows, covered: int) -> None:
+        """Keep a list, dropping those unused for longest to make room."""
+        overhead = 100
+        with self._lock:
+            if term in self._lists:
+                self._weight -= len(self._lists.pop(term)[0]) + overhead
+            self._lists[term] = rows, covered
+            self._weight += len(rows) + overhead
+            while self._weight > _CACHED_POSTINGS:
+                self._weight -= len(self._lists.popitem(last=False)[1][0]) + overhead
+
+
+def _columns(capacity: int) -> dict[str, np.ndarray]:
+    return {name: np.zeros((capacity, *_SKETCH[name].shape), _SKETCH[name].base) for name in _NAMES}
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The sketches of one edition of the store, by rising passage id. Later editions share its buffers."""
+
+    generation: int = -1
+    edition: int = -1
+    last_sketch: int = 0
+    count: int = 0
+    newest: int = -(2**63)
+    buffers: dict[str, np.ndarray] = field(default_factory=lambda: _columns(0))
+    postings: PostingCache = field(default_factory=PostingCache)
+    masks: dict[View, NDArray[np.bool_] | None] = field(default_factory=dict)
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return self.buffers[name][: self.count]
+
+    def with_sketches(self, sketches: np.ndarray) -> "Snapshot":
+        """This snapshot with new passages appended, and known ones given their new vectors."""
+        sketches = sketches[np.argsort(sketches["id"], kind="stable")]
+        known = int(np.searchsorted(sketches["id"], self["id"][-1], "right")) if self.count else 0
+        rows = np.searchsorted(self["id"], sketches["id"][:known])
+        count, buffers = self.count + len(sketches) - known, self.buffers
+        if count > len(buffers["id"]):
+            buffers = _columns(count + count // 8 + 1024)
+            for name in _NAMES:
+                buffers[name][: self.count] = self[name]
+        for name in _NAMES:
+            buffers[name][rows] = sketches[name][:known]
+            buffers[name][self.count : count] = sketches[name][known:]
+        return replace(self, count=count, buffers=buffers, newest=int(sketches["at"].max(initial=self.newest)))
+
+
+class Resident:
+    """Keeps a snapshot level with the file, reading only what other writers have added since."""
+
+    def __init__(self, database: Database, start: Snapshot | None = None) -> None:
+        self._database = database
+        self._snapshot = start or Snapshot()
+        self._lock = threading.Lock()
+
+    def fork(self) -> "Resident":
+        """A copy that can run ahead without affecting this one."""
+        with self._lock:
+            buffers = {name: self._snapshot[name].copy() for name in _NAMES}
+            return Resident(self._database, replace(self._snapshot, buffers=buffers, postings=PostingCache(), masks={}))
+
+    def snapshot(self) -> Snapshot:
+        """The sketches as the calling thread's transaction sees them."""
+        counters = dict(self._database.rows("SELECT name, value FROM counters"))
+        generation, edition = counters["generation"], counters["edition"]
+        with self._lock:
+            held = self._snapshot
+            if edition == held.edition:
+                return held
+            if edition < held.edition and generation == held.generation:
+                return self._earlier(held)
+            start = held if generation == held.generation else Snapshot(generation=generation)
+            loaded = replace(self._load(start), edition=edition, masks={})
+            if edition > held.edition:
+                self._snapshot = loaded
+            return loaded
+
+    def _earlier(self, held: Snapshot) -> Snapshot:
+        """Another thread has already loaded a later edition than this transaction sees."""
+        last = self._database.rows("SELECT coalesce(max(passage), 0) FROM sketches")[0][0]
+        return replace(held, count=int(np.searchsorted(held["id"], last, "right")), masks={})
+
+    def _load(self, snapshot: Snapshot) -> Snapshot:
+        chunks, last = [], snapshot.last_sketch
+        query = "SELECT n, sketch FROM sketches WHERE n > ? ORDER BY n LIMIT ?"
+        while rows := self._database.rows(query, last, _LOAD_ROWS):
+            chunks.append(b"".join([row[1] for row in rows]))
+            last = rows[-1][0]
+        if not chunks:
+            return snapshot
+        sketches = np.frombuffer(b"".join(chunks), _SKETCH)
+        chunks.clear()
+        return replace(snapshot.with_sketches(sketches), last_sketch=last)

@@ -1,0 +1,175 @@
+"""Candidate search over one view of a SQLite store."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import simsimd
+from numpy.typing import NDArray
+
+from erstwhile.store import passages, records
+from erstwhile.store.protocol import PASSAGE_BITS, Ids, Period, Store, Vector, View
+from erstwhile.store.sqlite.resident import Rows, Snapshot, signs
+
+_COPIES = 3
+"""Passages of one digest that a result may hold."""
+_CACHED_MASKS = 16
+_TYPICAL_LENGTH = 30
+
+
+class SqliteSearch:
+    """See `store.protocol.Search`. Rows are positions in the snapshot; ids are the passages' own."""
+
+    def __init__(self, store: Store, snapshot: Snapshot, view: View) -> None:
+        self._store = store
+        self._snapshot = snapshot
+        self._ids: Ids = snapshot["id"]
+        self._lists: dict[int, Rows] = {}
+        self._periods: dict[Period, Rows] = {}
+        self._distances: tuple[bytes, np.ndarray] | None = None
+        self._mask = self._cached_mask(view)
+        self.size = snapshot.count if self._mask is None else int(np.count_nonzero(self._mask))
+
+    def frequencies(self, terms: Sequence[int]) -> list[int]:
+        return [len(self._holding(term)) for term in terms]
+
+    def holding(self, terms: Sequence[int], limit: int) -> list[Ids]:
+        return [self._ids[self._holding(term)[: -limit - 1 : -1]] for term in terms]
+
+    def matching(self, terms: Sequence[int], weights: Sequence[float], limit: int, within: Period | None = None) -> Ids:
+        totals = np.zeros(len(self._ids), np.float32)
+        for term, weight in zip(terms, weights, strict=True):
+            totals[self._holding(term)] += weight
+        inside = self._during(within) if within else None
+        rows = np.flatnonzero(totals > 0) if inside is None else inside[totals[inside] > 0]
+        lengths = self._snapshot["length"][rows]
+        return self._ids[self._least(rows, -totals[rows] / (np.float32(3 * _TYPICAL_LENGTH) + lengths), limit)]
+
+    def nearest(self, vector: Vector, limit: int, within: Period | None = None) -> Ids:
+        rows = self._during(within) if within else self._visible()
+        if not len(self._ids) or (rows is not None and not len(rows)):
+            return self._ids[:0]
+        # Sign bits only shortlist, and more roughly the more there are to choose from; whole vectors decide.
+        choices = len(self._ids) if rows is None else len(rows)
+        shortlist = self._least(rows, self._hamming(vector, rows), 3 * limit + int(0.5 * choices**0.5))
+        query = "SELECT id, vector FROM passages WHERE id IN ? AND vector IS NOT NULL"
+        found = self._store.rows(query, self._ids[shortlist].tolist())
+        if not found:
+            return self._ids[:0]
+        ids = np.array([row[0] for row in found], np.int64)
+        vectors = np.frombuffer(b"".join([row[1] for row in found]), np.int8).reshape(len(ids), -1)
+        scores = np.asarray(simsimd.cdist(vector[None], vectors, metric="dot"))[0]
+        return ids[np.lexsort((-ids, -scores))[:limit]]
+
+    def latest(self, limit: int, within: Period | None = None) -> Ids:
+        rows = self._during(within) if within else self._visible()
+        at = self._snapshot["at"]
+        return self._ids[self._least(rows, -(at if rows is None else at[rows]), limit)]
+
+    def _hamming(self, vector: Vector, rows: Rows | None) -> np.ndarray:
+        query, bits = signs(vector), self._snapshot["signs"]
+        encoded = self._snapshot["encoded"]
+        if rows is not None and len(rows) < len(bits) // 4:
+            return _distances(query, bits[rows], encoded[rows])
+        if not self._distances or self._distances[0] != query:
+            self._distances = query, _distances(query, bits, encoded)
+        return self._distances[1] if rows is None else self._distances[1][rows]
+
+    def _least(self, rows: Rows | None, costs: np.ndarray, limit: int) -> np.ndarray:
+        """The `limit` rows of least cost, passing over surplus copies of one text. None stands for every row."""
+        take = 2 * limit
+        while True:
+            places = np.flatnonzero(costs <= _bound(costs, take))
+            chosen = places if rows is None else rows[places]
+            chosen = chosen[np.lexsort((-chosen, -self._snapshot["at"][chosen], costs[places]))]
+            chosen = chosen[_copy_numbers(self._snapshot["digest"][chosen]) < _COPIES]
+            if len(chosen) >= limit or len(places) == len(costs):
+                return chosen[:limit]
+            take = 8 * max(take, len(places))
+
+    def _holding(self, term: int) -> Rows:
+        if term not in self._lists:
+            rows, covered = self._snapshot.postings.get(term)
+            count = len(self._ids)
+            if covered < count:
+                (listed,) = self._store.rows(
+                    "SELECT group_concat(rowid, ' ') FROM postings WHERE postings MATCH ? AND rowid > ?",
+                    *(str(term), int(self._ids[covered - 1]) if covered else 0),
+                )[0]
+                if listed:
+                    added = np.searchsorted(self._ids, np.fromstring(listed, np.int64, sep=" "))
+                    rows = np.concatenate([rows, added.astype(np.int32)])
+                self._snapshot.postings.put(term, rows, count)
+            elif covered > count:
+                rows = rows[rows < count]
+            self._lists[term] = rows if self._mask is None else rows[self._mask[rows]]
+        return self._lists[term]
+
+    def _visible(self) -> Rows | None:
+        return None if self._mask is None else np.flatnonzero(self._mask)
+
+    def _during(self, period: Period) -> Rows:
+        if period not in self._periods:
+            at = self._snapshot["at"]
+            inside = (at >= period.start) & (at < period.end)
+            for term in period.terms:
+                inside[self._holding(term)] = True
+            self._periods[period] = np.flatnonzero(inside if self._mask is None else inside & self._mask)
+        return self._periods[period]
+
+    def _cached_mask(self, view: View) -> NDArray[np.bool_] | None:
+        """Which rows the view sees, or None for all of them."""
+        masks = self._snapshot.masks
+        retired = records.retired(self._store, view.now) if view.now is not None else None
+        if view.now is not None and view.now >= self._snapshot.newest and not retired:
+            lasting = replace(view, now=2**63 - 1)  # every later `now` sees the same rows
+        else:
+            lasting = view
+        try:
+            return masks[lasting]
+        except KeyError:
+            if len(masks) >= _CACHED_MASKS:
+                masks.clear()
+            retired = records.retired(self._store, None) if retired is None else retired
+            masks[lasting] = mask = self._build_mask(view, retired)
+            return mask
+
+    def _build_mask(self, view: View, retired: set[int]) -> NDArray[np.bool_] | None:
+        mask = np.ones(len(self._ids), np.bool_)
+        if view.now is not None and view.now < self._snapshot.newest:
+            mask &= self._snapshot["at"] <= view.now
+        if view.scope or view.speakers or view.sources or view.kinds:
+            heard = passages.voices(self._store, view.scope, None)
+            mask &= np.isin(self._snapshot["voice"], [n for n, voice in heard.items() if voice.passes(view)])
+        if view.sessions:
+            found = self._store.rows("SELECT n FROM records WHERE session IN ?", list(view.sessions))
+            mask &= np.isin(self._ids >> PASSAGE_BITS, [n for (n,) in found])
+        if retired:
+            mask &= ~np.isin(self._ids >> PASSAGE_BITS, list(retired))
+        return None if mask.all() else mask
+
+
+def _distances(query: bytes, bits: np.ndarray, encoded: np.ndarray) -> np.ndarray:
+    row = np.frombuffer(query, np.uint8)[None]
+    distances = np.asarray(simsimd.cdist(row, bits, metric="hamming", dtype="bin8", out_dtype="float32"))[0]
+    return distances if encoded.all() else np.where(encoded, distances, np.float32(8 * len(query)))
+
+
+def _bound(costs: np.ndarray, take: int) -> float:
+    """A cost that about `take` rows stay within. In a long array a regular sample finds one sooner."""
+    if take >= len(costs):
+        return np.inf
+    stride = 16 if len(costs) > 64 * take and take >= 64 else 1
+    sample = costs[::stride]
+    place = take // stride + (4 if stride > 1 else 0)
+    bound: float = np.partition(sample, place)[place]
+    return bound
+
+
+def _copy_numbers(digests: np.ndarray) -> np.ndarray:
+    """For each digest, how many equal ones come before it."""
+    order = np.argsort(digests, kind="stable")
+    ordered = digests[order]
+    numbers = np.empty(len(order), np.int64)
+    numbers[order] = np.arange(len(order)) - np.searchsorted(ordered, ordered)
+    return numbers

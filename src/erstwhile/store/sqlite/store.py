@@ -1,0 +1,53 @@
+"""The store protocol on SQLite: FTS5 holds the posting lists, and each process scans sketches in memory."""
+
+import time
+from collections.abc import Sequence
+
+from erstwhile.errors import StoreError
+from erstwhile.store.protocol import Posting, Search, View
+from erstwhile.store.sqlite.database import WRITE_WAIT, Database
+from erstwhile.store.sqlite.resident import Resident, sketch
+from erstwhile.store.sqlite.search import SqliteSearch
+
+
+class SqliteStore(Database):
+    """See `store.protocol.Store`."""
+
+    def __init__(self, location: str) -> None:
+        super().__init__(location)
+        self._resident = Resident(self)
+
+    def add_postings(self, postings: Sequence[Posting]) -> None:
+        self.run_many("INSERT INTO postings (rowid, terms) VALUES (?, ?)", _documents(postings))
+        self.set_vectors(postings)
+
+    def set_vectors(self, postings: Sequence[Posting]) -> None:
+        rows = [(posting.id, sketch(posting)) for posting in postings]
+        self.run_many("INSERT OR REPLACE INTO sketches (passage, sketch) VALUES (?, ?)", rows)
+
+    def drop_postings(self, postings: Sequence[Posting] | None) -> None:
+        if postings is None:
+            self.run("INSERT INTO postings (postings) VALUES ('delete-all')")
+            self.run("DELETE FROM sketches")
+        else:
+            self.run_many("INSERT INTO postings (postings, rowid, terms) VALUES ('delete', ?, ?)", _documents(postings))
+            self.run("DELETE FROM sketches WHERE passage IN ?", [posting.id for posting in postings])
+
+    def search(self, view: View) -> Search:
+        # What a write has added may be rolled back, so it must not reach the copy that other threads share.
+        resident = self._resident.fork() if self.in_write else self._resident
+        return SqliteSearch(self, resident.snapshot(), view)
+
+    def scrub(self) -> None:
+        # A deleted posting lingers until its segments are merged, and a moved cell until its page is rewritten.
+        self.run("INSERT INTO postings (postings) VALUES ('optimize')")
+        self.maintain("VACUUM")
+        deadline = time.monotonic() + WRITE_WAIT
+        while self.rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+            if time.monotonic() > deadline:
+                raise StoreError(f"{self.location}: a long read keeps deleted text in the write-ahead log; try again")
+            time.sleep(0.05)
+
+
+def _documents(postings: Sequence[Posting]) -> list[tuple[int, str]]:
+    return [(posting.id, " ".join(map(str, posting.terms))) for posting in postings]

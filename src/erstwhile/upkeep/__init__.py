@@ -1,0 +1,1 @@
+"""Looking after a store: forgetting, exporting, copying, checking and repairing."""
