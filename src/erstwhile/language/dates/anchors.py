@@ -165,11 +165,11 @@ def _distance(said: Utterance, marker: int) -> tuple[int, Reach]:
             return _opening(said, at), Reach("within" if within else "away", unit, count.value, count.vague)
     stop -= said.words[stop - 1] in DAY_PARTS and said.words[stop - 2] in WEEKDAYS
     name = said.words[stop - 1]
-    if said.words[stop - 2] != "many" and (unit := _unit(name)):
+    if said.words[stop - 2] != "many" and (named := _unit(name)):
         at = stop - 1 - (said.words[stop - 2] == "full")
         nth = said.ordinal(at - 1)
         at -= bool(nth) or said.words[at - 1] in ("last", "next")
-        return _opening(said, at), Reach("nth", unit, nth[0] if nth else 1)
+        return _opening(said, at), Reach("nth", named, nth[0] if nth else 1)
     if said.words[marker - 1] in _NEARNESS:
         return marker - 1, Reach("within", "day", _NEARNESS[said.words[marker - 1]])
     if said.words[marker - 2 : marker] == ["not", "long"]:

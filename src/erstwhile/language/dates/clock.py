@@ -24,17 +24,17 @@ class Clock(NamedTuple):
 
     first: int
     stop: int
-    time: time
+    face: time
     open: bool = False
     zone: tzinfo | None = None
 
     def settled(self, part: str | None) -> time:
         """The time, given a part of the day. Without one, 1 to 6 o'clock is in the afternoon."""
-        hour = self.time.hour
+        hour = self.face.hour
         late = hour <= 6 if part is None else part != "morning" and not ("night" in part and hour <= 4)
         if self.open and hour == 12 and part and "night" in part:
-            return self.time.replace(hour=0)
-        return self.time.replace(hour=hour + 12) if self.open and late and hour < 12 else self.time
+            return self.face.replace(hour=0)
+        return self.face.replace(hour=hour + 12) if self.open and late and hour < 12 else self.face
 
 
 def clock_at(said: Tokens, at: int) -> Clock | None:

@@ -12,6 +12,7 @@ from erstwhile.language.dates.words import (
     DAY_PARTS,
     MONTHS,
     ORDINALS,
+    RANGE_LINKS,
     SIDES,
     STEPS,
     UNITS,
@@ -41,6 +42,9 @@ def weekday_phrase(said: Utterance, at: int) -> Expression | None:
         return fixed(stop + 1, one_day(calendar.on_or_after(said.today, weekday) + WEEK))
     start = said.skip(stop, ",", "of", "in") if len(said.words[at]) > 4 else said.skip(stop, ".", ",")
     first = said.words[said.skip(start, "the")]
+    if said.words[start + 1] in RANGE_LINKS and said.words[start + 2] in WEEKDAYS and said.number(start):
+        day = absolute.day_first(said, start)  # "Monday 9 to Friday 13 March"
+        return day and _falling_on(day, weekday)
     if first not in WEEKDAYS and (base := inner(said, start, longest=8)):
         if base.near(said.today)[0].days == 1:
             if first in MONTHS or first in ORDINALS or first[0].isdecimal():

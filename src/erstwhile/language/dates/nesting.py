@@ -1,7 +1,8 @@
 """Read the date at a position. Rules call back here for the dates that theirs are built on."""
 
+from erstwhile.language.dates.periods import weekend_around
 from erstwhile.language.dates.ranges import extend
-from erstwhile.language.dates.tokens import Expression, Utterance
+from erstwhile.language.dates.tokens import YEARLY, Expression, Utterance
 from erstwhile.language.dates.words import (
     FUNCTION_WORDS,
 )
@@ -46,4 +47,6 @@ def inner(said: Utterance, at: int, shortest: int = 1, longest: int = 366) -> Ex
 def ranged(said: Utterance, at: int) -> Expression | None:
     """The date or range of dates that starts here."""
     left = single(said, at)
+    if left and said.words[left.stop] == "weekend" and left.cycle >= YEARLY and not left.kind:
+        return left.then(left.stop + 1, weekend_around)  # "the Fourth of July weekend"
     return left and extend(said, at, left, single)

@@ -109,7 +109,7 @@ def from_now(said: Utterance, stop: int, count: Quantity, unit: str, direction: 
 def ahead(said: Utterance, at: int) -> Expression | None:
     """In three days, in about two weeks' time."""
     found = measure(said, said.skip(at + 1, "about", "around", "just", "exactly", "another"))
-    if not found or said.words[at + 1] in UNITS:
+    if not found or said.words[at + 1] in UNITS or found[1] == "weekend":
         return None
     count, unit = found
     stop = said.skip(count.stop, "'", "'s")

@@ -27,8 +27,7 @@ def _splitter() -> re.Pattern[str]:
         r"|'(?:s|ll|d|m|re|ve|t|\d\d)\b"
         # Identifiers, paths, amounts and numeric dates stay whole, so no part of one is read as a date.
         r"|[$£€#@/]?\w++(?:[/:@]\w++|\.(?![A-Z])\w++|-\d\w*+|(?<=\d)-\w++|,\d{3}\b)*+%?"
-        r"|[^\s*_])"
-        r"|(?<=\S)(?=\n)()"
+        r"|[^\s*_]|(?<=\S)(?=\r?\n))"
     )
 
 
@@ -38,18 +37,18 @@ class Tokens:
     def __init__(self, text: str) -> None:
         self.text = text
         self._pieces = _splitter().split(text.replace("’", "'"))
-        self.cased = [word or "" for word in self._pieces[1::3]]
+        self.cased = self._pieces[1::2]
         self.count = len(self.cased)
         self.cased += _PADDING
         self.words = " ".join(self.cased).lower().split(" ")
 
     @cached_property
     def _offsets(self) -> list[int]:
-        return list(accumulate([len(piece) if piece else 0 for piece in self._pieces]))
+        return list(accumulate(map(len, self._pieces)))
 
     def span(self, first: int, stop: int) -> tuple[int, int]:
         """The character offsets of the words from `first` up to `stop`."""
-        return self._offsets[3 * first], self._offsets[3 * stop - 2]
+        return self._offsets[2 * first], self._offsets[2 * stop - 1]
 
     def skip(self, at: int, *optional: str) -> int:
         """The position after those of the `optional` words that stand here, in that order."""
