@@ -1,0 +1,1 @@
+"""How well does it work? Exams, metrics and statistics, all through the public API."""

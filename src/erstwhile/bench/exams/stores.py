@@ -1,0 +1,59 @@
+"""One store per exam, built once and kept."""
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC
+from hashlib import blake2b
+from pathlib import Path
+
+from erstwhile.bench.exams.shapes import Exam
+from erstwhile.errors import FormatError, ModelError
+from erstwhile.memory import Memory
+from erstwhile.settings import Settings
+
+
+def exam_settings() -> Settings:
+    """The caller's settings, but with days that start at midnight UTC, so that figures are the same everywhere."""
+    return replace(Settings(), zone=UTC, date_order="dmy")
+
+
+def store_path(exam: Exam, folder: str | os.PathLike[str], settings: Settings | None = None) -> Path:
+    """Where an exam's store is kept. Other rows, or another encoder, get another file."""
+    content = json.dumps([exam.rows, (settings or Settings()).encoder], default=str)
+    title = re.sub(r"[^\w-]+", "_", exam.name if exam.name == exam.set else f"{exam.set}-{exam.name}")[:80]
+    return Path(folder) / f"{title}-{blake2b(content.encode(), digest_size=4).hexdigest()}.db"
+
+
+def open_exam(
+    exam: Exam,
+    folder: str | os.PathLike[str],
+    off: Sequence[str] = (),
+    *,
+    settings: Settings | None = None,
+    consolidate: bool = True,
+) -> Memory:
+    """The exam's store in `folder`, loaded and consolidated unless an earlier call finished doing so.
+
+    It is built with every feature on, so one store serves every `off`. An interrupted build carries on.
+    """
+    settings = settings or exam_settings()
+    path = store_path(exam, folder, settings)
+    finished = path.with_suffix(".ready")
+    if not (finished.exists() and path.exists()):
+        with Memory(path, settings=settings) as memory:
+            _fill(memory, exam)
+            if consolidate:
+                memory.consolidate()
+                finished.touch()
+    return Memory(path, off, settings=settings)
+
+
+def _fill(memory: Memory, exam: Exam) -> None:
+    written = memory.remember_many(exam.rows)
+    if written.problems:
+        raise FormatError(f"{exam.name}: {written.skipped} messages cannot be stored: {written.problems[0]}")
+    if written.notes:  # a figure from a store without vectors would pass for the product's
+        raise ModelError(f"{exam.name} cannot be scored: {written.notes[0]}")
