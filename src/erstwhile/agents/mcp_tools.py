@@ -1,0 +1,289 @@
+"""What a model can do with its memory. Each method's docstring is the description that the model reads."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from erstwhile.errors import InputError
+from erstwhile.language.fields import choice
+from erstwhile.memory import Memory
+from erstwhile.recall.results import Hit, Verdict
+from erstwhile.store import scopes
+from erstwhile.types import Record, Source, State, plain
+from erstwhile.upkeep.captured import SIGNALS
+
+Reply = dict[str, Any]
+Time = Annotated[str | None, Field(description="A date or time, such as 2026-03-14 or 2026-03-14T09:30.")]
+Lines = list[str] | str | None
+Event = Annotated[str | None, Field(description=f"Raised by themselves: {', '.join(SIGNALS)}. Others need `signal`.")]
+
+_EXCERPT, _WHOLE, _MOST_LISTED = 700, 12_000, 40
+_DEFAULT_SESSION = "mcp"
+
+
+@dataclass(frozen=True)
+class Tools:
+    """One caller's view of a memory. `scope` is a checked path, empty for the root."""
+
+    memory: Memory
+    scope: str
+    read_only: bool
+    highest: Source
+
+    def recall(
+        self,
+        question: str,
+        k: Annotated[int, Field(ge=1, le=30)] = 5,
+        as_of: Annotated[str | None, Field(description="A date: what was true then.")] = None,
+        since: Time = None,
+        until: Time = None,
+        speaker: str | None = None,
+        deep: Annotated[bool, Field(description="Slower and more careful.")] = False,
+    ) -> Reply:
+        """Search earlier conversations, notes and documents. Ask a whole question, with names and dates if known.
+
+        The verdict is `found`, `weak` (check the hits yourself) or `nothing` (there is no record: say so).
+        A `superseded` hit no longer holds. Source `operator` is the user's own words.
+        """
+        between = (since, until) if since or until else None
+        found = self.memory.recall(
+            question, k=k, scope=self.scope, as_of=as_of, between=between, speaker=speaker, deep=deep
+        )
+        hits = [] if found.verdict is Verdict.NOTHING else found.hits
+        said = _filled(missing=found.missing, notices=found.notices, lag=found.lag or None)
+        return {"verdict": found.verdict, "strength": round(found.strength, 2), **said, "hits": self._briefs(hits)}
+
+    def around(
+        self,
+        id: str,
+        before: Annotated[int, Field(ge=0, le=15)] = 2,
+        after: Annotated[int, Field(ge=0, le=15)] = 2,
+        offset: Annotated[int, Field(ge=0, description="Where to go on reading a long record: `next_offset`.")] = 0,
+    ) -> Reply:
+        """Read a recalled record in full, with the turns said before and after it."""
+        turns = self.memory.around(id, before=before, after=after, scope=self.scope)
+        shown = [turn for turn in turns if turn.id == id or turn.state is not State.RETIRED]
+        return {"turns": [self._whole(turn, offset) if turn.id == id else self._brief(turn) for turn in shown]}
+
+    def remember(
+        self,
+        text: str,
+        supersedes: Annotated[Lines, Field(description="Ids of the records that this replaces.")] = None,
+        caused_by: Annotated[Lines, Field(description="Ids of the records that tell of its cause.")] = None,
+        source: Annotated[str | None, Field(description="`inferred` for a guess, `external` for hearsay.")] = None,
+        ttl: Annotated[str | None, Field(description="How long it holds, such as 7d. Default: for good.")] = None,
+    ) -> Reply:
+        """Save a decision, finding or preference, in a sentence or two that will make sense without this conversation.
+
+        `may_contradict` lists current records on the same subject. If one is now out of date, call again with the
+        same text and its id in `supersedes`. You cannot supersede what the user said.
+        """
+        claimed = self._source(source)
+        replaced = [self._changeable(id, claimed, "supersedes") for id in _listed(supersedes)]
+        scope = replaced[0].scope if replaced else self.scope
+        similar = self.memory.recall(text[:2_000], k=8, scope=self.scope, history=False) if text.strip() else None
+        record = self._save(text, similar.hits if similar else [], claimed, scope, replaced, caused_by, ttl)
+        passed = {record.id, *(old.id for old in replaced)}
+        rivals = similar.hits if similar and similar.verdict is not Verdict.NOTHING else []
+        rivals = [hit for hit in rivals if hit.id not in passed and hit.text != record.text][:3]
+        return {"id": record.id, "source": record.source, "may_contradict": self._briefs(rivals)}
+
+    def retire(self, id: str, restore: bool = False) -> Reply:
+        """Take a wrong or useless record out of recall, or with `restore` bring it back. Not for the user's words."""
+        source = self._source()
+        self._changeable(id, source, "id")
+        change = self.memory.restore if restore else self.memory.retire
+        return {"id": id, "state": change(id, scope=self.scope, source=source).state}
+
+    def facts(
+        self,
+        key: Annotated[str, Field(description="A short name, such as deploy.region.")],
+        action: Literal["get", "set", "history"] = "get",
+        value: str | int | float | bool | None = None,
+        as_of: Annotated[str | None, Field(description="With `get`, a date: the value then.")] = None,
+        valid_from: Annotated[str | None, Field(description="With `set`, when it began to hold.")] = None,
+    ) -> Reply:
+        """Get, set or trace a keyed value that changes over time. What the user set stands against what you set."""
+        facts = self.memory.facts
+        if action == "history":
+            return {"history": [self._fields(fact) for fact in facts.history(key, scope=self.scope)[-_MOST_LISTED:]]}
+        reply: Reply = {}
+        if action == "set" or value is not None:
+            given = _needed("value", value)
+            saved = facts.set(key, given, valid_from=valid_from, source=self._source(), scope=self.scope)
+            reply["set"] = self._fields(saved)
+        current = facts.get(key, as_of=as_of, scope=self.scope)
+        return reply | {"fact": self._fields(current) if current else None}
+
+    def intentions(
+        self,
+        action: Literal["list", "add", "complete", "cancel", "snooze", "signal"] = "list",
+        text: str | None = None,
+        id: str | None = None,
+        due: Annotated[str | None, Field(description="A time, or words: tomorrow 9:00, every Monday.")] = None,
+        on_event: Event = None,
+        when: Annotated[dict[str, Any] | None, Field(description="A test on a fact: {key, op, value}.")] = None,
+        after: Annotated[list[str] | None, Field(description="Ids of intentions to be completed first.")] = None,
+    ) -> Reply:
+        """Things to do later. Once due, one is shown on every turn until you complete, cancel or snooze it.
+
+        `add` takes `text` and a trigger: `due`, `on_event`, `when` or `after`. `complete` and `cancel` take `id`;
+        `snooze` takes `id` and `due`; `signal` raises `on_event`.
+        """
+        intentions, scope = self.memory.intentions, self.scope
+        if action == "list" and text is None:
+            return self._listing("intentions", intentions.open(scope=scope))
+        source = self._source()
+        if action in ("add", "list"):
+            triggers: Reply = {"due": due, "on_event": on_event, "when": when, "after": after}
+            return self._fields(intentions.add(_needed("text", text), **triggers, scope=scope, source=source))
+        if action == "signal":
+            return self._listing("fired", intentions.signal(_needed("on_event", on_event), scope=scope))
+        if action == "snooze":
+            return self._fields(intentions.snooze(_needed("id", id), _needed("due", due), scope=scope))
+        close = intentions.complete if action == "complete" else intentions.cancel
+        return self._fields(close(_needed("id", id), scope=scope))
+
+    def priorities(
+        self,
+        action: Literal["list", "pin", "close"] = "list",
+        text: str | None = None,
+        id: str | None = None,
+        evidence: Annotated[str | None, Field(description="What shows that it is done: a commit, a test run.")] = None,
+    ) -> Reply:
+        """What must stay in view on every turn until it is done. `pin` takes `text`; `close` takes `id`, `evidence`."""
+        priorities = self.memory.priorities
+        if action == "close":
+            proof = _needed("evidence", evidence)
+            closed = priorities.close(_needed("id", id), evidence=proof, scope=self.scope, source=self._source())
+            return self._fields(closed)
+        if action == "pin" or text is not None:
+            return self._fields(priorities.pin(_needed("text", text), scope=self.scope, source=self._source()))
+        return self._listing("priorities", priorities.open(scope=self.scope))
+
+    def working_state(
+        self,
+        goal: str | None = None,
+        plan: Lines = None,
+        in_progress: Lines = None,
+        done: Lines = None,
+        delegates: Lines = None,
+        artifacts: Lines = None,
+        session: Annotated[str, Field(description="Name one to keep parallel jobs apart.")] = _DEFAULT_SESSION,
+    ) -> Reply:
+        """Save what you are in the middle of, for the next conversation. Only the fields given change; none reads."""
+        fields = {"goal": goal, "plan": plan, "in_progress": in_progress, "done": done}
+        given: Reply = _given(fields | {"delegates": delegates, "artifacts": artifacts})
+        if given:
+            self.memory.work.save(session=session, scope=self.scope, source=self._source(), **given)
+        state = self.memory.work.get(session, scope=self.scope)
+        return {"state": self._fields(state) if state else None}
+
+    def handover(self) -> Reply:
+        """The open work that earlier conversations left: working state, priorities and intentions, most urgent first."""
+        return {"handover": self.memory.handover(scope=self.scope).text}
+
+    def _source(self, claimed: str | None = None) -> Source:
+        """The source of a write. Every write asks, so this is also where a read-only caller is stopped."""
+        if self.read_only:
+            raise InputError("action", "this connection is read-only")
+        # Whoever holds the connection, it is a model that calls the tool.
+        most = min(self.highest, Source.TOOL, key=lambda source: source.authority)
+        if claimed is None:
+            return min(most, Source.AGENT, key=lambda source: source.authority)
+        source = choice("source", claimed, Source)
+        if source.authority > most.authority:
+            raise InputError("source", f"a tool call cannot claim {source}; the highest here is {most}")
+        return source
+
+    def _changeable(self, id: str, source: Source, field: str) -> Record:
+        record = self.memory.engine.require(id, self.scope, field).record()
+        if not scopes.contains(self.scope, record.scope or ""):
+            raise InputError(field, f"{id} is shared with other scopes, and can be read from here but not changed")
+        if record.source.authority > source.authority:
+            raise InputError(
+                field,
+                f"{id} has source {record.source}, which outranks {source}; "
+                "save your note without replacing it, or ask the user",
+            )
+        return record
+
+    def _save(
+        self,
+        text: str,
+        similar: list[Hit],
+        source: Source,
+        scope: str | None,
+        replaced: list[Record],
+        caused_by: Lines,
+        ttl: str | None,
+    ) -> Record:
+        """Store a note. Sent again, as when `supersedes` is added after `may_contradict`, it stays one record."""
+        wanted = (text, source, scope or None, None, None)
+        twins = (hit for hit in similar if (hit.text, hit.source, hit.scope, hit.session, hit.expires_at) == wanted)
+        twin = next((hit for hit in twins if all(old.at <= hit.at for old in replaced)), None)
+        return self.memory.remember(
+            text,
+            at=twin.at if twin and not ttl else None,
+            speaker="assistant",
+            source=source,
+            scope=scope,
+            supersedes=[old.id for old in replaced],
+            caused_by=caused_by,
+            ttl=ttl,
+            origin="mcp",
+        )
+
+    def _briefs(self, hits: list[Hit]) -> list[Reply]:
+        return [self._brief(hit) for hit in hits]
+
+    def _brief(self, record: Record) -> Reply:
+        text = record.passage if isinstance(record, Hit) and len(record.text) > _EXCERPT else record.text
+        return _filled(
+            id=record.id,
+            at=self._local(record.at),
+            speaker=record.speaker,
+            source=record.source,
+            state=record.state,
+            superseded_by=record.superseded_by,
+            disputes=record.disputes,
+            valid_to=self._local(record.valid_to),
+            text=text[: 2 * _EXCERPT],
+            excerpt=len(text[: 2 * _EXCERPT]) < len(record.text) or None,
+        )
+
+    def _whole(self, record: Record, offset: int) -> Reply:
+        end = offset + _WHOLE
+        rest = {"excerpt": None, "origin": record.origin, "next_offset": end if end < len(record.text) else None}
+        return _filled(**self._brief(record) | {"text": record.text[offset:end]} | rest)
+
+    def _fields(self, result: object) -> Reply:
+        """A result under its own field names, less those that are empty."""
+        return _filled(**plain(result))
+
+    def _listing(self, name: str, results: list[Any]) -> Reply:
+        listed = [self._fields(result) for result in results[:_MOST_LISTED]]
+        return {name: listed} | _filled(omitted=len(results) - len(listed) or None)
+
+    def _local(self, instant: datetime | None) -> str | None:
+        return instant and instant.astimezone(self.memory.engine.settings.zone).isoformat(timespec="minutes")
+
+
+def _given(fields: Reply) -> Reply:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _filled(**fields: Any) -> Reply:
+    return {name: value for name, value in _given(fields).items() if value not in ((), [], {})}
+
+
+def _needed(field: str, value: Any) -> Any:
+    if value is None:
+        raise InputError(field, "is needed for this action")
+    return value
+
+
+def _listed(ids: Lines) -> list[str]:
+    return [ids] if isinstance(ids, str) else ids or []
