@@ -6,7 +6,8 @@ from typing import Any
 
 from erstwhile.index import cards
 from erstwhile.index.engine import Engine
-from erstwhile.store import links, passages, records
+from erstwhile.index.facts import known, timeline
+from erstwhile.store import facts, links, passages, records
 from erstwhile.store.protocol import PASSAGE_BITS
 from erstwhile.store.records import Row
 from erstwhile.types import Record, State, optional_instant, present
@@ -35,7 +36,7 @@ def standings(engine: Engine, numbers: Sequence[int], now: int | None) -> dict[i
     moment = present() if now is None else now
     touching = [link for link in links.touching(store, numbers, now) if link.kind != links.CAUSED_BY]
     retired = records.retired(store, now, [*numbers, *(end for link in touching for end in link[:2])])
-    found: dict[int, Standing] = {}
+    found = _of_facts(engine, numbers, now, moment)
     for link in sorted(touching, key=lambda link: link.effective):
         noticed = link.basis == links.NOTICED and link.review != links.CONFIRMED
         if link.later in retired or (noticed and "noticed" in engine.off):
@@ -60,6 +61,31 @@ def standings(engine: Engine, numbers: Sequence[int], now: int | None) -> dict[i
     for number in retired:
         found.setdefault(number, Standing()).state = State.RETIRED
     return {number: found[number] for number in numbers if number in found}
+
+
+def _of_facts(engine: Engine, numbers: Sequence[int], now: int | None, moment: int) -> dict[int, Standing]:
+    """The standings of every write to the keys that `numbers` write to. A late report can change them all."""
+    store = engine.store
+    found: dict[int, Standing] = {}
+    for key, scope in set(facts.keys_of(store, numbers).values()):
+        spans = timeline(known(store, facts.in_scope(store, key, scope), now))
+        found |= {span.claim.n: Standing(valid_from=span.claim.valid_from, valid_to=span.end) for span in spans}
+        for span in spans:
+            number, standing = span.claim.n, found[span.claim.n]
+            if span.replaced_by:
+                found[span.replaced_by.n].replaces.append(number)
+            if span.end is not None and span.end <= moment:
+                standing.state = State.SUPERSEDED
+                standing.replaced_by = [span.replaced_by.n] if span.replaced_by else []
+                # A value that was never accepted must not answer a question about the past.
+                standing.valid_to = span.claim.valid_from if span.never_held else span.end
+                continue
+            for stronger in span.outranked_by:
+                if stronger.end is None or moment < stronger.end:
+                    standing.state = State.DISPUTED
+                    standing.disputes.append(stronger.claim.n)
+                    found[stronger.claim.n].disputes.append(number)
+    return found
 
 
 def labels(engine: Engine, standing: Standing | None, since: int) -> dict[str, Any]:

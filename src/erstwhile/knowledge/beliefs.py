@@ -1,0 +1,6 @@
+def admit(row):
+    pass
+
+
+class Beliefs:
+    pass
