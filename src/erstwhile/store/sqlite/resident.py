@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from erstwhile.store.protocol import Posting, View
+from erstwhile.store.shortlist import SIGN_BYTES, signs
 from erstwhile.store.sqlite.database import Database
 
-SIGN_BYTES = 48
 _HEAD = struct.Struct("<qqiiH?")
 _HEAD_FIELDS = [("id", "<i8"), ("at", "<i8"), ("voice", "<i4"), ("digest", "<i4"), ("length", "<u2"), ("encoded", "?")]
 _SKETCH = np.dtype([*_HEAD_FIELDS, ("signs", "u1", (SIGN_BYTES,))])
@@ -20,11 +20,6 @@ _LOAD_ROWS = 100_000
 _CACHED_POSTINGS = 12_000_000
 
 Rows = NDArray[np.int32]
-
-
-def signs(vector: NDArray[np.int8]) -> bytes:
-    """The signs of a vector's first dimensions, one bit each."""
-    return np.packbits(vector[: SIGN_BYTES * 8] > 0).tobytes().ljust(SIGN_BYTES, b"\0")
 
 
 def sketch(posting: Posting) -> bytes:

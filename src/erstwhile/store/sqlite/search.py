@@ -7,14 +7,11 @@ import numpy as np
 import simsimd
 from numpy.typing import NDArray
 
-from erstwhile.store import passages, records
+from erstwhile.store import passages, records, shortlist
 from erstwhile.store.protocol import PASSAGE_BITS, Ids, Period, Store, Vector, View
-from erstwhile.store.sqlite.resident import Rows, Snapshot, signs
+from erstwhile.store.sqlite.resident import Rows, Snapshot
 
-_COPIES = 3
-"""Passages of one digest that a result may hold."""
 _CACHED_MASKS = 16
-_TYPICAL_LENGTH = 30
 
 
 class SqliteSearch:
@@ -43,23 +40,15 @@ class SqliteSearch:
         inside = self._during(within) if within else None
         rows = np.flatnonzero(totals > 0) if inside is None else inside[totals[inside] > 0]
         lengths = self._snapshot["length"][rows]
-        return self._ids[self._least(rows, -totals[rows] / (np.float32(3 * _TYPICAL_LENGTH) + lengths), limit)]
+        return self._ids[self._least(rows, -totals[rows] / (np.float32(shortlist.LENGTH_OFFSET) + lengths), limit)]
 
     def nearest(self, vector: Vector, limit: int, within: Period | None = None) -> Ids:
         rows = self._during(within) if within else self._visible()
         if not len(self._ids) or (rows is not None and not len(rows)):
             return self._ids[:0]
-        # Sign bits only shortlist, and more roughly the more there are to choose from; whole vectors decide.
-        choices = len(self._ids) if rows is None else len(rows)
-        shortlist = self._least(rows, self._hamming(vector, rows), 3 * limit + int(0.5 * choices**0.5))
-        query = "SELECT id, vector FROM passages WHERE id IN ? AND vector IS NOT NULL"
-        found = self._store.rows(query, self._ids[shortlist].tolist())
-        if not found:
-            return self._ids[:0]
-        ids = np.array([row[0] for row in found], np.int64)
-        vectors = np.frombuffer(b"".join([row[1] for row in found]), np.int8).reshape(len(ids), -1)
-        scores = np.asarray(simsimd.cdist(vector[None], vectors, metric="dot"))[0]
-        return ids[np.lexsort((-ids, -scores))[:limit]]
+        wanted = shortlist.length(limit, len(self._ids) if rows is None else len(rows))
+        closest = self._least(rows, self._hamming(vector, rows), wanted)
+        return shortlist.rescored(self._store, vector, self._ids[closest].tolist(), limit)
 
     def latest(self, limit: int, within: Period | None = None) -> Ids:
         rows = self._during(within) if within else self._visible()
@@ -67,7 +56,7 @@ class SqliteSearch:
         return self._ids[self._least(rows, -(at if rows is None else at[rows]), limit)]
 
     def _hamming(self, vector: Vector, rows: Rows | None) -> np.ndarray:
-        query, bits = signs(vector), self._snapshot["signs"]
+        query, bits = shortlist.signs(vector), self._snapshot["signs"]
         encoded = self._snapshot["encoded"]
         if rows is not None and len(rows) < len(bits) // 4:
             return _distances(query, bits[rows], encoded[rows])
@@ -82,7 +71,7 @@ class SqliteSearch:
             places = np.flatnonzero(costs <= _bound(costs, take))
             chosen = places if rows is None else rows[places]
             chosen = chosen[np.lexsort((-chosen, -self._snapshot["at"][chosen], costs[places]))]
-            chosen = chosen[_copy_numbers(self._snapshot["digest"][chosen]) < _COPIES]
+            chosen = chosen[_copy_numbers(self._snapshot["digest"][chosen]) < shortlist.COPIES]
             if len(chosen) >= limit or len(places) == len(costs):
                 return chosen[:limit]
             take = 8 * max(take, len(places))
