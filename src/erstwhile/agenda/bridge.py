@@ -1,0 +1,64 @@
+"""Turn what is said in live messages into intentions and priorities. It runs inside every live write."""
+
+from itertools import islice
+
+from erstwhile.index.engine import Engine
+from erstwhile.store.records import Row
+from erstwhile.types import DAY, from_micros, to_micros
+
+LIVE_FOR = DAY
+"""A record that was older than this when it was written is history, however it came in."""
+MOST_PER_MESSAGE = 20
+_SPOKEN = ("message", "note")
+_PROMISERS = ("operator", "agent")
+
+
+def notice(engine: Engine, row: Row) -> None:
+    """Add what a new record promises or declares. Text from tools and from outside does neither."""
+    if row.recorded_at - row.at > LIVE_FOR or row.source not in _PROMISERS or row.kind not in _SPOKEN:
+        return
+    from erstwhile.language import commitments
+
+    if "promises" not in engine.off and commitments.may_promise(row.text):
+        for written, unquoted in islice(commitments.promises(row.text), MOST_PER_MESSAGE):
+            _intend(engine, row, written, unquoted)
+    if row.source == "operator" and "auto_priorities" not in engine.off and commitments.may_prioritise(row.text):
+        for written in islice(commitments.priorities(row.text), MOST_PER_MESSAGE):
+            _pin(engine, row, written)
+
+
+def _intend(engine: Engine, row: Row, sentence: str, unquoted: str) -> None:
+    from erstwhile.agenda import queue
+    from erstwhile.agenda.ids import derived_id
+    from erstwhile.language.dates import find_due
+    from erstwhile.store import intentions
+
+    settings = engine.settings
+    found = find_due(unquoted, now=from_micros(row.at), zone=settings.zone, order=settings.date_order)
+    if found is None or intentions.promised(engine.store, row.scope, row.session, sentence, to_micros(found)):
+        return
+    id = derived_id("promise", row.id, sentence)
+    promise = intentions.Row(id, row.scope, sentence, row.source, row.session, row.n, row.at, 1, to_micros(found))
+    if intentions.insert(engine.store, promise):
+        queue.refresh(engine, [id])
+
+
+def _pin(engine: Engine, row: Row, sentence: str) -> None:
+    from erstwhile.agenda.ids import derived_id
+    from erstwhile.store import priorities
+
+    # "The export is broken. Fix this first." makes sense only whole, so a short message is pinned whole.
+    text = row.text.strip() if len(row.text) <= 400 else _with_lead_in(row.text, sentence)
+    if not priorities.open_twin(engine.store, row.scope, text, row.source):
+        id = derived_id("priority", row.id, text)
+        priorities.insert(
+            engine.store, priorities.Row(id, row.scope, text, row.source, row.session, None, row.at), row.n
+        )
+
+
+def _with_lead_in(text: str, sentence: str) -> str:
+    """A sentence, after the one before it if it is too short to say what it is about."""
+    start = text.find(sentence)
+    before = text[max(0, start - 200) : start].rstrip() if len(sentence) < 40 else ""
+    cut = max(before.rfind(mark, 0, -1) for mark in (". ", "! ", "? ", "\n"))
+    return f"{before[cut + 1 :]} {sentence}".strip()

@@ -1,0 +1,231 @@
+"""Things to do when a time, an event or a state comes, or when other things are done."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Any
+
+from erstwhile.agenda import conditions, firing, queue
+from erstwhile.agenda.ids import new_id
+from erstwhile.agenda.schedule import Schedule, Status
+from erstwhile.agenda.views import Intention, described, urgency
+from erstwhile.errors import InputError, NotFoundError
+from erstwhile.index.engine import Engine
+from erstwhile.language.fields import MAX_LABEL, checked_text, choice, label, masked_text, scope_path, whole_number
+from erstwhile.store import intentions as stored
+from erstwhile.store import scopes
+from erstwhile.store.intentions import ALWAYS, Change, Row
+from erstwhile.types import Source, When, from_micros, present, to_micros
+
+if TYPE_CHECKING:
+    from erstwhile.language.dates import Due
+
+MAX_TEXT = 100_000
+MAX_PREREQUISITES = 1_000
+
+
+class Intentions:
+    """`Memory.intentions`. With a `scope`, a call reaches only what a read in that scope sees."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._store = engine.store
+
+    def add(
+        self,
+        text: str,
+        *,
+        due: When | timedelta | None = None,
+        on_event: str | None = None,
+        when: Mapping[str, Any] | None = None,
+        after: str | Sequence[str] | None = None,
+        scope: str | None = None,
+        source: str = "agent",
+        session: str | None = None,
+        at: When | None = None,
+    ) -> Intention:
+        """Remember to do something. With several triggers all must be met; with none it waits for `trigger`.
+
+        `due` is a time, or plain words such as "tomorrow at 9" or "every weekday at 8:30", counted from `at`.
+        `when` is `{"key": ..., "op": ..., "value": ...}` over keyed facts. `after` lists intentions' ids.
+        """
+        engine, path = self._engine, scope_path(scope)
+        created = present() if at is None else engine.instant("at", at)
+        timed = None if due is None else self._read_due("due", due, created)
+        row = Row(
+            *(new_id(), path, masked_text("text", text, MAX_TEXT), choice("source", source, Source).value),
+            *(label("session", session), None, created, int(at is not None)),
+            to_micros(timed.at) if timed else None,
+            timed.repeat if timed else None,
+            getattr(engine.settings.zone, "key", None) if timed and timed.repeat else None,
+            None if on_event is None else _event("on_event", on_event),
+            *(() if when is None else conditions.checked(when)),
+        )
+        with self._store.writing():
+            needs = self._prerequisites(after, path)
+            queue.settle(engine)
+            stored.insert(self._store, row)
+            stored.append(self._store, [Change(row.id, stored.NEEDS, created, other=id) for id in needs])
+            queue.refresh(engine, [row.id])
+            return self.get(row.id)
+
+    def signal(self, event: str, *, scope: str | None = None) -> list[Intention]:
+        """Say that `event` happened, and return the intentions that were waiting for it. Case does not matter."""
+        name, path = _event("event", event), scope_path(scope)
+        if not stored.listening(self._store, path, name):  # as is usual for the events that hooks raise
+            return []
+        with self._store.writing():
+            ids, now = stored.listening(self._store, path, name), present()
+            stored.append(self._store, [Change(id, stored.SIGNALLED, now) for id in ids])
+            queue.refresh(self._engine, ids)
+            return self._views(ids, None)
+
+    def tick(self, now: When | None = None, *, scope: str | None = None) -> list[Intention]:
+        """The fires that have come by `now`, in order. Each goes to one caller, once, whatever the process."""
+        path, until = scope_path(scope), self._engine.optional_instant("now", now)
+        if not firing.pending(self._engine, path, until):
+            return []
+        return [fire.intention for fire in firing.fire(self._engine, path, until)]
+
+    def due(self, now: When | None = None, *, scope: str | None = None, limit: int | None = None) -> list[Intention]:
+        """What has come due and was not completed, cancelled or snoozed, longest due first. It needs no `tick`."""
+        path, until = scope_path(scope), self._engine.optional_instant("now", now)
+        with self._store.reading():
+            ids = stored.awake(self._store, path, present() if until is None else until)
+            found = self._views([*ids, *queue.unsettled(self._engine), *self._changed_after(path, until)], until, path)
+        return [one for one in found if one.status == Status.DUE][: _limit(limit)]
+
+    def open(self, now: When | None = None, *, scope: str | None = None, limit: int | None = None) -> list[Intention]:
+        """Everything that is not completed or cancelled, most urgent first."""
+        path, until = scope_path(scope), self._engine.optional_instant("now", now)
+        with self._store.reading():
+            found = self._views([*stored.open_ids(self._store, path), *self._changed_after(path, until)], until)
+        return [one for one in found if one.closed_at is None][: _limit(limit)]
+
+    def zombies(self, now: When | None = None, *, scope: str | None = None) -> list[Intention]:
+        """Open intentions that are a week overdue, or wait for something cancelled. `.zombie` says which."""
+        return [one for one in self.open(now, scope=scope) if one.zombie]
+
+    def all(self, *, scope: str | None = None) -> list[Intention]:
+        """Every intention, closed ones included."""
+        with self._store.reading():
+            return self._views(stored.all_ids(self._store, scope_path(scope)), None)
+
+    def get(self, id: str, *, scope: str | None = None) -> Intention:
+        """The intention with this id."""
+        with self._store.reading():
+            return described(self._engine, [self._require(id, scope_path(scope))], None)[0]
+
+    def fires(self, id: str, *, scope: str | None = None) -> list[datetime]:
+        """The time of every fire that a tick or a watcher has taken for this intention."""
+        return [from_micros(at) for _, at in stored.fires(self._store, [self.get(id, scope=scope).id])]
+
+    def complete(self, id: str, *, scope: str | None = None, final: bool = False) -> Intention:
+        """Mark it done, which releases whatever waits for it. Doing so again changes nothing.
+
+        For a recurring intention this deals with the occurrences so far (or, if none is due, the next one), and
+        later ones still come. `final=True` ends it.
+        """
+        with self._changing(id, scope, unless=stored.COMPLETED) as schedule:
+            slot = schedule.slot()
+            through = max(slot or ALWAYS, schedule.last_slot or ALWAYS, schedule.clock)
+            if not final and schedule.following(through) is not None:
+                self._append(schedule, stored.DONE, through)
+            else:
+                self._append(schedule, stored.COMPLETED)
+        return self.get(id)
+
+    def cancel(self, id: str, *, scope: str | None = None) -> Intention:
+        """End it for good. Whatever waits for it becomes a zombie. Doing so again changes nothing."""
+        with self._changing(id, scope, unless=stored.CANCELLED) as schedule:
+            self._append(schedule, stored.CANCELLED)
+        return self.get(id)
+
+    def snooze(self, id: str, until: When | timedelta, *, scope: str | None = None) -> Intention:
+        """Put it off until a time, in plain words too, when it fires afresh."""
+        timed = self._read_due("until", until, present())
+        if timed.repeat:
+            raise InputError("until", "is a repeat; give one time, such as 'in 2 hours' or 'tomorrow at 9'")
+        with self._changing(id, scope) as schedule:
+            self._append(schedule, stored.SNOOZED, _fresh_slot(schedule, to_micros(timed.at)))
+        return self.get(id)
+
+    def trigger(self, id: str, *, scope: str | None = None) -> Intention:
+        """Make it due now, whatever it was waiting for."""
+        with self._changing(id, scope) as schedule:
+            if schedule.status(schedule.slot(), trust_fires=True) != Status.DUE:
+                slot = schedule.clock if schedule.row.rule else ALWAYS
+                self._append(schedule, stored.TRIGGERED, _fresh_slot(schedule, slot))
+        return self.get(id)
+
+    def wait_for(self, id: str, after: str | Sequence[str], *, scope: str | None = None) -> Intention:
+        """Make an intention that is not due yet wait for others as well. A cycle is refused."""
+        with self._changing(id, scope) as schedule:
+            if schedule.status(schedule.slot(), trust_fires=True) == Status.DUE or schedule.of(stored.TRIGGERED):
+                raise InputError("id", f"{id} has already come due; cancel it and add another")
+            needs = self._prerequisites(after, schedule.row.scope or scope_path(scope))
+            reached, layer = set(needs), needs
+            while layer and id not in reached:
+                layer = [one for one in stored.prerequisites(self._store, layer) if one not in reached]
+                reached.update(layer)
+            if id in reached:
+                raise InputError("after", f"{id} would then wait for itself, which is a cycle")
+            stored.append(self._store, [Change(id, stored.NEEDS, schedule.clock, other=other) for other in needs])
+        return self.get(id)
+
+    @contextmanager
+    def _changing(self, id: str, scope: str | None, unless: str | None = None) -> Iterator[Schedule]:
+        """A write to one intention, which must be open unless it was closed in the way that `unless` names."""
+        with self._store.writing():
+            schedule = self._require(id, scope_path(scope))
+            if schedule.ending and schedule.ending.kind != unless:
+                raise InputError("id", f"{id} was already {schedule.ending.kind}")
+            queue.settle(self._engine)
+            yield schedule
+            queue.refresh(self._engine, [id, *stored.dependants(self._store, [id])])
+
+    def _append(self, schedule: Schedule, kind: str, value: int = ALWAYS) -> None:
+        if not schedule.ending:
+            # Changes are ordered by time, so a clock that was set back must not reorder them.
+            own = (change.at + 1 for change in schedule.changes if change.kind not in (stored.HELD, stored.NEEDS))
+            stored.append(self._store, [Change(schedule.row.id, kind, max([schedule.clock, *own]), value)])
+
+    def _require(self, id: object, scope: str, field: str = "id") -> Schedule:
+        found = queue.load(self._engine, [checked_text(field, id, MAX_LABEL)])
+        if found and scopes.sees(scope, found[0].row.scope):
+            return found[0]
+        raise NotFoundError(field, f"there is no intention {id!r:.80}")
+
+    def _prerequisites(self, after: object, scope: str) -> list[str]:
+        listed = [] if after is None else after if isinstance(after, list | tuple | set | frozenset) else [after]
+        if len(listed) > MAX_PREREQUISITES:
+            raise InputError("after", f"{len(listed):,} ids is over the limit of {MAX_PREREQUISITES:,}")
+        return list(dict.fromkeys(self._require(id, scope, "after").row.id for id in listed))
+
+    def _changed_after(self, scope: str, until: int | None) -> list[str]:
+        """The queue describes the present, so a replay must also look at whatever has changed since."""
+        return [] if until is None else stored.changed_since(self._store, scope, until, born_by=until)
+
+    def _views(self, ids: Sequence[str], until: int | None, scope: str = "") -> list[Intention]:
+        schedules = queue.load(self._engine, ids, until) if ids else []
+        seen = [one for one in schedules if scopes.sees(scope, one.row.scope)]
+        return sorted(described(self._engine, seen, until), key=urgency)
+
+    def _read_due(self, field: str, value: object, now: int) -> "Due":
+        from erstwhile.language.dates import parse_due
+
+        settings = self._engine.settings
+        return parse_due(value, now=from_micros(now), zone=settings.zone, order=settings.date_order, field=field)
+
+
+def _event(field: str, value: object) -> str:
+    return masked_text(field, value, MAX_LABEL).strip().casefold()
+
+
+def _limit(limit: int | None) -> int | None:
+    return None if limit is None else whole_number("limit", limit, 0, 10**9)
+
+
+def _fresh_slot(schedule: Schedule, wanted: int) -> int:
+    """Slots only rise, so that a fire asked for again is never taken for one that was handed out."""
+    return wanted if schedule.last_slot is None else max(wanted, schedule.last_slot + 1)

@@ -1,0 +1,114 @@
+"""Load schedules, and keep the queue that says which of them a read or a tick must look at."""
+
+from collections.abc import Iterable, Sequence
+from datetime import tzinfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from erstwhile.agenda import conditions
+from erstwhile.agenda.schedule import NEVER, Schedule
+from erstwhile.index.engine import Engine
+from erstwhile.store import facts, state
+from erstwhile.store import intentions as stored
+from erstwhile.store.intentions import ALWAYS, Change, Queued, Row
+from erstwhile.types import present
+
+_FACTS_SEEN = "agenda_facts_seen"
+
+
+def load(engine: Engine, ids: Iterable[str], now: int | None = None, *, replay: bool = True) -> list[Schedule]:
+    """The schedules of those intentions that existed at `now`. Call it inside a transaction.
+
+    An intention that was given no time of its own has no past before it was added. Asked about such a time, it is
+    judged as it stands with only the clock turned back, so a caller may run it on any clock. `replay=False` judges
+    every intention in that way.
+    """
+    store, clock = engine.store, present() if now is None else now
+    rows = stored.by_ids(store, list(dict.fromkeys(ids)))
+    rows = [row for row in rows if now is None or not row.dated or row.at <= now]
+    if not rows:
+        return []
+    found = [row.id for row in rows]
+    changes, slots = stored.changes_of(store, found), stored.last_slots(store, found)
+    _add_unrecorded(engine, rows, changes)
+    needed = [change.other for own in changes.values() for change in own if change.kind == stored.NEEDS]
+    finished = _finished(engine, needed) if needed else {}
+    return [
+        Schedule(
+            row=row,
+            changes=changes[row.id],
+            clock=clock,
+            horizon=now if replay and now is not None and row.at <= now < present() else NEVER,
+            zone=_zone(engine, row),
+            finished=finished,
+            last_slot=slots.get(row.id),
+        )
+        for row in rows
+    ]
+
+
+def unsettled(engine: Engine) -> list[str]:
+    """Intentions whose fact has been set since the queue last looked."""
+    if not stored.any_watching(engine.store):
+        return []
+    return stored.watching(engine.store, int(state.setting(engine.store, _FACTS_SEEN) or 0))
+
+
+def settle(engine: Engine) -> None:
+    """Inside a write: bring the queue up to date with the facts."""
+    latest = str(facts.last_number(engine.store))
+    if latest != (state.setting(engine.store, _FACTS_SEEN) or "0"):
+        refresh(engine, unsettled(engine))
+        state.save_setting(engine.store, _FACTS_SEEN, latest)
+
+
+def refresh(engine: Engine, ids: Sequence[str]) -> None:
+    """Inside a write: record conditions that have held, and work out again when these intentions need a look."""
+    schedules = load(engine, ids)
+    if not schedules:
+        return
+    store, checked = engine.store, facts.last_number(engine.store)
+    if closed := [schedule.row.id for schedule in schedules if schedule.ending]:
+        stored.dequeue(store, closed)
+    still_open = [schedule for schedule in schedules if not schedule.ending]
+    # A state that is only expected may yet be corrected, so it is not written down until it comes.
+    stored.append(store, [held for one in still_open for held in one.of(stored.HELD) if held.at <= one.clock])
+    stored.enqueue(store, [_queued(schedule, checked) for schedule in still_open])
+
+
+def rebuild(engine: Engine) -> None:
+    """Make the queue again from the intentions and their changes, as is needed after merging in another store's."""
+    with engine.store.writing():
+        refresh(engine, stored.all_ids(engine.store))
+
+
+def _queued(schedule: Schedule, checked: int) -> Queued:
+    slot = schedule.slot()
+    wake = ALWAYS if schedule.fired(slot) else schedule.wake(slot)
+    return Queued(schedule.row.id, schedule.row.scope, wake, schedule.wake(schedule.next_slot()), checked)
+
+
+def _add_unrecorded(engine: Engine, rows: Sequence[Row], changes: dict[str, list[Change]]) -> None:
+    """Add the moments at which conditions held, or will, that no write has recorded yet."""
+    waiting = [
+        row for row in rows if row.fact_key is not None and all(one.kind != stored.HELD for one in changes[row.id])
+    ]
+    if waiting:
+        checked = {id: one.checked for id, one in stored.queued(engine.store, [row.id for row in waiting]).items()}
+        for held in conditions.first_held(engine, waiting, checked):
+            changes[held.intention].append(held)
+
+
+def _finished(engine: Engine, ids: Sequence[str]) -> dict[str, int]:
+    found = {}
+    for id, changes in stored.changes_of(engine.store, ids).items():
+        first = next((one for one in changes if one.kind in (stored.COMPLETED, stored.DONE, stored.CANCELLED)), None)
+        if first and first.kind != stored.CANCELLED:
+            found[id] = first.at
+    return found
+
+
+def _zone(engine: Engine, row: Row) -> tzinfo:
+    try:
+        return ZoneInfo(row.zone) if row.zone else engine.settings.zone
+    except (ZoneInfoNotFoundError, ValueError):  # added on a machine with other zone data
+        return engine.settings.zone

@@ -1,0 +1,202 @@
+"""Find promises and declared priorities in English. The rules would rather miss one than invent one."""
+
+import re
+from collections.abc import Iterator
+
+LONGEST_SENTENCE = 500
+SCANNED = 20_000
+"""Characters read at each end of a text. What lies between, in anything longer, is pasted material."""
+
+
+def _any(*patterns: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w'-])(?:{'|'.join(patterns)})(?![\w'])")
+
+
+_PROMISE_CUES = ("ll ", "will ", "going to", "gonna", "promis", "commit", "i'm ", "i am ", "we're ", "we are ")
+_PROMISE_CUES += ("expect", "count on", "let me", "guarantee", "consider it", "hold me", "my word", "give me")
+_PRIORITY_CUES = ("prio", "first", "everything", "else", "most", "more ", "p0", "#1", " one", "no. 1", " all", "all ")
+_PRIORITY_CUES += ("top of", "front of", "paramount", "overrid", "preced", "other", "the rest", "main ", "only thing")
+
+_QUOTED = re.compile(r"\"[^\"\n]{0,600}\"|“[^”\n]{0,600}”|`[^`\n]{0,600}`|(?<!\w)['‘](?:[^'’\n]|(?<=\w)['’](?=\w)){1,300}['’](?!\w)")  # noqa: E501 # fmt: skip
+_BREAK = re.compile(r"(?<=[.!?])(?<![ap]\.m\.)(?<!\b[nN]o\.)(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[ap]\.m\.)\s+(?=I\b|We\b)")
+_MARKUP = re.compile(r"^(?:[-*+•#]{1,6}|\d{1,3}[.)])\s+")
+_QUESTION = re.compile(
+    r"(?:(?:is|are|was|were|does|did|should|shall|can|could|would|will|do) (?:i|you|we|they|he|she)\b"
+    r"|(?:is|are|was|were|should|does|isn't) (?:this|that|it|the)\b|(?:what|which|when|who)(?: is| are| will|'s)\b)"
+)
+_SUPPOSED = _any(
+    *("if", "unless", "suppos(?:e|ing)", "assuming", "imagine", "provided", "as long as", "in case", "depending"),
+    *("hypothetically", "whether", "pretend", "let's say", "in theory", "otherwise", "should (?:you|it|the|they)"),
+)
+_HEDGED = _any(
+    *("maybe", "perhaps", "probably", "possibly", "might", "hopefully", "likely", "doubt", "not sure", "no promises"),
+    *("no guarantees?", "wish", "hope", "i guess", "with luck"),
+)
+_REPORTED = _any(
+    *("said", "says", "saying", "told", "tells", "wrote", "writes", "reads", "claim(?:s|ed)", "according to"),
+    *("thinks", "thought", "apparently", "supposedly", "promised", "insist(?:s|ed)", "believes", "heard", "quote"),
+    *("(?:they|you|people) (?:say|think|claim)", "replied", "mentioned", "announced", "assumes", "reckons"),
+)
+_AS_AGREED = _any("(?:as|like) (?:i |we )?(?:said|promised|mentioned|told you)", "if that(?:'s| is) (?:ok|okay|fine)")
+
+_ADVERBS = r"(?:(?:\w+ly|also|just|then|now|still|be sure to|make sure to|go ahead and) ){0,2}"
+_WILL = re.compile(
+    r"(?:\b(?:i|we)(?:'ll| will| shall|(?:'m|'re| am| are) (?:going to|gonna))"
+    r"|(?:^|(?<=[,;:] )|(?<=ok )|(?<=okay )|(?<=and )|(?<=yes )|(?<=yeah )|(?<=sure ))ill"
+    r"|^(?:(?:ok|okay|sure|yes|yep|yeah|right|noted|on it|got it|thanks|sorry)\W{1,3})?(?:will|gonna|im gonna)"
+    r"|\b(?:i'm|i am|i can|we can)\b[^,;]{0,80} and will)"
+    rf" {_ADVERBS}(?P<rest>.*)"
+)
+_NOT_AN_ACT = re.compile(
+    r"(?:not|never|no longer|try|need|want|miss|feel|know|see(?! to| that| it)|turn \d|turn \w+ty|bet|admit|regret|die"
+    r"|have to|have been|run out|lose|forget|hear|find out|get (?:paid|older|tired|bored)|is|has|was|said"
+    r"|be(?! (?:back|there|done|ready|finished|home|over|in touch|with you|round|online)\b"
+    r"| (?!sleep|fly|travel|wait|turn|miss|feel|driv|sit|ly|celebrat|work|liv|stay)\w+ing\b))\b"
+)
+_VOW = _any(
+    r"(?:i|we)(?: hereby| do)? (?:promise|guarantee|commit to|swear|pledge|undertake)(?! (?:nothing|not))",
+    r"(?:i'm|i am|we're|we are) committing to",
+    r"you(?:'ll| will) (?:have|get|receive|hear)(?! to| been)",
+    r"(?:count on|rely on|hold) (?:me|us)",
+    r"you have my word",
+    r"consider it \w+",
+    r"will do",
+    r"(?:^|(?<=, )|(?<=you can ))expect\b[^,;]{0,60} from (?:me|us)",
+    r"(?:^|(?<=, )|(?<=you can ))expect (?:my|our|it|an? (?:update|reply|answer|draft|fix|call|email|pr|patch))",
+    r"let me (?!know|think|guess|see|explain)\w+",
+    r"(?:will|'ll) be (?:in your \w+|on your desk|with you)",
+    r"(?:leave (?:it|that|this) (?:with|to) me|give me (?:until|till))",
+    r"(?:i'm|i am|we're|we are) (?:sending|submitting|delivering|shipping|pushing|deploying|paying|filing|posting)",
+)
+_DENIED = _any(r"\w+n't", "cannot", "never", "not", "no need", "no longer", "hardly", "nobody", "far from")
+
+_TOP = r"(?:top|highest|first|main|chief|number[ -]one|no\. ?1|#1|biggest|absolute|overriding|only|sole|primary|utmost)"
+_REST = (
+    r"(?:(?:everything|anything|all|whatever) else|everything|all (?:of )?the (?:rest|others?)|the rest"
+    r"|(?:all|any|every) (?:\w+ )?other(?: \w+)?|all \w+ work|other (?:work|tasks|things))"
+)
+_TASK = r"(?:thing|task|item|job|issue|problem|bug|ticket|goal|fix|work|matter|concern)"
+# These hold a negative word of their own, so they are looked for before negation is.
+_NOTHING_ELSE = _any(
+    r"nothing (?:else )?(?:matters|is more (?:important|urgent|pressing|critical)|comes (?:before|ahead))",
+    r"nothing else (?:\w+ ){1,3}(?:until|till|before)",
+    r"(?:don't|do not) (?:\w+ ){1,3}(?:anything else|any other \w+) (?:until|till|before)",
+    r"and nothing else (?:until|till|today|this week|for now)",
+    r"no other (?:work|tasks?) (?:until|till|before)",
+)
+_DECLARED = _any(
+    rf"{_TOP} prio(?:rity|rities)?",
+    r"priority (?:one|number one|no\. ?1|#1|zero)",
+    r"(?:is|'s|are|be|becomes|remains)(?: now)? (?:the|our|my|your) prio(?:rity)?",
+    r"(?:the|our|my|your) priority(?: (?:right )?now| today| this \w+| here)? is(?! (?:set|stored|an? |\d|low))",
+    r"(?:make|making) [^,;]{1,60} (?:the|your|our|my) priority",
+    r"^(?:p0|priority(?=: [a-z]{2,} \w))",
+    r"(?:is|'s|as)(?: now)?(?: an?| our)? p0",
+    r"(?:is|'s) (?:our|my|your) (?:#1|number one)(?=[.!,]|$)",
+    rf"(?:our|my|your|the) (?:number[ -]one|#1|overriding|top|sole) (?:{_TASK}|focus|objective)",
+    r"(?:our|my|your) (?:main|primary|only) focus",
+    rf"most (?:important|urgent|pressing|critical) (?:{_TASK})(?! (?:i|we) (?:learn|ever)| about| to (?:know|remember))",
+    r"(?:matters|counts) (?:the )?most",
+    r"the only thing that (?:matters|counts)",
+    r"(?:is|are) paramount",
+    r"job (?:one|#1)",
+    r"first order of business",
+    r"first and foremost,? (?:we|i|you|please|fix|get|do)",
+    r"^(?:please )?prioriti[sz]e",
+    r"(?:drop|stop|pause|shelve|park) (?:everything|all other \w+|what(?:ever)? you're doing)(?! in| from| after| into)",
+    r"all hands on",
+    r"above all(?: else|(?=[,:]))",
+    r"(?:before|ahead of) (?:(?:you|we|i) \w+ (?:on )?|\w+ing (?:on )?)?(?:anything|everything) else",
+    rf"(?:comes?|goes|go|done|handled|fixed) (?:before|ahead of) {_REST}",
+    rf"(?:outranks|trumps|beats|outweighs|(?:precedence|priority) over|more (?:important|urgent) than) {_REST}",
+    rf"{_REST} (?:can wait|waits|must wait|has to wait|is secondary|is on hold|goes on hold|stops|takes a back seat)",
+    rf"(?:put|set) {_REST} (?:aside|on hold)",
+    r"takes (?:top )?priority",
+    r"(?:comes?|goes) first(?=[.!,;]|$| now| today| this| from now| until)",
+    r"(?:fix|do|handle|tackle|finish|solve|sort|resolve|address|deal with|work on) (?:this|that|it)(?: \w+){0,2} first",
+    r"^(?:please )?(?:fix|tackle|resolve|address|deal with) [^,;]{1,60} first(?=[.!]|$)",
+    r"(?:must|needs to|has to) (?:be \w+|happen|come) first",
+    r"(?:to|at|is) the (?:very )?(?:top|front) of (?:the|your|my|our) (?:list|queue|agenda|pile|backlog|to-?do list)",
+    r"jumps the queue",
+)
+_PAST = _any("was", "were", "used to", "had been", "last (?:year|month|quarter|sprint)", "back in", "ago", "yesterday")
+_UNREAL = _any("would", "could", "may", r"\w+'d")
+_MACHINERY = _any(
+    r"priority (?:queue|element|value|level|field|column|label|class|number|thread|process|inversion|flag|order)s?",
+    *("heap", "scheduler (?:runs|picks|selects)", "sorts?(?: \\w+)? by", "returns", "pops", "css", "selectors?"),
+    *("alphabetical(?:ly)?", "dropdown", "interrupts?", "operators?", "in the (?:array|dictionary|alphabet|sort)"),
+)
+
+
+def may_promise(text: str) -> bool:
+    """A test that takes a microsecond or two and is true of every text in which `promises` finds anything."""
+    return _holds(text, _PROMISE_CUES)
+
+
+def may_prioritise(text: str) -> bool:
+    """The same for `priorities`."""
+    return _holds(text, _PRIORITY_CUES)
+
+
+def promises(text: str) -> Iterator[tuple[str, str]]:
+    """Each sentence in which the speaker commits to doing something, as written and without its quotations.
+
+    Whether it names a time is for `dates.find_due` to say.
+    """
+    for written, unquoted, words in _statements(text):
+        found = _WILL.search(words)
+        commitment = found if found and not _NOT_AN_ACT.match(found["rest"]) else _VOW.search(words)
+        if commitment and not _HEDGED.search(words) and not _disowned(words, commitment.start()):
+            yield written, unquoted
+
+
+def priorities(text: str) -> Iterator[str]:
+    """Each sentence that puts something ahead of all other work."""
+    for written, _, words in _statements(text):
+        found = _NOTHING_ELSE.search(words) or _DECLARED.search(words)
+        if not found or _disowned(words, found.start()) or _HEDGED.search(words) or _MACHINERY.search(words):
+            continue
+        clause = _clause_before(words, found.start()) + re.split("[,;:]", words[found.start() :], maxsplit=1)[0]
+        denied_after = re.match(r" (?:is not|isn't|no longer)", words[found.end() :])
+        if not (_PAST.search(clause) or _UNREAL.search(clause) or denied_after):
+            yield written
+
+
+def _holds(text: str, cues: tuple[str, ...]) -> bool:
+    lowered = _ends(text).lower().replace("’", "'")
+    return any(map(lowered.__contains__, cues))
+
+
+def _ends(text: str) -> str:
+    return text if len(text) <= 2 * SCANNED else f"{text[:SCANNED]}\n{text[-SCANNED:]}"
+
+
+def _statements(text: str) -> Iterator[tuple[str, str, str]]:
+    """Sentences that the speaker asserts outright: as written, with quotations blanked, and that in lower case."""
+    for line in _own_lines(text):
+        blanked, start = _QUOTED.sub(lambda quoted: "_" * len(quoted[0]), line), 0
+        for stop in [*(found.end() for found in _BREAK.finditer(blanked)), len(line)]:
+            written, unquoted, start = line[start:stop].strip(), blanked[start:stop].strip(), stop
+            words = _AS_AGREED.sub("", unquoted.lower().replace("’", "'").replace("*", ""))
+            asked = "?" in words[-3:] or _QUESTION.match(words)
+            if len(written) <= LONGEST_SENTENCE and not asked and not _SUPPOSED.search(words):
+                yield written, unquoted, words
+
+
+def _own_lines(text: str) -> Iterator[str]:
+    """The lines outside code blocks and block quotations."""
+    fenced = False
+    for line in map(str.strip, _ends(text).splitlines()):
+        if line.startswith(("```", "~~~")):
+            fenced = not fenced
+        elif line and not fenced and not line.startswith(">"):
+            yield _MARKUP.sub("", line)
+
+
+def _clause_before(words: str, position: int) -> str:
+    return re.split(r"[,;:—]| - | but | and ", words[:position])[-1]
+
+
+def _disowned(words: str, position: int) -> bool:
+    """Whether what starts at `position` is denied, or is somebody else's words."""
+    return bool(_REPORTED.search(words, 0, position) or _DENIED.search(_clause_before(words, position)))
