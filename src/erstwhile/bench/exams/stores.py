@@ -8,6 +8,7 @@ from dataclasses import replace
 from datetime import UTC
 from hashlib import blake2b
 from pathlib import Path
+from typing import Any
 
 from erstwhile.bench.exams.shapes import Exam
 from erstwhile.errors import FormatError, ModelError
@@ -44,16 +45,17 @@ def open_exam(
     finished = path.with_suffix(".ready")
     if not (finished.exists() and path.exists()):
         with Memory(path, settings=settings) as memory:
-            _fill(memory, exam)
+            store_rows(memory, exam.rows, exam.name)
             if consolidate:
                 memory.consolidate()
                 finished.touch()
     return Memory(path, off, settings=settings)
 
 
-def _fill(memory: Memory, exam: Exam) -> None:
-    written = memory.remember_many(exam.rows)
+def store_rows(memory: Memory, rows: Sequence[dict[str, Any]], name: str) -> None:
+    """Store and encode every row, or fail: a figure from a lesser store would pass for the product's."""
+    written = memory.remember_many(rows)
     if written.problems:
-        raise FormatError(f"{exam.name}: {written.skipped} messages cannot be stored: {written.problems[0]}")
-    if written.notes:  # a figure from a store without vectors would pass for the product's
-        raise ModelError(f"{exam.name} cannot be scored: {written.notes[0]}")
+        raise FormatError(f"{name}: {written.skipped} messages cannot be stored: {written.problems[0]}")
+    if written.notes:
+        raise ModelError(f"{name} cannot be measured: {written.notes[0]}")

@@ -1,0 +1,1 @@
+"""How fast and how small: timings on a large store of real sentences."""
