@@ -39,6 +39,7 @@ _SETTINGS = {
     "tcp_keepalives_interval": "5",
     "tcp_keepalives_count": "3",
 }
+_PGVECTOR = "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'"
 _DURABLE = "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"
 
 
@@ -54,6 +55,7 @@ class Database:
         self._address = Address(url)
         self.location = self._address.shown
         self.schema = self._address.schema
+        self._lock = key_of(f"erstwhile {self.schema}")
         self._closed = False
         self._idle: list[Connection] = []
         self._start_pool()
@@ -129,7 +131,7 @@ class Database:
             milliseconds = max(1, int(1000 * (deadline - time.monotonic())))
             begin = (
                 f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {milliseconds};"
-                f" SELECT pg_advisory_xact_lock({key_of(f'erstwhile {self.schema}')}); SET LOCAL lock_timeout TO DEFAULT"
+                f" SELECT pg_advisory_xact_lock({self._lock}); SET LOCAL lock_timeout TO DEFAULT"
             )
             with self._transaction(begin, writes=True):
                 yield
@@ -232,10 +234,7 @@ class Database:
             cursor_factory=psycopg.RawCursor,
             **parameters,
         )
-        path = (
-            f"SELECT set_config('search_path', '\"{self.schema}\", ' || coalesce((SELECT extnamespace::regnamespace::text"
-            " FROM pg_extension WHERE extname = 'vector'), 'public'), false)"
-        )
+        path = f"SELECT set_config('search_path', '\"{self.schema}\", ' || coalesce(({_PGVECTOR}), 'public'), false)"
         settings = [f"SET {name} = '{value}'" for name, value in _SETTINGS.items()]
         try:
             connection.execute("; ".join([path, _DURABLE, *settings]), prepare=False)
