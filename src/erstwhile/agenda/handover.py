@@ -106,7 +106,7 @@ def _render(items: Sequence[Item], lines: Sequence[str]) -> tuple[list[Item], st
 def _line(item: Item, width: int = 900) -> str:
     """Stored text is flattened to one line, so it cannot pose as a heading or another item."""
     notes = [item.note]
-    if item.inherited_by:
+    if item.inherited_by and item.note:  # of a working state, only the first line has a note
         notes.append("inherited by " + ", ".join(one_line(name, 40) for name in item.inherited_by[-2:]))
     words = printable(one_line(item.text, 600))
     tail = printable(one_line("; ".join(filter(None, notes)), 280))

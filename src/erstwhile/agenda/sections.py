@@ -142,13 +142,16 @@ def _last_day(engine: Engine, scope: str, until: int | None, clock: int) -> Iter
     for at, kind, origin, text in sorted(done, key=lambda entry: -entry[0]):
         yield _item(section, kind, origin, text, age(from_micros(at), clock))
     for said in _last_words(engine, scope, until, clock):
-        text = f"{one_line(said.speaker or said.source, 40)}: {one_line(said.text, 200)}"
-        yield _item(section, "record", said, text, f"{said.source}, {age(from_micros(said.at), clock)}")
+        text = one_line(said.text, 200)
+        yield _item(section, "record", said, text, f"said by {said.source}, {age(from_micros(said.at), clock)}")
 
 
 def _last_words(engine: Engine, scope: str, until: int | None, clock: int) -> list[records.Row]:
     """The last things that the operator and the agent said, if they still stand."""
     rows = records.page(engine.store, records.selection(scope, since=clock - DAY, until=clock), 40, backwards=True)
     rows = [row for row in rows if row.source in (Source.OPERATOR, Source.AGENT) and row.kind != Kind.DOC]
+    # A promise or a priority has its own entry while it is open, and must not look open once it is not.
+    cited = work.cited(engine.store, [row.n for row in rows])
+    rows = [row for row in rows if row.n not in cited]
     standing = standings(engine, [row.n for row in rows], until) if rows else {}
     return [row for row in rows if row.n not in standing or standing[row.n].state == State.CURRENT][:_LAST_WORDS]

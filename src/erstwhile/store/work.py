@@ -117,6 +117,12 @@ def item_changes(store: Store, scope: str) -> defaultdict[str, list[tuple[int, s
     return found
 
 
+def cited(store: Store, numbers: Sequence[int]) -> set[int]:
+    """Those records from which an intention or a priority was derived."""
+    sql = "SELECT record FROM intentions WHERE record IN ? UNION SELECT record FROM priorities WHERE record IN ?"
+    return {number for (number,) in store.rows(sql, list(numbers), list(numbers))}
+
+
 def inherit(store: Store, rows: Sequence[Inheritance]) -> None:
     """Record inheritances. A session inherits an item once."""
     store.run_many("INSERT INTO inheritances VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", rows)
