@@ -27,18 +27,28 @@ def _repository(folder: Path) -> Path | None:
     return shared.parent if shared.name.startswith(".") else shared
 
 
+def _enclosing_repository(folder: Path) -> Path | None:
+    home = Path(os.path.realpath(os.path.expanduser("~")))  # noqa: PTH111 (Path.home raises where there is none)
+    for candidate in (folder, *folder.parents):
+        # A repository of dotfiles in the home folder does not make everything under it one project.
+        if candidate == home:
+            break
+        if repository := _repository(candidate):
+            return repository
+    return None
+
+
 def _root(cwd: str) -> str:
     if os.name != "nt" and _WINDOWS_PATH.match(cwd):
         return _AGENT_WORKTREE.sub("", cwd.replace("\\", "/")).rstrip("/")
     folder = Path(os.path.realpath(cwd))
-    home = Path(os.path.realpath(os.path.expanduser("~")))  # noqa: PTH111 (Path.home raises where there is none)
-    for candidate in (folder, *folder.parents):
-        # A repository of dotfiles in the home folder does not make everything under it one project.
-        if candidate == home and candidate != folder:
-            break
-        if repository := _repository(candidate):
-            return repository.as_posix()
-    return _AGENT_WORKTREE.sub("", folder.as_posix())
+    repository = _enclosing_repository(folder)
+    return repository.as_posix() if repository else _AGENT_WORKTREE.sub("", folder.as_posix())
+
+
+def in_repository(folder: Path) -> bool:
+    """Whether a folder is part of a git repository."""
+    return _enclosing_repository(Path(os.path.realpath(folder))) is not None
 
 
 def project_scope(cwd: str | os.PathLike[str]) -> str:

@@ -1,0 +1,1 @@
+"""Bring histories and documents in. Hooks import `keys` from here, so this module imports nothing."""

@@ -1,0 +1,251 @@
+"""Import a file, folder or zip.
+
+Records commit in batches, and a file is noted as done only after its last. So an import that was killed is resumed by
+running it again: finished files are passed over, and in the unfinished one the stored rows are recognised.
+"""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from erstwhile.errors import FormatError, InputError, ModelError
+from erstwhile.index import writer
+from erstwhile.index.backlog import catch_up
+from erstwhile.index.drafts import make_draft
+from erstwhile.index.engine import Engine
+from erstwhile.ingest.detect import EXPORT, EmptyError, UnrelatedError, detect
+from erstwhile.ingest.files import READ_ERRORS, Archive, file_at, files_under, is_zip, reason_of
+from erstwhile.ingest.keys import key
+from erstwhile.ingest.reader import UNDERSTOOD, File, Note, Problem, Reader, Row
+from erstwhile.ingest.readers import documents
+from erstwhile.ingest.rows import finished
+from erstwhile.ingest.versions import Version
+from erstwhile.language.fields import scope_path
+from erstwhile.language.secrets import mask
+from erstwhile.store import imports, records
+from erstwhile.types import Progress, Written, to_micros
+
+MOST_LISTED = 1_000
+_ROWS_BETWEEN_REPORTS = 100
+
+
+@dataclass
+class Imported(Written):
+    """What an import did."""
+
+    failed: int = 0
+    """Files that were refused, broke off or gave nothing. A bad line alone is a problem, but does not fail its file."""
+
+
+@dataclass
+class _Reading:
+    """What is known of the file in hand."""
+
+    rows: int = 0
+    scope: str = ""
+    understood: bool = False
+
+
+def ingest(
+    engine: Engine,
+    path: str | os.PathLike[str],
+    *,
+    scope: str | None = None,
+    wait: bool = True,
+    dry_run: bool = False,
+    progress: Progress | None = None,
+) -> Imported:
+    """Import what is at `path`. `progress` is told of bytes. Only a path that cannot be opened raises."""
+    run = Import(engine, scope_path(scope), wait=wait, dry_run=dry_run, progress=progress)
+    root = resolved(path)
+    try:
+        entries = list(files_under(root)) if root.is_dir() else [file_at(root)]
+    except READ_ERRORS as error:
+        raise FormatError(f"{root}: {reason_of(error)}") from None
+    if not entries:
+        run.result.notes.append(f"{root}: the folder holds no files")
+    return run.take(entries, named=not root.is_dir())
+
+
+def resolved(path: object) -> Path:
+    """The absolute path, through any links, under which a file is known."""
+    if not isinstance(path, str | os.PathLike) or not os.fspath(path) or "\0" in os.fsdecode(path):
+        raise InputError("path", f"{path!r:.80} is not the path of a file or folder")
+    return Path(os.path.realpath(os.path.expanduser(os.fsdecode(path))))  # noqa: PTH111 (which never raises)
+
+
+@dataclass
+class Import:
+    """One run over some files."""
+
+    engine: Engine
+    scope: str = ""
+    wait: bool = True
+    dry_run: bool = False
+    progress: Progress | None = None
+    result: Imported = field(default_factory=Imported)
+    _done: int = 0
+    _total: int = 0
+    _archive: Archive | None = None
+    _problems: int = 0
+    _previewed: set[int] = field(default_factory=set)
+
+    def take(self, entries: list[File | Problem | Note], *, named: bool) -> Imported:
+        """Import files. `named`: the user chose each, so one in no known format is a failure and not a note."""
+        self._total = sum(entry.size for entry in entries if isinstance(entry, File))
+        for entry in entries:
+            if isinstance(entry, File):
+                self._file(entry, named)
+                self._done += entry.size
+                self._advance(0)
+            else:
+                self._tell(entry, fails=True)
+        if self._problems > MOST_LISTED:
+            self.result.problems.append(f"more than {MOST_LISTED:,} problems: the rest are only counted")
+        if self.wait and not self.dry_run:
+            try:
+                catch_up(self.engine)
+            except ModelError as error:
+                self.result.notes.append(f"stored for keyword search only, vectors to follow: {error}")
+        self.result.notes = list(dict.fromkeys(self.result.notes))
+        return self.result
+
+    def _file(self, file: File, named: bool) -> None:
+        store, result = self.engine.store, self.result
+        identity = records.key_of(key(file.name, self.scope))
+        if file.stamp and (found := imports.found_in(store, identity, file.stamp)) is not None:
+            result.unchanged += found
+            return
+        stored, problems, reading = result.added + result.unchanged, self._problems, _Reading()
+        try:
+            reader = self._read(file, named, reading)
+        except READ_ERRORS as error:
+            is_harmless = isinstance(error, EmptyError) or (isinstance(error, UnrelatedError) and not named)
+            self._tell((Note if is_harmless else Problem)(file.name, reason_of(error)), fails=True)
+            return
+        if file.stamp and reader is not EXPORT and not self.dry_run:
+            # A file with a problem is read again next time, so that the problem is not forgotten.
+            stamp = file.stamp if self._problems == problems else ""
+            live = file.name if reader and reader.live and reading.rows else None
+            found = result.added + result.unchanged - stored
+            modified = to_micros(file.modified)
+            imports.save_file(store, imports.ImportedFile(identity, stamp, found, live, reading.scope, modified))
+
+    def _read(self, file: File, named: bool, reading: _Reading) -> Reader | None:
+        if file.path and is_zip(file):
+            self._zip(file)
+            return None
+        reader = detect(file, named=named)
+        if reader is EXPORT:
+            self._restore(file)
+            return reader
+        rows = self._rows(reader, file, reading)
+        written = self._document(file, list(rows)) if reader is documents.READER else self._write(rows)
+        refused = bool(written.problems) and not written.added + written.unchanged
+        self._absorb(written)
+        if refused and writer.FORGOTTEN_NOTE not in written.notes:
+            raise FormatError("none of its rows could be stored")
+        if not reading.rows and reading.understood:
+            self._tell(Note(file.name, UNDERSTOOD.reason))
+        elif not reading.rows:
+            raise FormatError(f"it was read as {reader.name} but gave no messages; the format may have changed")
+        return reader
+
+    def _zip(self, file: File) -> None:
+        result = self.result
+        before = result.added, result.unchanged, result.skipped, result.failed
+        self._archive = Archive(file)
+        try:
+            for member in self._archive.files():
+                if isinstance(member, File):
+                    self._file(member, named=False)
+                else:
+                    self._tell(member, fails=True)
+        finally:
+            self._archive = None
+        if before == (result.added, result.unchanged, result.skipped, result.failed):
+            raise UnrelatedError("the zip holds no history or document")
+
+    def _rows(self, reader: Reader, file: File, reading: _Reading) -> Iterator[Row]:
+        try:
+            for found in finished(reader, file, self.scope, self.engine.settings):
+                if isinstance(found, dict):
+                    reading.rows += 1
+                    reading.scope = reading.scope or (reader.live and found.get("scope")) or ""
+                    if reading.rows % _ROWS_BETWEEN_REPORTS == 1:
+                        self._advance(file.position)
+                    yield found
+                elif found is UNDERSTOOD:
+                    reading.understood = True
+                else:
+                    self._tell(found)
+        except READ_ERRORS as error:  # caught here, so that the rows before it are still written
+            if not reading.rows:
+                raise
+            self._tell(Problem(file.name, reason_of(error)), fails=True)
+
+    def _write(self, rows: Iterable[Row]) -> Written:
+        return self._preview(iter(rows)) if self.dry_run else writer.write_many(self.engine, rows, wait=self.wait)
+
+    def _document(self, file: File, sections: list[Row]) -> Written:
+        scope = sections[0]["scope"] if sections else self.scope or documents.scope_of(file.path)
+        version = Version(self.engine, file, sections, scope)
+        written = self._write(version.rows)
+        if not self.dry_run:
+            version.finish()
+        return written
+
+    def _preview(self, rows: Iterator[Row]) -> Written:
+        """Count what writing would do."""
+        written = Written()
+        while batch := list(islice(rows, 200)):
+            entries = []
+            for row in batch:
+                try:
+                    entries.append(writer.Entry(make_draft(self.engine, row, "")))
+                except InputError as error:
+                    written.absorb(Written(skipped=1, problems=[f"{row['origin']}: {error}"]))
+            for entry in writer.prepare(self.engine, entries, wait=False).entries:
+                keys = records.key_of(entry.draft.row.id), *entry.draft.keys
+                if entry.outcome == "forgotten":
+                    written.skipped += 1
+                elif entry.outcome or not self._previewed.isdisjoint(keys):
+                    written.unchanged += 1
+                else:
+                    written.added += 1
+                self._previewed.update(keys)
+        return written
+
+    def _restore(self, file: File) -> None:
+        if self.scope:
+            raise FormatError("an export keeps its own scopes; import it without one")
+        if self.dry_run:
+            self._tell(Note(file.name, "an export, which would be merged into the store"))
+            return
+        from erstwhile.ingest.restore import restore_export
+
+        with file.text() as lines:
+            written = restore_export(self.engine, lines, file.name, lambda *_: self._advance(file.position))
+        self.result.failed += bool(written.problems)
+        self._absorb(written)
+
+    def _absorb(self, written: Written) -> None:
+        room = max(0, MOST_LISTED - self._problems)
+        self._problems += len(written.problems)
+        written.problems = [mask(problem) for problem in written.problems[:room]]  # they quote what they refuse
+        self.result.absorb(written)
+
+    def _tell(self, found: Problem | Note, *, fails: bool = False) -> None:
+        line = f"{found.origin}: {found.reason}"
+        if isinstance(found, Problem):
+            self._absorb(Written(skipped=1, problems=[line]))
+            self.result.failed += fails
+        elif len(self.result.notes) < MOST_LISTED:
+            self.result.notes.append(line)
+
+    def _advance(self, position: int) -> None:
+        if self.progress:
+            position = self._archive.position(position) if self._archive else position
+            self.progress(min(self._done + position, self._total), self._total)

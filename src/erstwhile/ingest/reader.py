@@ -1,0 +1,104 @@
+"""What a reader is given and what it yields. Other packages' readers build on this module."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path, PurePath
+from typing import IO, Any, TextIO
+
+from erstwhile.errors import FormatError
+from erstwhile.ingest.decoding import decoded, encoding_of
+
+HEAD_SIZE = 65_536
+
+Row = dict[str, Any]
+"""The fields of `Memory.remember`, with `origin` ("path:line" or "path#position") and `keys` (see `keys.py`)."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A part of a file that could not be read. The rest goes in."""
+
+    origin: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that the user should know and that is no fault."""
+
+    origin: str
+    reason: str
+
+
+UNDERSTOOD = Note("", "it holds nothing to remember")
+"""Yielded by a reader that knew everything in the file. Without it, a file that gives no rows is a failure."""
+
+Found = Row | Problem | Note
+
+
+@dataclass
+class File:
+    """A file on disk or in a zip. It can be read more than once."""
+
+    name: str
+    """The absolute path; for a member of a zip, the zip's path and the member's."""
+    size: int
+    modified: datetime
+    open: Callable[[], IO[bytes]]
+    stamp: str = ""
+    """Changes whenever the content may have."""
+    path: Path | None = None
+    """None inside a zip."""
+    sample: list[Any] = field(default_factory=list)
+    """While the format is being detected: the first few `json_items.Item`s, if the file is JSON."""
+    _streams: list[IO[bytes]] = field(default_factory=list)
+
+    @property
+    def suffix(self) -> str:
+        """The extension in lower case, with its dot."""
+        return PurePath(self.name).suffix.lower()
+
+    @cached_property
+    def encoding(self) -> str | None:
+        """None if the file is not text."""
+        with self.open() as stream:
+            return encoding_of(stream.read(HEAD_SIZE))
+
+    @cached_property
+    def head(self) -> str:
+        """The start of the text; empty if the file is not text."""
+        if self.encoding is None:
+            return ""
+        with self.text() as stream:
+            return stream.read(HEAD_SIZE)
+
+    @property
+    def position(self) -> int:
+        """How many bytes the reading in progress has taken."""
+        return self._streams[0].tell() if self._streams else 0
+
+    @contextmanager
+    def text(self) -> Iterator[TextIO]:
+        """Open the file as text, in whatever encoding it has."""
+        if self.encoding is None:
+            raise FormatError("it is not a text file")
+        with self.open() as raw, decoded(raw, self.encoding) as stream:
+            self._streams.append(raw)
+            try:
+                yield stream
+            finally:
+                self._streams.remove(raw)
+
+
+@dataclass(frozen=True)
+class Reader:
+    """One format. `read` raises `FormatError` where it cannot go on; what it yielded until then is kept."""
+
+    name: str
+    recognises: Callable[[File], bool]
+    read: Callable[[File], Iterator[Found]]
+    live: bool = False
+    """An agent appends to such files, so the store can fall behind them."""

@@ -1,0 +1,108 @@
+"""Claude Code transcripts: `~/.claude/projects/<project>/<session>.jsonl`."""
+
+import re
+from collections.abc import Iterator
+
+from erstwhile.ingest.json_items import Json, as_object, as_objects, as_text, json_items
+from erstwhile.ingest.reader import UNDERSTOOD, File, Found, Problem, Reader, Row
+from erstwhile.ingest.turns import Conversation, scope_of_folder, text_of
+from erstwhile.language.boilerplate import strip_injected
+
+_NOT_TYPED = ("<local-command-", "<bash-", "<task-notification>", "<teammate-message", "[Request interrupted by user")
+_NOT_SAID = ("isMeta", "isCompactSummary", "isSidechain", "isApiErrorMessage")
+_COMMAND_NAME = re.compile(r"<command-name>([^<]*)<")
+# `/model opus` sets something; `/review the retry logic` asks for something.
+_WORDS_IN_A_REQUEST = 3
+
+
+def _is_record(record: Json) -> bool:
+    return "type" in record and (
+        any(name in record for name in ("parentUuid", "sessionId", "leafUuid", "isSnapshotUpdate", "snapshot"))
+        or ("uuid" in record and isinstance(record.get("message"), dict))
+    )
+
+
+def _read(file: File) -> Iterator[Found]:
+    chat = Conversation("claude-code", hooked=True)
+    seen: set[str] = set()
+    understood = True
+    for item in json_items(file):
+        if isinstance(item, Problem):
+            yield item
+            continue
+        record, uuid = item.value, as_text(item.value.get("uuid"))
+        if uuid in seen or any(record.get(flag) for flag in _NOT_SAID):
+            continue
+        if uuid:
+            seen.add(uuid)
+        understood = understood and _is_understood(record)
+        _follow(chat, record, item.origin)
+        yield from _rows(chat, record, uuid)
+    yield from chat.unfinished()
+    if understood:
+        yield UNDERSTOOD
+
+
+def _is_understood(record: Json) -> bool:
+    """False for a message in a shape that this reader does not know, which must not pass for an idle session."""
+    if record.get("type") not in ("user", "assistant"):
+        return not as_object(record.get("message")).get("role")
+    content = as_object(record.get("message")).get("content")
+    known = ("text", "thinking", "redacted_thinking", "image", "document", "tool_use", "tool_result")
+    return isinstance(content, str) or any(block.get("type") in known for block in as_objects(content))
+
+
+def _follow(chat: Conversation, record: Json, origin: str) -> None:
+    chat.origin = origin
+    chat.at = record.get("timestamp") or chat.at
+    # History that a fork copied still belongs to the session in which it was said.
+    session = as_object(record.get("forkedFrom")).get("sessionId") or record.get("sessionId")
+    chat.session = as_text(session) or chat.session
+    # The first folder is the project; later ones follow the agent's `cd`.
+    if not chat.scope and (cwd := as_text(record.get("cwd"))):
+        chat.scope = scope_of_folder(cwd)
+    if branch := as_text(record.get("gitBranch")):
+        chat.meta["branch"] = branch
+
+
+def _rows(chat: Conversation, record: Json, uuid: str) -> Iterator[Row]:
+    message, attachment = as_object(record.get("message")), as_object(record.get("attachment"))
+    content = message.get("content")
+    blocks = as_objects(content)
+    if record.get("type") == "assistant" and message.get("model") != "<synthetic>":
+        yield from chat.turn("agent", text_of(content), ref=uuid)
+        for block in blocks:
+            if block.get("type") == "tool_use":
+                chat.call(as_text(block.get("id")), as_text(block.get("name")), as_object(block.get("input")))
+    elif record.get("type") == "user":
+        results = [block for block in blocks if block.get("type") == "tool_result"]
+        for block in results:
+            error = re.sub("</?tool_use_error>", "", text_of(block.get("content"))) if block.get("is_error") else None
+            yield from chat.result(as_text(block.get("tool_use_id")), error)
+        if not results and _is_human(record):
+            yield from chat.turn("operator", _typed(text_of(content)), ref=uuid)
+    elif attachment.get("type") == "queued_command" and attachment.get("commandMode", "prompt") == "prompt":
+        if _is_human(record) and _is_human(attachment):
+            text = _typed(text_of(attachment.get("prompt")))
+            yield from chat.turn("operator", text, ref=uuid, identity=None if uuid else record.get("timestamp"))
+
+
+def _is_human(record: Json) -> bool:
+    return bool(as_object(record.get("origin")).get("kind", "human") == "human")
+
+
+def _typed(text: str) -> str:
+    """The part of a `user` record that a person typed."""
+    start = text.lstrip()
+    if start.startswith("<task-notification>"):
+        return ""
+    start = strip_injected(start)
+    if start.startswith(("<command-name>", "<command-message>", "<command-args>")):
+        name = _COMMAND_NAME.search(start)
+        request = start.partition("<command-args>")[2].rpartition("</command-args>")[0].strip()
+        is_request = len(request.split()) >= _WORDS_IN_A_REQUEST or (len(request) > 8 and not request.isascii())
+        return f"{name[1] if name else ''} {request}".strip() if is_request else ""
+    return "" if start.startswith(_NOT_TYPED) else text
+
+
+READER = Reader("Claude Code", lambda file: any(_is_record(item.value) for item in file.sample), _read, live=True)

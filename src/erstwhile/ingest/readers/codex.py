@@ -1,0 +1,128 @@
+"""Codex CLI rollouts, in all three generations: `~/.codex/sessions/YYYY/MM/DD/rollout-*.jsonl`."""
+
+import re
+from collections.abc import Iterator
+
+from erstwhile.ingest.json_items import Item, Json, as_object, as_text, json_items, parsed
+from erstwhile.ingest.keys import key, wording
+from erstwhile.ingest.reader import UNDERSTOOD, File, Found, Problem, Reader, Row
+from erstwhile.ingest.turns import Conversation, scope_of_folder, text_of
+
+_EVENT_SOURCES = {
+    "user_message": "operator",
+    "UserMessage": "operator",
+    "agent_message": "agent",
+    "AgentMessage": "agent",
+}
+# Injected user items are wholly inside a tag in snake case, such as <environment_context>.
+_INJECTED = re.compile(r"\s*(?:# AGENTS\.md instructions|<(?:[a-z]+(?:[_ ][a-z]+)+|skill)>.*>\s*\Z)", re.DOTALL)
+_REQUEST = "## My request for Codex:"
+_CWD = re.compile(r"<cwd>([^<]+)</cwd>")
+_EXIT = re.compile(r"(?:Exit code:|Process exited with code) (-?\d{1,9})")
+
+
+def _is_header(record: Json) -> bool:
+    return (
+        "type" not in record and {"id", "timestamp"} <= record.keys() and ("instructions" in record or "git" in record)
+    )
+
+
+def _is_record(record: Json) -> bool:
+    if "payload" in record:
+        return record.get("type") in ("session_meta", "response_item", "event_msg", "turn_context")
+    return record.get("record_type") == "state" or _is_header(record)
+
+
+def _event(record: Json) -> tuple[str, str] | None:
+    """The source and text, if the record is a message event."""
+    if record.get("type") != "event_msg":
+        return None
+    payload = as_object(record.get("payload"))
+    event = as_object(payload.get("item")) if payload.get("type") == "item_completed" else payload
+    source = _EVENT_SOURCES.get(as_text(event.get("type")))
+    return (source, text_of(event.get("message") or event.get("content"), "")) if source else None
+
+
+def _response(payload: Json) -> tuple[str, str] | None:
+    """The source and text, if the response item is something said."""
+    if payload.get("type") != "message":
+        return None
+    content = payload.get("content")
+    if payload.get("role") == "user":
+        blocks = content if isinstance(content, list) else [content]
+        return "operator", text_of([block for block in blocks if not _INJECTED.match(text_of([block]))], "")
+    return ("agent", text_of(content, "")) if payload.get("role") == "assistant" else None
+
+
+def _error(output: object) -> str | None:
+    """A call's output, if it says that the call failed."""
+    text = text_of(output)
+    result = as_object(parsed(text) if text.startswith("{") else output)
+    if as_object(result.get("metadata")).get("exit_code") or result.get("success") is False:
+        return as_text(result.get("output") or result.get("content"))
+    code = _EXIT.search(text, 0, 200)
+    return text.partition("Output:\n")[2] or text if code and int(code[1]) else None
+
+
+class _Rollout:
+    def __init__(self, has_events: bool) -> None:
+        self.chat = Conversation("codex", hooked=True)
+        self.subagent = self.has_messages = False
+        self._has_events = has_events
+        self._lineage: list[str] = []
+        self._so_far = ""
+
+    def rows(self, item: Item) -> Iterator[Row]:
+        record, chat = item.value, self.chat
+        payload = as_object(record.get("payload", record))
+        chat.origin, chat.at = item.origin, record.get("timestamp") or chat.at
+        self._follow(record, payload)
+        if self.subagent:
+            return
+        kind = as_text(payload.get("type"))
+        self.has_messages |= payload.get("role") == "assistant" or "message" in payload or "item" in payload
+        # Each message is there twice, and only the response items have injected text among them.
+        if said := _event(record) if self._has_events else _response(payload):
+            yield from self._turn(*said)
+        elif kind in ("function_call", "custom_tool_call", "local_shell_call"):
+            arguments = parsed(as_text(payload.get("arguments"))) or payload.get("action") or payload
+            name = as_text(payload.get("namespace")) + as_text(payload.get("name"))
+            chat.call(as_text(payload.get("call_id")), name or "shell", as_object(arguments))
+        elif kind.endswith("_call_output"):
+            yield from chat.result(as_text(payload.get("call_id")), _error(payload.get("output")))
+
+    def _follow(self, record: Json, payload: Json) -> None:
+        chat = self.chat
+        if record.get("type") == "session_meta" or _is_header(record):
+            if not chat.session:
+                chat.session = as_text(payload.get("id"))
+                self.subagent = isinstance(payload.get("source"), dict)
+            named = (as_text(payload.get("id")), as_text(payload.get("forked_from_id")))
+            self._lineage = list(dict.fromkeys(filter(None, [*self._lineage, *named])))[:20]
+        if not chat.scope:
+            stated = _CWD.search(text_of(payload.get("content")))
+            if cwd := as_text(payload.get("cwd")) or (stated and stated[1]):
+                chat.scope = scope_of_folder(cwd)
+
+    def _turn(self, source: str, text: str) -> Iterator[Row]:
+        if source == "operator" and _REQUEST in text:
+            text = text.partition(_REQUEST)[2].strip()
+        self.chat.session = self.chat.session or "codex-" + key(self.chat.at)
+        for row in self.chat.turn(source, text, ref=""):
+            # Turns have no ids, and a fork repeats its parent's at new times. What both share is all that was said
+            # up to the turn.
+            self._so_far = key(self._so_far, source, wording(text))
+            row["keys"] += [key("codex", session, self._so_far) for session in self._lineage]
+            yield row
+
+
+def _read(file: File) -> Iterator[Found]:
+    rollout = _Rollout(any(isinstance(item, Item) and _event(item.value) for item in json_items(file)))
+    for item in json_items(file):
+        yield from [item] if isinstance(item, Problem) else rollout.rows(item)
+    yield from rollout.chat.unfinished()
+    if not rollout.has_messages:
+        yield UNDERSTOOD
+
+
+READER = Reader("Codex", lambda file: any(_is_record(item.value) for item in file.sample), _read, live=True)

@@ -1,0 +1,152 @@
+"""What the readers of conversations share: turns and tool activity as rows."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from erstwhile.ingest.json_items import Json, as_object, as_text
+from erstwhile.ingest.keys import Occurrences, key, worded_turn_key, wording
+from erstwhile.ingest.reader import Row
+from erstwhile.language.boilerplate import strip_injected
+from erstwhile.language.projects import project_scope
+from erstwhile.language.secrets import mask
+
+SPEAKERS = {"operator": "user", "agent": "assistant", "tool": "tool"}
+
+_NOTHING = wording("")
+_LONGEST_COMMAND, _LONGEST_ERROR = 500, 300
+_EDITING_TOOL = re.compile(r"edit|write|replace|create_file", re.IGNORECASE)
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
+_OUR_COMMAND = re.compile(r"\berstwhile (?:recall|show|export|handover|facts|forget|remember)\b")
+
+scope_of_folder = lru_cache(maxsize=1024)(project_scope)
+
+
+def text_of(content: object, separator: str = "\n\n") -> str:
+    """The spoken text of a message's content, which is a string or a list of blocks."""
+    if not isinstance(content, list):
+        return as_text(content)
+    pieces = (block if isinstance(block, str) else _spoken(as_object(block)) for block in content)
+    return separator.join(filter(None, pieces))
+
+
+def _spoken(block: Json) -> str:
+    kind = as_text(block.get("type")).lower()
+    is_speech = kind in ("", "text", "input_text", "output_text") and not block.get("thought")
+    text = block.get("text")
+    return as_text(as_object(text).get("value", text)) if is_speech else ""
+
+
+def _head(text: str, length: int) -> str:
+    # Masked before it is cut: half a secret would no longer be known for one.
+    text = mask(strip_injected(text)[: length * 40]).strip()
+    return text if len(text) <= length else text[:length].rstrip() + " …"
+
+
+def _describe(name: str, arguments: Json) -> str:
+    """A call in brief; empty for one that only looks around or plans."""
+    command = arguments.get("command") or arguments.get("cmd")
+    if isinstance(command, list):
+        words = [as_text(word) for word in command]
+        command = words[-1] if len(words) == 3 and words[1] in ("-c", "-lc") else " ".join(words)
+    command = as_text(command)
+    if patched := _PATCHED_FILE.findall(command or as_text(arguments.get("input"))):
+        return "Changed " + _head(", ".join(patched), _LONGEST_COMMAND)
+    path = as_text(arguments.get("file_path") or arguments.get("notebook_path") or arguments.get("path"))
+    if path and _EDITING_TOOL.search(name) and command != "view":
+        return "Changed " + _head(path, _LONGEST_COMMAND)
+    return "Ran: " + _head(command, _LONGEST_COMMAND) if command and not path else ""
+
+
+@dataclass
+class Conversation:
+    """Makes the rows of one conversation. A reader keeps `session`, `scope`, `at` and `origin` up to date."""
+
+    vendor: str
+    session: str = ""
+    scope: str = ""
+    at: Any = None
+    origin: str = ""
+    meta: Json = field(default_factory=dict)
+    hooked: bool = False
+    """Hooks may have captured these turns live."""
+    _occurrences: Occurrences = field(default_factory=Occurrences)
+    _calls: dict[str, Row] = field(default_factory=dict)
+    _changed: set[str] = field(default_factory=set)
+
+    def turn(self, source: str, text: str, *, ref: str, identity: object = None) -> Iterator[Row]:
+        """The row for something said, unless none of it may be stored.
+
+        `identity` is what a fork or a later export keeps of the turn, if that is more than its `ref`.
+        """
+        words = wording(text)
+        if words == _NOTHING:
+            return
+        self._changed.clear()
+        occurrence = self._occurrences.count(self.session, source, words)
+        keys = [key(self.vendor, ref, identity, words)] if ref or identity else []
+        if self.hooked or not keys:
+            keys.append(worded_turn_key(self.session, source, words, occurrence))
+        # Where a format gives turns neither ids nor times, this keeps a repeat from passing as the same write.
+        if not ref and (repeats := self._occurrences.count(self.session, words)):
+            ref = f"repeat-{repeats}"
+        yield self.row(source, strip_injected(text), keys, ref)
+
+    def within(self, ref: str) -> str | None:
+        """The `identity` of an exported turn: a UUID holds in every chat branched from this one, a short id does not."""
+        return None if len(ref) >= 32 or not ref else self.session
+
+    def call(self, call_id: str, name: str, arguments: Json) -> None:
+        """Note a tool call. Its row is made when the result comes."""
+        if "erstwhile" not in name.lower():
+            call_id = call_id or key(self.session, self.at, len(self._calls))
+            brief = _describe(name, arguments)
+            row = self.row("tool", brief, [key(self.vendor, call_id, brief)], call_id)
+            self._calls[call_id] = row | {"meta": {**self.meta, "tool": name}}
+
+    def result(self, call_id: str, error: str | None = None) -> Iterator[Row]:
+        """The row for a finished call, with the head of its error if it failed."""
+        row = self._calls.pop(call_id, None)
+        if row is None or _OUR_COMMAND.search(row["text"]):
+            return
+        brief = row["text"]
+        if error is not None:
+            what = brief.replace("Changed", "Tried to change", 1) if brief.startswith("Changed") else brief
+            text = f"{what or 'Called ' + row['meta']['tool']}\nFailed: {_head(error, _LONGEST_ERROR)}"
+            yield row | {"text": text.rstrip(": "), "keys": [key(*row["keys"], "failed")]}
+        elif brief and brief not in self._changed:
+            if brief.startswith("Changed"):  # ten edits to a file between two turns are one event
+                self._changed.add(brief)
+            yield row
+
+    def unfinished(self) -> Iterator[Row]:
+        """The rows of calls whose results are not in the file."""
+        for call_id in list(self._calls):
+            yield from self.result(call_id)
+
+    def row(self, source: str, text: str, keys: list[str], ref: str = "") -> Row:
+        """A row at the present place in the conversation."""
+        return {
+            "text": text,
+            "at": self.at,
+            "speaker": SPEAKERS.get(source),
+            "session": self.session or None,
+            "source": source,
+            "kind": "message",
+            "scope": self.scope or self.vendor,
+            "ref": ref or None,
+            "meta": dict(self.meta),
+            "origin": self.origin,
+            "keys": keys,
+        }
+
+
+def branch(parents: dict[str, str], leaf: str) -> list[str]:
+    """The ids from the root of a tree of edits and retries down to `leaf`. A cycle ends the walk."""
+    path: dict[str, None] = {}
+    while leaf in parents and leaf not in path:
+        path[leaf] = None
+        leaf = parents[leaf]
+    return list(reversed(path))
