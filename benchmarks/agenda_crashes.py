@@ -54,7 +54,8 @@ def trial(db, log, fires, seconds, tick=False):
         workers, kills = [start(number) for number in range(3)], 0
         try:
             while datetime.now(UTC) < max(times):
-                kills += kill_one(workers, start, log, chance)
+                kill_one(workers, start, log, chance)
+                kills += 1
             deadline = time.monotonic() + 120
             while unfinished(memory, ids) and time.monotonic() < deadline:
                 time.sleep(0.2)
@@ -87,7 +88,6 @@ def kill_one(workers, start, log, chance):
     workers[number].kill()
     workers[number].wait()
     workers[number] = start(number)
-    return 1
 
 
 def unfinished(memory, ids):

@@ -38,9 +38,8 @@ def main():
     for label in ("promise", "priority"):
         right = sum(row["label"] == label and label in labels for row, labels in found)
         claimed, wanted = sum(label in labels for _, labels in found), sum(row["label"] == label for row in rows)
-        print(
-            f"{label}: precision {right / claimed:.2f} ({right}/{claimed}), recall {right / wanted:.2f} ({right}/{wanted})"
-        )
+        print(f"{label}: precision {right / claimed:.2f} ({right}/{claimed})", end=", ")
+        print(f"recall {right / wanted:.2f} ({right}/{wanted})")
     for row, labels in found if options.errors else ():
         if labels != {row["label"]} - {"none"}:
             print(f"  {row['label']}, taken for {sorted(labels)}: {row['text']}")

@@ -1,6 +1,9 @@
 """Turn what is said in live messages into intentions and priorities. It runs inside every live write."""
 
+from functools import cache
+from importlib import import_module
 from itertools import islice
+from types import ModuleType
 
 from erstwhile.index.engine import Engine
 from erstwhile.store.records import Row
@@ -17,28 +20,31 @@ def notice(engine: Engine, row: Row) -> None:
     """Add what a new record promises or declares. Text from tools and from outside does neither."""
     if row.recorded_at - row.at > LIVE_FOR or row.source not in _PROMISERS or row.kind not in _SPOKEN:
         return
-    from erstwhile.language import commitments
+    rules, settings = _rules(), engine.settings
+    if "promises" not in engine.off:
+        found = rules.promises(row.text, now=from_micros(row.at), zone=settings.zone, order=settings.date_order)
+        for sentence, due in islice(found, MOST_PER_MESSAGE):
+            _intend(engine, row, sentence, to_micros(due))
+    if row.source == "operator" and "auto_priorities" not in engine.off:
+        for sentence in islice(rules.priorities(row.text), MOST_PER_MESSAGE):
+            _pin(engine, row, sentence)
 
-    if "promises" not in engine.off and commitments.may_promise(row.text):
-        for written, unquoted in islice(commitments.promises(row.text), MOST_PER_MESSAGE):
-            _intend(engine, row, written, unquoted)
-    if row.source == "operator" and "auto_priorities" not in engine.off and commitments.may_prioritise(row.text):
-        for written in islice(commitments.priorities(row.text), MOST_PER_MESSAGE):
-            _pin(engine, row, written)
+
+@cache
+def _rules() -> ModuleType:
+    """The patterns take a while to compile, which a process that only reads should not pay for."""
+    return import_module("erstwhile.language.commitments")
 
 
-def _intend(engine: Engine, row: Row, sentence: str, unquoted: str) -> None:
+def _intend(engine: Engine, row: Row, sentence: str, due: int) -> None:
     from erstwhile.agenda import queue
     from erstwhile.agenda.ids import derived_id
-    from erstwhile.language.dates import find_due
     from erstwhile.store import intentions
 
-    settings = engine.settings
-    found = find_due(unquoted, now=from_micros(row.at), zone=settings.zone, order=settings.date_order)
-    if found is None or intentions.promised(engine.store, row.scope, row.session, sentence, to_micros(found)):
+    if intentions.promised(engine.store, row.scope, row.session, sentence, due):
         return
     id = derived_id("promise", row.id, sentence)
-    promise = intentions.Row(id, row.scope, sentence, row.source, row.session, row.n, row.at, 1, to_micros(found))
+    promise = intentions.Row(id, row.scope, sentence, row.source, row.session, row.n, row.at, 1, due)
     if intentions.insert(engine.store, promise):
         queue.refresh(engine, [id])
 

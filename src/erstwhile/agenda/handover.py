@@ -57,7 +57,7 @@ def handover(
 def _by_urgency(items: Sequence[Item]) -> list[Item]:
     """The most urgent first, except that a long list of urgent things does not push out the working state."""
     seen = dict.fromkeys(SECTIONS, 0)
-    ranks = []
+    ranks: list[tuple[float, int]] = []
     for item in items:
         place = SECTIONS.index(item.section)
         seen[item.section] += 1

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from datetime import datetime, tzinfo
+from itertools import islice
 
 LONGEST_SENTENCE = 500
 SCANNED = 20_000
@@ -12,10 +14,29 @@ def _any(*patterns: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w'-])(?:{'|'.join(patterns)})(?![\w'])")
 
 
-_PROMISE_CUES = ("ll ", "will ", "going to", "gonna", "promis", "commit", "i'm ", "i am ", "we're ", "we are ")
-_PROMISE_CUES += ("expect", "count on", "let me", "guarantee", "consider it", "hold me", "my word", "give me")
-_PRIORITY_CUES = ("prio", "first", "everything", "else", "most", "more ", "p0", "#1", " one", "no. 1", " all", "all ")
-_PRIORITY_CUES += ("top of", "front of", "paramount", "overrid", "preced", "other", "the rest", "main ", "only thing")
+# Every rule holds one of these, and looking for them takes microseconds, which is all that most messages cost.
+_PROMISE_CUES = (
+    *("'ll ", "ill ", "shall ", "going to", "gonna", "promis", "commit to", "i'm ", "i am ", "we're ", "we are "),
+    *("expect", "count on", "rely on", "let me", "guarantee", "consider it", "hold me", "hold us", "my word"),
+    *("give me", "swear", "pledge", "undertake", "leave ", "can have", "can get"),
+)
+_PRIORITY_CUES = (
+    *("prio", "first", "thing", "else", "most", "p0", "#1", "number", "job one", "no. 1", "no.1", "all ", "above all"),
+    *(
+        "top ",
+        "front of",
+        "paramount",
+        "overrid",
+        "other",
+        "the rest",
+        "focus",
+        "sole ",
+        "preced",
+        "concentrate",
+        "you're doing",
+        "queue",
+    ),
+)
 
 _QUOTED = re.compile(r"\"[^\"\n]{0,600}\"|“[^”\n]{0,600}”|`[^`\n]{0,600}`|(?<!\w)['‘](?:[^'’\n]|(?<=\w)['’](?=\w)){1,300}['’](?!\w)")  # noqa: E501 # fmt: skip
 _BREAK = re.compile(r"(?<=[.!?])(?<![ap]\.m\.)(?<!\b[nN]o\.)(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[ap]\.m\.)\s+(?=I\b|We\b)")
@@ -59,16 +80,33 @@ _VOW = _any(
     r"you(?:'ll| will) (?:have|get|receive|hear)(?! to| been)",
     r"(?:count on|rely on|hold) (?:me|us)",
     r"you have my word",
+    r"(?:i|we) can (?:have|get) (?:it|that|this|them|the \w+) (?:done|ready|to you|over to you)",
     r"consider it \w+",
     r"will do",
     r"(?:^|(?<=, )|(?<=you can ))expect\b[^,;]{0,60} from (?:me|us)",
     r"(?:^|(?<=, )|(?<=you can ))expect (?:my|our|it|an? (?:update|reply|answer|draft|fix|call|email|pr|patch))",
-    r"let me (?!know|think|guess|see|explain)\w+",
+    r"let me (?!know|think|guess|see|explain)(?=.*\b(?:by|before|tomorrow|tonight|get back)\b)\w+",
     r"(?:will|'ll) be (?:in your \w+|on your desk|with you)",
     r"(?:leave (?:it|that|this) (?:with|to) me|give me (?:until|till))",
     r"(?:i'm|i am|we're|we are) (?:sending|submitting|delivering|shipping|pushing|deploying|paying|filing|posting)",
 )
 _DENIED = _any(r"\w+n't", "cannot", "never", "not", "no need", "no longer", "hardly", "nobody", "far from")
+
+# "Today's logs" says which logs, not when; "before tomorrow's meeting" does say when.
+_NAMING_DAY = re.compile(r"(?<!before )(?<!by )(?<!after )(?<!at )(?<!in )\b\w*(?:day|morrow|night)'s\b", re.IGNORECASE)
+_TIME_OPENER = re.compile(r"\b(?:by|before|within|in|at|on|this|until|no later than)\b", re.IGNORECASE)
+_OTHER_EVENT = re.compile(r"(?:ll|will|going to) .*\b(?:that|which|who|what|why|from|(?:we|you|they|he|she|I) \w+ed)\b")
+_LOOSE_TIMES = (
+    (r"\b(?:with)?in the (?:next )?hour\b", "in 60 minutes"),
+    (r"\b(?:with)?in the next\b|\bwithin\b", "in"),
+    (r"\b(?:(?:by|before|in)(?: the)? morning|overnight)\b", "by tomorrow morning"),
+    (r"\b(?:by|before|at|around) lunch(?:time)?\b", "by noon"),
+    (r"\bafter lunch\b", "at 14:00"),
+    (r"\b(?:by|before|at|after|in the) (?:evening|dinner(?:time)?|supper|sunset|dark|nightfall)\b", "by this evening"),
+    (r"\b(?:by|before) (?:bed(?:time)?|the day is (?:out|over))\b", "by tonight"),
+    (r"\b(?:by )?eow\b|\bbefore the week is out\b", "by the end of the week"),
+    (r"\bthe first of (?:the|next) month\b", "the 1st"),
+)
 
 _TOP = r"(?:top|highest|first|main|chief|number[ -]one|no\. ?1|#1|biggest|absolute|overriding|only|sole|primary|utmost)"
 _REST = (
@@ -79,7 +117,7 @@ _TASK = r"(?:thing|task|item|job|issue|problem|bug|ticket|goal|fix|work|matter|c
 # These hold a negative word of their own, so they are looked for before negation is.
 _NOTHING_ELSE = _any(
     r"nothing (?:else )?(?:matters|is more (?:important|urgent|pressing|critical)|comes (?:before|ahead))",
-    r"nothing else (?:\w+ ){1,3}(?:until|till|before)",
+    r"nothing (?:else (?:\w+ ){1,3}|(?:ships|moves|merges|goes out) )(?:until|till|before)",
     r"(?:don't|do not) (?:\w+ ){1,3}(?:anything else|any other \w+) (?:until|till|before)",
     r"and nothing else (?:until|till|today|this week|for now)",
     r"no other (?:work|tasks?) (?:until|till|before)",
@@ -111,13 +149,20 @@ _DECLARED = _any(
     rf"(?:outranks|trumps|beats|outweighs|(?:precedence|priority) over|more (?:important|urgent) than) {_REST}",
     rf"{_REST} (?:can wait|waits|must wait|has to wait|is secondary|is on hold|goes on hold|stops|takes a back seat)",
     rf"(?:put|set) {_REST} (?:aside|on hold)",
-    r"takes (?:top )?priority",
+    r"takes (?:top |absolute )?(?:priority|precedence(?! over| in| when))",
+    r"(?:over|above|ahead of) (?:(?:everything|anything|all) else|(?:all|any|every) other (?:work|task|ticket|job)s?)",
+    r"(?:is|'s|are) (?:the |what's )?most (?:important|urgent|pressing)(?=[.!,;]|$| right now| now| today| this week)",
+    r"(?:forget|ignore|never mind|postpone|defer)(?: about)? (?:everything else|all other (?:work|tasks))",
+    rf"{_REST} (?:comes (?:second|after|later)|is (?:less important|lower priority|paused))",
+    r"^(?:please )?put (?:\w+ ){1,5}first(?=[.!,]|$)",
+    r"(?:focus|concentrate) (?:only|solely|entirely|exclusively) on",
+    r"(?:i'm|i am|we're|we are) putting (?:\w+ ){0,4}first",
     r"(?:comes?|goes) first(?=[.!,;]|$| now| today| this| from now| until)",
     r"(?:fix|do|handle|tackle|finish|solve|sort|resolve|address|deal with|work on) (?:this|that|it)(?: \w+){0,2} first",
     r"^(?:please )?(?:fix|tackle|resolve|address|deal with) [^,;]{1,60} first(?=[.!]|$)",
     r"(?:must|needs to|has to) (?:be \w+|happen|come) first",
     r"(?:to|at|is) the (?:very )?(?:top|front) of (?:the|your|my|our) (?:list|queue|agenda|pile|backlog|to-?do list)",
-    r"jumps the queue",
+    r"jumps? the queue(?=[.!,]|$)",
 )
 _PAST = _any("was", "were", "used to", "had been", "last (?:year|month|quarter|sprint)", "back in", "ago", "yesterday")
 _UNREAL = _any("would", "could", "may", r"\w+'d")
@@ -128,31 +173,23 @@ _MACHINERY = _any(
 )
 
 
-def may_promise(text: str) -> bool:
-    """A test that takes a microsecond or two and is true of every text in which `promises` finds anything."""
-    return _holds(text, _PROMISE_CUES)
-
-
-def may_prioritise(text: str) -> bool:
-    """The same for `priorities`."""
-    return _holds(text, _PRIORITY_CUES)
-
-
-def promises(text: str) -> Iterator[tuple[str, str]]:
-    """Each sentence in which the speaker commits to doing something, as written and without its quotations.
-
-    Whether it names a time is for `dates.find_due` to say.
-    """
-    for written, unquoted, words in _statements(text):
+def promises(text: str, *, now: datetime, zone: tzinfo, order: str = "dmy") -> Iterator[tuple[str, datetime]]:
+    """Each sentence in which the speaker commits to doing something at a time after `now`, with that time."""
+    for written, unquoted, words in _statements(text) if _holds(text, _PROMISE_CUES) else ():
         found = _WILL.search(words)
         commitment = found if found and not _NOT_AN_ACT.match(found["rest"]) else _VOW.search(words)
-        if commitment and not _HEDGED.search(words) and not _disowned(words, commitment.start()):
-            yield written, unquoted
+        if not commitment or _HEDGED.search(words) or _disowned(words, commitment.start()):
+            continue
+        from erstwhile.language.dates import find_due
+
+        readings = (find_due(one, now=now, zone=zone, order=order) for one in _timings(unquoted))
+        if due := next(filter(None, readings), None):
+            yield written, due
 
 
 def priorities(text: str) -> Iterator[str]:
     """Each sentence that puts something ahead of all other work."""
-    for written, _, words in _statements(text):
+    for written, _, words in _statements(text) if _holds(text, _PRIORITY_CUES) else ():
         found = _NOTHING_ELSE.search(words) or _DECLARED.search(words)
         if not found or _disowned(words, found.start()) or _HEDGED.search(words) or _MACHINERY.search(words):
             continue
@@ -160,6 +197,18 @@ def priorities(text: str) -> Iterator[str]:
         denied_after = re.match(r" (?:is not|isn't|no longer)", words[found.end() :])
         if not (_PAST.search(clause) or _UNREAL.search(clause) or denied_after):
             yield written
+
+
+def _timings(sentence: str) -> Iterator[str]:
+    """Wordings of a promise in which to look for its time, the most literal first."""
+    sentence = _NAMING_DAY.sub("the", sentence.replace("’", "'"))
+    yield sentence
+    for pattern, plainer in _LOOSE_TIMES:
+        sentence = re.sub(pattern, plainer, sentence, flags=re.IGNORECASE)
+    # In "I'll have it posted by noon" the participle makes the time look past, so the time is read by itself.
+    for found in islice(_TIME_OPENER.finditer(sentence), 6):
+        if not _OTHER_EVENT.search(sentence[: found.start()]):
+            yield "I will do it " + re.split(r"[,;]| (?:I|we)\b", sentence[found.start() :])[0]
 
 
 def _holds(text: str, cues: tuple[str, ...]) -> bool:

@@ -80,7 +80,7 @@ class StoredIntentions:
         self._ids: dict[str, str] = {}
 
     def add(self, text: str, trigger: dict[str, Any]) -> None:
-        arguments = trigger | {"after": [self._ids[other] for other in trigger.get("after", ())]}
+        arguments: dict[str, Any] = trigger | {"after": [self._ids[other] for other in trigger.get("after", ())]}
         self._ids[text] = self._memory.intentions.add(text, **arguments).id
 
     def do(self, action: str, name: str) -> None:
