@@ -90,8 +90,8 @@ def best_matches(postings, terms, weights, limit):
 
 
 def closest(postings, vector, limit):
-    scores = [(np.frombuffer(p.vector, np.int8) @ vector.astype(int), p.id) for p in postings if p.vector]
-    return [id for _, id in sorted(scores, reverse=True)[:limit]]
+    scores = [(np.frombuffer(p.vector, np.int8) @ vector.astype(int), p.at, p.id) for p in postings if p.vector]
+    return [id for *_, id in sorted(scores, reverse=True)[:limit]]
 
 
 def check(corpus, view):

@@ -14,13 +14,16 @@ from erstwhile.store.postgres import lexemes
 from erstwhile.store.postgres.database import Database
 from erstwhile.store.protocol import Ids, Period, Vector, View
 
+_ORDER = "ORDER BY cost, at DESC, id DESC"
 _COUNTED = 5_000
 """In a view of up to this many passages every frequency is exact."""
 _ENOUGH_SAMPLED = 20
 _SCORED = 1_500
 _MOST_SCORED = 30_000
+_RESCORED = 400
 _MOST_TERMS = 200
-_MOST_VOICE_LEXEMES = 64
+_MOST_MENTIONS = 5_000
+_MOST_VOICE_LEXEMES = 32
 _GRAPH_COST = 15_000
 """A walk of the HNSW graph takes as long as comparing this many passages one by one."""
 
@@ -33,6 +36,7 @@ class PostgresSearch:
         self._sessions = list(view.sessions)
         self._counts: dict[int, int] = {}
         self._period_sizes: dict[Period, int] = {}
+        self._mentions: dict[Period, list[int]] = {}
         self._voices: list[int] | None = None
         if view.scope or view.speakers or view.sources or view.kinds:
             self._voices = [n for n, voice in passages.voices(database, view.scope, None).items() if voice.passes(view)]
@@ -80,9 +84,9 @@ class PostgresSearch:
             return self._least(f"SELECT {columns} FROM (SELECT * FROM {source} LIMIT {_MOST_SCORED}) found", limit)
 
         if within and choices <= 2 * _SCORED:
-            return best(f"{self._among('postings', within)} AND ts_match_vq(terms, '{lexemes.any_term(kept)}')")
+            return best(f"{self._among('postings', within)} WHERE ts_match_vq(terms, '{lexemes.any_term(kept)}')")
         counts = {term: self._counts[term] for term in kept}
-        during = f" AND {self._inside(within)}" if within else ""
+        during = f" AND {_inside(within)}" if within else ""
         # A period keeps only its share of what the index finds, so more must be asked for.
         budget = max(_SCORED, 4 * limit) * min(self.size // choices, 3)
         while True:
@@ -96,40 +100,44 @@ class PostgresSearch:
         choices = self._choices(within)
         if not choices:
             return _ids(())
-        wanted, bits = shortlist.length(limit, choices), f"x'{shortlist.signs(vector).hex()}'"
-        found = _ids(())
+        wanted = min(shortlist.long_length(limit, choices), max(_RESCORED, 3 * limit))
+        bits = f"x'{shortlist.signs(vector).hex()}'"
         # The graph holds every passage, so the smaller the share that may be seen, the longer the walk.
+        found = _ids(())
         if choices**2 > _GRAPH_COST * self._total:
-            during = f" AND {self._inside(within)}" if within else ""
-            walk = f"SELECT id, at, digest, signs <~> {bits} AS cost FROM sketches WHERE {self._seen()}{during}"
-            found = self._capped(f"{walk} ORDER BY cost LIMIT {wanted}", wanted)[0]
-        if len(found) < limit:
-            scan = f"SELECT id, at, digest, hamming_distance(signs, {bits}) AS cost"
-            found = self._least(f"{scan} FROM {self._among('sketches', within)}", wanted)
+            source = f"SELECT id, at, digest, signs <~> {bits} AS cost FROM sketches WHERE {self._seen()}"
+            if within:
+                source += (
+                    f" AND ({_said('at + 0', within)} OR id + 0 = ANY({_array(self._mentioning(within))}::int8[]))"
+                )
+            found = self._capped(f"{source} ORDER BY cost LIMIT {wanted}", wanted, shortlist.COPIES_SHORTLISTED)[0]
+        if len(found) < wanted // 2:
+            source = f"SELECT id, at, digest, hamming_distance(signs, {bits}) AS cost"
+            source += f" FROM {self._among('sketches', within)}"
+            found = self._least(source, wanted, copies=shortlist.COPIES_SHORTLISTED, enough=wanted * 3 // 4)
         return shortlist.rescored(self._database, vector, found.tolist(), limit)
 
     def latest(self, limit: int, within: Period | None = None) -> Ids:
         if not self.size:
             return _ids(())
-        source = f"SELECT id, at, digest, 0 AS cost FROM {self._among('postings', within)}"
-        return self._least(source, limit, order="at DESC, id DESC")
+        newest = "(SELECT id, at, digest, 0 AS cost FROM postings WHERE {} ORDER BY at DESC, id DESC LIMIT {{take}})"
+        return self._least(" UNION ALL ".join(map(newest.format, self._parts(within))), limit)
 
-    def _least(self, source: str, limit: int, order: str = "cost, at DESC, id DESC") -> Ids:
-        """The `limit` rows of least cost, passing over surplus copies of one text."""
-        take = 2 * limit
-        while take:
-            found, taken = self._capped(f"{source} ORDER BY {order} LIMIT {take}", limit)
-            if len(found) >= limit or taken < take:
+    def _least(self, source: str, limit: int, copies: int = shortlist.COPIES, enough: int | None = None) -> Ids:
+        """The `limit` rows of least cost, passing over surplus copies of one text. `source` may use `{take}`."""
+        take = 2 * limit if enough is None else limit
+        while True:
+            best = f"SELECT * FROM ({source.replace('{take}', str(take))}) parts {_ORDER} LIMIT {take}"
+            found, taken = self._capped(best, limit, copies)
+            if len(found) >= (enough or limit) or taken < take:
                 return found
             take *= 16
-        return _ids(())
 
-    def _capped(self, source: str, limit: int) -> tuple[Ids, int]:
+    def _capped(self, source: str, limit: int, copies: int) -> tuple[Ids, int]:
         """The best rows of `source` without surplus copies, and how many rows it had."""
-        order = "ORDER BY cost, at DESC, id DESC"
         ((found, taken),) = self._rows(
-            f"SELECT (array_agg(id {order}) FILTER (WHERE copy <= {shortlist.COPIES}))[:{int(limit)}], count(*)"
-            f" FROM (SELECT *, row_number() OVER (PARTITION BY digest {order}) AS copy FROM ({source}) best) numbered"
+            f"SELECT (array_agg(id {_ORDER}) FILTER (WHERE copy <= {copies}))[:{int(limit)}], count(*)"
+            f" FROM (SELECT *, row_number() OVER (PARTITION BY digest {_ORDER}) AS copy FROM ({source}) best) numbered"
         )
         return _ids(found or ()), taken
 
@@ -140,7 +148,7 @@ class PostgresSearch:
         return [value for (value,) in self._rows(f"SELECT {expression} FROM {listed} ORDER BY place")]
 
     def _narrowed(self, query: str) -> str:
-        few = self._voices and len(self._voices) <= _MOST_VOICE_LEXEMES and self.size < self._total / 2
+        few = self._voices and len(self._voices) <= _MOST_VOICE_LEXEMES and self.size < self._total / 16
         return f"({query})&({lexemes.any_voice(self._voices or ())})" if few else query
 
     def _holders(self, table: str, query: str = "wanted") -> str:
@@ -148,24 +156,24 @@ class PostgresSearch:
 
     def _among(self, table: str, period: Period | None) -> str:
         """The visible rows of a table, found through its indexes on voice, time and record."""
+        parts = " UNION ALL ".join(f"SELECT * FROM {table} WHERE {part}" for part in self._parts(period))
+        return f"({parts}) inside"
+
+    def _parts(self, period: Period | None) -> list[str]:
+        """Tests that between them pass each visible row of a period once. An index serves each."""
         seen = self._seen(indexed=True)
         if period is None:
-            return f"{table} WHERE {seen}"
-        if not period.terms:
-            return f"{table} WHERE {seen} AND {_said('at', period)}"
-        mentioning = f"SELECT id FROM {self._mentioning(period)} AND NOT ({_said('at + 0', period)})"
-        return (
-            f"(SELECT * FROM {table} WHERE {seen} AND {_said('at', period)}"
-            f" UNION ALL SELECT * FROM {table} WHERE id = ANY(ARRAY({mentioning}))) inside WHERE true"
-        )
+            return [seen]
+        mentions = [f"id = ANY({_array(ids)}::int8[])"] if (ids := self._mentioning(period)) else []
+        return [f"{seen} AND {_said('at', period)}", *mentions]
 
-    def _inside(self, period: Period) -> str:
-        """The test of a period, for rows that were found some other way."""
-        mentions = f" OR id IN (SELECT id FROM {self._mentioning(period)})" if period.terms else ""
-        return f"({_said('at + 0', period)}{mentions})"
-
-    def _mentioning(self, period: Period) -> str:
-        return self._holders("postings", f"'{self._narrowed(lexemes.any_term(period.terms))}'")
+    def _mentioning(self, period: Period) -> list[int]:
+        """The visible passages that mention a period, but were not said in it."""
+        if period.terms and period not in self._mentions:
+            holders = self._holders("postings", f"'{self._narrowed(lexemes.any_term(period.terms))}'")
+            outside = f"SELECT id FROM {holders} AND NOT ({_said('at + 0', period)}) ORDER BY at + 0 DESC, id DESC"
+            self._mentions[period] = self._rows(f"SELECT ARRAY({outside} LIMIT {_MOST_MENTIONS})")[0][0]
+        return self._mentions.get(period, [])
 
     def _seen(self, *, indexed: bool = False) -> str:
         """The test of the view."""
@@ -186,15 +194,13 @@ class PostgresSearch:
         if period is None or not self.size:
             return self.size
         if period not in self._period_sizes:
-            mentions = f" OR ts_match_vq(terms, '{lexemes.any_term(period.terms)}')" if period.terms else ""
-            sample = f"posting_sample WHERE {self._seen()} AND ({_said('at', period)}{mentions})"
+            said = self._parts(period)[0]
             ((count,),) = self._rows(
                 f"SELECT CASE WHEN few <= {_COUNTED} THEN few"
-                f" ELSE greatest(few, (SELECT count(*) * {lexemes.SAMPLE} FROM {sample})) END"
-                f" FROM (SELECT count(*) AS few FROM (SELECT FROM {self._among('postings', period)}"
-                f" LIMIT {_COUNTED + 1}) first) counted"
+                f" ELSE greatest(few, (SELECT count(*) * {lexemes.SAMPLE} FROM posting_sample WHERE {said})) END"
+                f" FROM (SELECT count(*) AS few FROM (SELECT FROM postings WHERE {said} LIMIT {_COUNTED + 1}) a) b"
             )
-            self._period_sizes[period] = min(count, self.size)
+            self._period_sizes[period] = min(count + len(self._mentioning(period)), self.size)
         return self._period_sizes[period]
 
     def _count(self, heard: int) -> int:
@@ -217,6 +223,12 @@ class PostgresSearch:
 
 def _said(column: str, period: Period) -> str:
     return f"{column} >= {int(period.start)} AND {column} < {int(period.end)}"
+
+
+def _inside(period: Period) -> str:
+    """The test of a period, for postings that were found some other way."""
+    mentions = f" OR ts_match_vq(terms, '{lexemes.any_term(period.terms)}')" if period.terms else ""
+    return f"({_said('at + 0', period)}{mentions})"
 
 
 def _array(numbers: Iterable[int]) -> str:

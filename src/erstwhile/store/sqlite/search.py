@@ -46,9 +46,20 @@ class SqliteSearch:
         rows = self._during(within) if within else self._visible()
         if not len(self._ids) or (rows is not None and not len(rows)):
             return self._ids[:0]
-        wanted = shortlist.length(limit, len(self._ids) if rows is None else len(rows))
-        closest = self._least(rows, self._hamming(vector, rows), wanted)
-        return shortlist.rescored(self._store, vector, self._ids[closest].tolist(), limit)
+        # Three sieves, each finer and dearer: bits against bits, bits against the vector, then whole vectors.
+        distances = self._hamming(vector, rows)
+        take, wanted = shortlist.long_length(limit, len(distances)), shortlist.length(limit, len(distances))
+        while True:
+            places = np.flatnonzero(distances <= _bound(distances, take))
+            near = places if rows is None else rows[places]
+            near = near[self._snapshot["encoded"][near]]
+            if not len(near):
+                return self._ids[:0]
+            costs = -shortlist.lean(vector, self._snapshot["signs"][near])
+            closest = self._least(near, costs, wanted, shortlist.COPIES_SHORTLISTED)
+            if len(closest) >= wanted or len(places) == len(distances):
+                return shortlist.rescored(self._store, vector, self._ids[closest].tolist(), limit)
+            take = 8 * max(take, len(places))
 
     def latest(self, limit: int, within: Period | None = None) -> Ids:
         rows = self._during(within) if within else self._visible()
@@ -64,14 +75,14 @@ class SqliteSearch:
             self._distances = query, _distances(query, bits, encoded)
         return self._distances[1] if rows is None else self._distances[1][rows]
 
-    def _least(self, rows: Rows | None, costs: np.ndarray, limit: int) -> np.ndarray:
+    def _least(self, rows: Rows | None, costs: np.ndarray, limit: int, copies: int = shortlist.COPIES) -> np.ndarray:
         """The `limit` rows of least cost, passing over surplus copies of one text. None stands for every row."""
         take = 2 * limit
         while True:
             places = np.flatnonzero(costs <= _bound(costs, take))
             chosen = places if rows is None else rows[places]
             chosen = chosen[np.lexsort((-chosen, -self._snapshot["at"][chosen], costs[places]))]
-            chosen = chosen[_copy_numbers(self._snapshot["digest"][chosen]) < shortlist.COPIES]
+            chosen = chosen[shortlist.copy_numbers(self._snapshot["digest"][chosen]) < copies]
             if len(chosen) >= limit or len(places) == len(costs):
                 return chosen[:limit]
             take = 8 * max(take, len(places))
@@ -153,12 +164,3 @@ def _bound(costs: np.ndarray, take: int) -> float:
     place = take // stride + (4 if stride > 1 else 0)
     bound: float = np.partition(sample, place)[place]
     return bound
-
-
-def _copy_numbers(digests: np.ndarray) -> np.ndarray:
-    """For each digest, how many equal ones come before it."""
-    order = np.argsort(digests, kind="stable")
-    ordered = digests[order]
-    numbers = np.empty(len(order), np.int64)
-    numbers[order] = np.arange(len(order)) - np.searchsorted(ordered, ordered)
-    return numbers

@@ -17,6 +17,7 @@ CREATE INDEX postings_by_record ON postings (record);
 -- A copy of one posting in 32, in which common terms are counted.
 CREATE TABLE posting_sample (LIKE postings, PRIMARY KEY (id)) WITH (toast_tuple_target = 8160);
 CREATE INDEX posting_sample_by_term ON posting_sample USING gin (terms) WITH (fastupdate = off);
+CREATE INDEX posting_sample_by_time ON posting_sample (at);
 
 -- How many passages each voice has, since counting rows reads them all.
 CREATE TABLE tallies (voice int4 PRIMARY KEY, passages BIGINT NOT NULL) WITH (fillfactor = 50);
@@ -34,3 +35,6 @@ CREATE INDEX sketches_by_signs ON sketches USING hnsw (signs bit_hamming_ops);
 CREATE INDEX sketches_by_time ON sketches (at);
 CREATE INDEX sketches_by_voice ON sketches (voice, at);
 CREATE INDEX sketches_by_record ON sketches (record);
+
+-- A recall reads hundreds of cards, whose blobs do not compress: keep each in its row.
+ALTER TABLE passages SET (toast_tuple_target = 8160);
