@@ -30,16 +30,21 @@ class Standing:
     """Whether it is superseded by inference only, with nobody having said or confirmed so."""
 
 
+def counted(engine: Engine, numbers: Sequence[int], now: int | None) -> list[links.Link]:
+    """The links at either end of `numbers` that count at `now`. Switching `noticed` off leaves out the guesses."""
+    touching = links.touching(engine.store, numbers, now)
+    return [link for link in touching if not link.is_guess] if "noticed" in engine.off else touching
+
+
 def standings(engine: Engine, numbers: Sequence[int], now: int | None) -> dict[int, Standing]:
     """The standing at `now` of those records that are anything but plainly current. Recall calls it on hundreds."""
     store = engine.store
     moment = present() if now is None else now
-    touching = [link for link in links.touching(store, numbers, now) if link.kind != links.CAUSED_BY]
+    touching = [link for link in counted(engine, numbers, now) if link.kind != links.CAUSED_BY]
     retired = records.retired(store, now, [*numbers, *(end for link in touching for end in link[:2])])
     found = _of_facts(engine, numbers, now, moment)
     for link in sorted(touching, key=lambda link: link.effective):
-        noticed = link.basis == links.NOTICED and link.review != links.CONFIRMED
-        if link.later in retired or (noticed and "noticed" in engine.off):
+        if link.later in retired or (link.kind == links.DISPUTES and link.earlier in retired):
             continue
         earlier, later = found.setdefault(link.earlier, Standing()), found.setdefault(link.later, Standing())
         if link.kind == links.DISPUTES:
@@ -50,7 +55,7 @@ def standings(engine: Engine, numbers: Sequence[int], now: int | None) -> dict[i
         later.replaces.append(link.earlier)
         earlier.valid_to = link.effective if earlier.valid_to is None else earlier.valid_to
         if link.basis == links.STATED or link.effective <= moment:
-            earlier.noticed = noticed and (earlier.noticed or not earlier.replaced_by)
+            earlier.noticed = link.is_guess and (earlier.noticed or not earlier.replaced_by)
             earlier.state = State.SUPERSEDED
             earlier.replaced_by.append(link.later)
     for number, expiry in records.expiries(store, numbers).items():

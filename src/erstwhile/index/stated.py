@@ -27,11 +27,16 @@ def targets(engine: Engine, draft: Draft) -> list[Target]:
     return found
 
 
+def makes_cycle(engine: Engine, later: int, earlier: int, kind: str) -> bool:
+    """Whether the record numbered `later` already comes before the one numbered `earlier`."""
+    walked = links.reachable(engine.store, [later], kind, forwards=True)
+    return earlier == later or any(link.later == earlier for link in walked)
+
+
 def refuse_cycle(engine: Engine, later: int, target: Target) -> None:
-    """Raise if the record numbered `later` already comes before the target."""
+    """Raise if a link from the record numbered `later` to the target would make a cycle."""
     kind, earlier = target
-    downstream = {link.later for link in links.reachable(engine.store, [later], kind, forwards=True)}
-    if earlier.n == later or earlier.n in downstream:
+    if makes_cycle(engine, later, earlier.n, kind):
         raise InputError(kind, f"a link to {earlier.id} would make a cycle")
 
 

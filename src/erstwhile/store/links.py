@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from erstwhile.store import state
 from erstwhile.store.protocol import Store
+from erstwhile.store.scopes import visible_from
 
 SUPERSEDES, DISPUTES, CAUSED_BY = "supersedes", "disputes", "caused_by"
 STATED, NOTICED = "stated", "noticed"
@@ -25,6 +26,11 @@ class Link(NamedTuple):
     confidence: float = 1.0
     review: str | None = None
     reviewed_at: int | None = None
+
+    @property
+    def is_guess(self) -> bool:
+        """Whether it was only noticed, with nobody having confirmed it."""
+        return self.basis == NOTICED and self.review != CONFIRMED
 
 
 COLUMNS = ", ".join(Link._fields)
@@ -61,3 +67,29 @@ def reachable(store: Store, start: Sequence[int], kind: str, *, forwards: bool, 
         frontier = {link.later if forwards else link.earlier for link in step} - seen
         seen |= frontier
     return walked
+
+
+def get(store: Store, later: int, earlier: int, kind: str) -> Link | None:
+    """One link, even if it was undone."""
+    query = f"SELECT {COLUMNS} FROM links WHERE later = ? AND earlier = ? AND kind = ?"
+    return next(map(Link._make, store.rows(query, later, earlier, kind)), None)
+
+
+def replace(store: Store, link: Link) -> None:
+    """Save a link over any that joins the same records in the same way."""
+    with store.writing():
+        store.run("DELETE FROM links WHERE later = ? AND earlier = ? AND kind = ?", *link[:3])
+        add(store, [link])
+
+
+def page(store: Store, scope: str, limit: int, offset: int, **equal: str | None) -> list[Link]:
+    """The links that a read in `scope` sees whose columns equal `equal`, newest first."""
+    condition, parameters = visible_from(scope, "r.scope")
+    for column, value in equal.items():
+        if value is not None:
+            condition, parameters = f"{condition} AND l.{column} = ?", [*parameters, value]
+    query = (
+        f"SELECT {', '.join('l.' + name for name in Link._fields)} FROM links l JOIN records r ON r.n = l.later"
+        f" WHERE {condition} ORDER BY l.at DESC, l.later DESC, l.earlier DESC, l.kind LIMIT ? OFFSET ?"
+    )
+    return list(map(Link._make, store.rows(query, *parameters, limit, offset)))

@@ -1,0 +1,100 @@
+"""Work through what was written since last time: notice replacements and causes, and retire lapsed beliefs.
+
+Every step commits with its bookmark, so a run can be stopped at any moment and another can run beside it.
+"""
+
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from erstwhile.errors import ModelError
+from erstwhile.index.backlog import catch_up
+from erstwhile.index.engine import Engine
+from erstwhile.knowledge import claims, noticing, partners
+from erstwhile.knowledge.explanations import noticed_causes
+from erstwhile.knowledge.retirement import retire_lapsed
+from erstwhile.language.fields import whole_number
+from erstwhile.store import ledger, links, records
+from erstwhile.types import Progress, When, present
+
+LEAST_BUDGET, MOST_BUDGET = 120, 6_000
+"""By default one pair is judged for each new record, within these bounds, so that a run costs what the news does."""
+
+_STAGE = "links"
+_AT_ONCE = 500
+
+
+@dataclass
+class Consolidation:
+    """What one run did. `qualifying` pairs were worth judging: `probed` were, and `left` wait for the next run."""
+
+    examined: int = 0
+    """New records read."""
+    qualifying: int = 0
+    probed: int = 0
+    left: int = 0
+    superseded: int = 0
+    disputed: int = 0
+    causes: int = 0
+    retired: int = 0
+    claims: int = 0
+    """Beliefs that the language model, if there is one, drew from records."""
+    seconds: float = 0.0
+    notices: list[str] = field(default_factory=list)
+
+
+def consolidate(engine: Engine, *, budget: int | None, now: When | None, progress: Progress | None) -> Consolidation:
+    """See `Memory.consolidate`. `now` decides only which beliefs have lapsed."""
+    most = None if budget is None else whole_number("budget", budget, 0, 10**9)
+    moment = present() if now is None else engine.instant("now", now)
+    report, started = Consolidation(), time.monotonic()
+    if "noticed" not in engine.off:
+        try:
+            _examine(engine, report, progress)
+        except ModelError as error:
+            report.notices.append(f"new records were not examined, for want of vectors: {error}")
+        _judge(engine, report, min(max(report.examined, LEAST_BUDGET), MOST_BUDGET) if most is None else most, progress)
+    if "claims" not in engine.off and (llm := engine.models.llm()):
+        report.claims = claims.extract(engine, llm, report.notices)
+    report.retired = retire_lapsed(engine, moment)
+    report.seconds = round(time.monotonic() - started, 3)
+    return report
+
+
+def _examine(engine: Engine, report: Consolidation, progress: Progress | None) -> None:
+    """Queue the pairs that new records form, and link the causes that they explain."""
+    store = engine.store
+    reached = ledger.bookmark(store, _STAGE)
+    total, last = ledger.unread(store, reached)
+    if not total:
+        return
+    catch_up(engine, progress=progress)
+    probes = partners.probe_vectors(engine)
+    while reached < last:
+        with store.reading():
+            rows = [row for row in records.after_number(store, reached, _AT_ONCE) if row.n <= last]
+            retired = records.retired(store, None, [row.n for row in rows])
+            by_scope = defaultdict(list)
+            for row in rows:
+                if row.n not in retired:
+                    by_scope[row.scope].append(row)
+            suspects, causes = [], []
+            for scope, written in by_scope.items():
+                suspects += noticing.screened(list(partners.Finder(engine, scope, probes).pairs(written)))
+                causes += noticed_causes(engine, scope, written)
+        reached = rows[-1].n if rows else last
+        with store.writing():
+            ledger.enqueue(store, suspects)
+            report.causes += noticing.save(engine, causes).total()
+            ledger.set_bookmark(store, _STAGE, reached)
+        report.examined += len(rows)
+        if progress:
+            progress(report.examined, total)
+
+
+def _judge(engine: Engine, report: Consolidation, budget: int, progress: Progress | None) -> None:
+    judged = noticing.judge(engine, budget, progress)
+    report.probed, report.left = judged.probed, ledger.waiting(engine.store)
+    report.qualifying = report.probed + report.left
+    report.superseded, report.disputed = judged.linked[links.SUPERSEDES], judged.linked[links.DISPUTES]
+    report.notices += filter(None, [judged.notice])

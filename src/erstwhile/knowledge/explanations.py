@@ -1,0 +1,117 @@
+"""Notice causes in plain text.
+
+An explanation names an effect on one side of a causal cue and a cause on the other. Each side is tied to the earlier
+record that shares its rare names or words, so the links run from the cause, through the explanation, to the event.
+When things were said only rules candidates out: it never ties them.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from erstwhile.index import cards, stated
+from erstwhile.index.engine import Engine
+from erstwhile.knowledge import statements
+from erstwhile.knowledge.partners import is_conversation
+from erstwhile.knowledge.wording import BIT
+from erstwhile.language.traits import TRAITS
+from erstwhile.store import links, passages, records
+from erstwhile.store.links import Link
+from erstwhile.store.protocol import PASSAGE_BITS, Search, View
+from erstwhile.store.records import Row
+
+_CAUSE_FOLLOWS = (
+    r"because|caused by|due to|owing to|triggered by|brought on by|(?:root )?cause(?: was| is| of|:)|root cause"
+    r"|traced (?:\S+ ){0,4}?to|(?:a|the) result of|(?:resulted|stemmed|stems) from|the (?:culprit|reason) (?:was|is)"
+)
+_EFFECT_FOLLOWS = r"caused|causing|led to|resulted in|triggered|(?:which|that)(?: is|['’]s) why|which meant|as a result"
+_CUE = re.compile(rf"\b(?:({_CAUSE_FOLLOWS})|{_EFFECT_FOLLOWS})(?!\w)", re.IGNORECASE)
+_HINTS = (
+    *("caus", "due to", "owing", "trigger", "brought", "traced", "result"),
+    *("stem", "culprit", "reason", "led to", "why", "meant"),
+)
+"""Every cue holds one of these, which are far quicker to look for."""
+_DOUBTED = re.compile(r"(?:\bnot|n['’]t|\bnever|\bmaybe|\bmight|\bmay|\bcould|\bif|\bperhaps)(?: \w+){0,2} $", re.I)
+_CAUSE_OF = re.compile(r"cause of (.{1,200}?) (?:was|is) (.*)", re.IGNORECASE | re.DOTALL)
+_HAPPENED = [TRAITS.index(trait) for trait in ("past", "change", "trouble", "stop")]
+_RARE = 8
+_NAME, _ENOUGH = 2, 2
+"""A name or identifier counts as much as two plain words, which is enough to tie two records."""
+_LEAST_COSINE = 0.3
+_MOST_CAUSES = 2
+
+
+def sides(text: str) -> tuple[str, str] | None:
+    """The effect and the cause that a text asserts, if it does."""
+    lowered = text.lower()
+    cue = _CUE.search(text) if any(hint in lowered for hint in _HINTS) else None
+    if not cue or _DOUBTED.search(text[max(0, cue.start() - 40) : cue.start()]):
+        return None
+    before, after = text[: cue.start()], text[cue.end() :]
+    if re.match(r"[^.!\n]*\?", after):
+        return None
+    if cue[0].lower().endswith("cause of") and (named := _CAUSE_OF.search(text, cue.start())):
+        return named[1], named[2]
+    return (before, after) if cue[1] else (after, before)
+
+
+def noticed_causes(engine: Engine, scope: str, rows: Sequence[Row]) -> Iterator[Link]:
+    """The links that the explanations among one scope's `rows` make. Call it inside `reading`."""
+    search = None
+    for row in filter(is_conversation, rows):
+        if not (told := sides(row.text)):
+            continue
+        search = search or engine.store.search(View(scope=scope))
+        event, strength = next(_tied(engine, search, row, told[0], row.at), (None, 0.0))
+        if event:
+            yield stated.link_to(event, (links.CAUSED_BY, row), event.at, links.NOTICED, strength)
+        causes = _tied(engine, search, row, told[1], event.at if event else row.at, event)
+        for _, (cause, strength) in zip(range(_MOST_CAUSES), causes, strict=False):
+            yield stated.link_to(row, (links.CAUSED_BY, cause), row.at, links.NOTICED, strength)
+
+
+def _tied(
+    engine: Engine, search: Search, explanation: Row, side: str, until: int, taken: Row | None = None
+) -> Iterator[tuple[Row, float]]:
+    """Records of something that happened, said by `until`, best first; each ties on words that no better one did."""
+    terms = [term for term in statements.read("and " + side).terms if not term.is_cue]
+    worth = {term.key: _NAME if term.kind in ("name", "code") else 1 for term in terms}
+    most = _RARE + search.size // 2_000
+    rare = [key for key, count in zip(worth, search.frequencies(list(worth)), strict=True) if 1 < count <= most]
+    shared: dict[int, set[int]] = {}
+    for key, holders in zip(rare, search.holding(rare, most), strict=True):
+        for id in holders.tolist():
+            shared.setdefault(id, set()).add(key)
+    weights = Counter({id: sum(worth[key] for key in keys) for id, keys in shared.items()})
+    wanted = [id for id, weight in weights.items() if weight >= _ENOUGH and id >> PASSAGE_BITS != explanation.n]
+    found = _happenings(engine, explanation, wanted, until) if wanted else []
+    used: set[int] = set()
+    for id, row, cosine in sorted(found, key=lambda one: -weights[one[0]] * one[2]):
+        if row != taken and sum(worth[key] for key in shared[id] - used) >= _ENOUGH:
+            used |= shared[id]
+            yield row, round(cosine, 3)
+
+
+def _happenings(engine: Engine, explanation: Row, ids: list[int], until: int) -> list[tuple[int, Row, float]]:
+    """Those of the passages that tell of an event near in meaning to the explanation, each with its cosine."""
+    found = {card.id: card for card in passages.by_ids(engine.store, [*ids, explanation.n << PASSAGE_BITS])}
+    own = found.pop(explanation.n << PASSAGE_BITS, None)
+    rows = records.by_numbers(engine.store, [card.record for card in found.values()])
+    kept = []
+    for card in found.values():
+        row = rows[card.record]
+        said_before = row.at <= until and (row.at, row.n) < (explanation.at, explanation.n)
+        if not (own and own.vector and card.vector and said_before and row.scope == explanation.scope):
+            continue
+        one, other = (np.frombuffer(vector, np.int8).astype(np.float32) for vector in (own.vector, card.vector))
+        cosine = float(one @ other / max(np.linalg.norm(one) * np.linalg.norm(other), 1))
+        happened = np.frombuffer(card.profile, cards.PROFILE)["traits"][0, _HAPPENED].any()
+        if cosine >= _LEAST_COSINE and happened and is_conversation(row) and _is_asserted(row.text):
+            kept.append((card.id, row, cosine))
+    return kept
+
+
+def _is_asserted(text: str) -> bool:
+    return not statements.read(text).cues & (BIT["question"] | BIT["hedge"])
