@@ -63,6 +63,8 @@ def main():
     with tempfile.TemporaryDirectory() as folder, Memory(f"{folder}/memory.db") as memory:
         fill(memory, count)
         print(f"due(), {count} open, none due:", timed(memory.intentions.due, 200))
+        memory.facts.set("key 2", 1)
+        print("the same with now=:", timed(lambda: memory.intentions.due(datetime.now(UTC)), 200))
         late = lateness(memory)
         print(f"watcher: median {statistics.median(late):.2f} s late, worst {max(late):.2f} s")
         for total in (11, 100, 1000):

@@ -248,3 +248,11 @@ def test_a_failed_delivery_is_tried_again_under_one_name_and_then_left_due(memor
         pass
     assert [one.attempt for one in seen] == list(range(1, MOST_ATTEMPTS + 1))
     assert len({one.fire for one in seen}) == len(memory.intentions.due()) == 1
+
+
+def test_many_watchers_of_one_fact_give_the_same_answer_twice(memory):
+    for level in range(30):
+        memory.intentions.add(str(level), when={**HOT, "value": level})
+    for heat in (3, 0):
+        memory.facts.set("heat", heat)
+    assert texts(memory.intentions.due()) == texts(memory.intentions.due()) == ["0", "1", "2"]

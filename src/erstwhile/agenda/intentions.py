@@ -1,7 +1,7 @@
 """Things to do when a time, an event or a state comes, or when other things are done."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +9,7 @@ from erstwhile.agenda import conditions, firing, queue
 from erstwhile.agenda.ids import new_id
 from erstwhile.agenda.schedule import Schedule, Status
 from erstwhile.agenda.views import Intention, described, urgency
-from erstwhile.errors import InputError, NotFoundError
+from erstwhile.errors import InputError, NotFoundError, StoreError
 from erstwhile.index.engine import Engine
 from erstwhile.language.fields import MAX_LABEL, checked_text, choice, label, masked_text, scope_path, whole_number
 from erstwhile.store import intentions as stored
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 MAX_TEXT = 100_000
 MAX_PREREQUISITES = 1_000
+_WORTH_SETTLING = 20
 
 
 class Intentions:
@@ -92,7 +93,12 @@ class Intentions:
         path, until = scope_path(scope), self._engine.optional_instant("now", now)
         with self._store.reading():
             ids = stored.awake(self._store, path, present() if until is None else until)
-            found = self._views([*ids, *queue.unsettled(self._engine), *self._changed_after(path, until)], until, path)
+            unsettled = queue.unsettled(self._engine)
+            found = self._views([*ids, *unsettled, *self._changed_after(path, until)], until, path)
+        if len(unsettled) > _WORTH_SETTLING:
+            # Spare the next read this work, if that can be done without waiting.
+            with suppress(StoreError), self._store.writing(wait=0):
+                queue.settle(self._engine)
         return [one for one in found if one.status == Status.DUE][: _limit(limit)]
 
     def open(self, now: When | None = None, *, scope: str | None = None, limit: int | None = None) -> list[Intention]:

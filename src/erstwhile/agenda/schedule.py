@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from enum import StrEnum
+from functools import cached_property
 
 from erstwhile.store import intentions as stored
 from erstwhile.store.intentions import ALWAYS, Change, Row
@@ -42,23 +43,26 @@ class Schedule:
 
     def of(self, *kinds: str) -> list[Change]:
         """The changes of these kinds that count, oldest first."""
+        if not self.changes:  # as is usual, and a long list is made of thousands of these calls
+            return []
         return [change for change in self.changes if change.kind in kinds and change.at <= self.horizon]
 
-    @property
+    @cached_property
     def needs(self) -> list[str]:
         """The ids that it waits for."""
         return list(dict.fromkeys(change.other for change in self.of(stored.NEEDS)))
 
-    @property
+    @cached_property
     def unfinished(self) -> list[str]:
         """Those of `needs` that are not complete."""
         return [id for id in self.needs if id not in self.finished or self.finished[id] > self.horizon]
 
-    @property
+    @cached_property
     def ending(self) -> Change | None:
         """The change that closed it."""
         return next(iter(self.of(stored.COMPLETED, stored.CANCELLED)), None)
 
+    @cached_property
     def gate(self) -> int | None:
         """When the last of its triggers other than time was met: `ALWAYS` if it has none, None if one is unmet."""
         row = self.row
@@ -80,7 +84,7 @@ class Schedule:
         """The earliest scheduled instant that has not been dealt with, or None once a recurrence has run out."""
         slot = ALWAYS if self.row.due is None else self.row.due
         if self.row.rule:
-            slot = max(slot, self.gate() or ALWAYS)  # occurrences that passed while it waited are one fire
+            slot = max(slot, self.gate or ALWAYS)  # occurrences that passed while it waited are one fire
         last = self.of(stored.SNOOZED, stored.DONE, stored.TRIGGERED)[-1:]
         if not last:
             return slot
@@ -97,7 +101,7 @@ class Schedule:
 
     def wake(self, slot: int | None) -> int | None:
         """The least reading of the clock at which `slot` is due. A fact brings a time of its own."""
-        if slot is None or self.gate() is None:
+        if slot is None or self.gate is None:
             return None
         if self.of(stored.TRIGGERED):
             return slot
@@ -121,7 +125,7 @@ class Schedule:
 
     def instant(self, slot: int | None) -> int | None:
         """When `slot` is or was due, if that can be said yet."""
-        moment = None if slot is None else max(slot, self.gate() or ALWAYS)
+        moment = None if slot is None else max(slot, self.gate or ALWAYS)
         return None if moment == ALWAYS else moment
 
     def status(self, slot: int | None, *, trust_fires: bool) -> Status:

@@ -83,7 +83,7 @@ def _intention(schedule: Schedule, now: int | None, record: str | None, stuck: s
 
 
 def _blockers(schedule: Schedule) -> list[str]:
-    return [] if schedule.ending or schedule.gate() is not None else schedule.unfinished
+    return [] if schedule.ending or schedule.gate is not None else schedule.unfinished
 
 
 def _stuck(engine: Engine, schedules: Sequence[Schedule], now: int | None) -> dict[str, str]:

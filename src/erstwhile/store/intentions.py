@@ -191,9 +191,11 @@ def awake(store: Store, scope: str, clock: int) -> list[str]:
     return _ids(store, "SELECT intention FROM intention_queue WHERE wake <= ?", scope, clock)
 
 
-def ripe(store: Store, scope: str, clock: int) -> list[str]:
-    """Open intentions that may have a new fire by `clock`."""
-    return _ids(store, "SELECT intention FROM intention_queue WHERE next_fire <= ?", scope, clock)
+def ripe(store: Store, scope: str, clock: int, limit: int | None = None) -> list[str]:
+    """Open intentions that may have a new fire by `clock`, earliest first."""
+    condition, parameters = visible_from(scope)
+    sql = f"SELECT intention FROM intention_queue WHERE next_fire <= ? AND {condition} ORDER BY next_fire LIMIT ?"
+    return [id for (id,) in store.rows(sql, clock, *parameters, limit or 2**31)]
 
 
 def lease(store: Store, intention: str, slot: int, expires: int) -> int:
