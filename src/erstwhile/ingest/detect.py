@@ -115,7 +115,7 @@ def _refusal(file: File, looks_like_json: bool, fault: str | None) -> FormatErro
     elif file.sample and "data_files" in file.sample[0].value:
         reason = "it is the list of links to a Claude.ai export; download the conversations zip and import that"
     elif file.sample:
-        names = ", ".join(ascii(name[:30]) for name in islice(file.sample[0].value, 8))
+        names = ", ".join(ascii(name[:30]) for name in islice(file.sample[0].value, 5))
         reason = (
             f"JSON with the fields {names or '(none)'} is no known history, and has no 'text' or 'role' and 'content'"
         )

@@ -49,7 +49,7 @@ def field_names(names: tuple[str, ...]) -> dict[str, str]:
 
 
 def are_message_fields(names: Iterable[str]) -> bool:
-    """Whether these are the fields of a message. Logs and to-do lists have a `message` or `content` too, but no speaker."""
+    """Whether these are the fields of a message. Logs have a `message` too, but no speaker."""
     found = field_names(tuple(names))
     if "text" not in found:
         return False

@@ -95,7 +95,7 @@ class Conversation:
         yield self.row(source, strip_injected(text), keys, ref)
 
     def within(self, ref: str) -> str | None:
-        """The `identity` of an exported turn: a UUID holds in every chat branched from this one, a short id does not."""
+        """The `identity` of an exported turn: a UUID holds in chats branched from this one, a short id does not."""
         return None if len(ref) >= 32 or not ref else self.session
 
     def call(self, call_id: str, name: str, arguments: Json) -> None:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from os.path import isfile
+from pathlib import PurePath
 
 from erstwhile.errors import InputError
 from erstwhile.index.engine import Engine
@@ -12,7 +13,7 @@ from erstwhile.ingest.reader import File, Row
 from erstwhile.language.fields import scope_path
 from erstwhile.language.secrets import mask
 from erstwhile.store import imports, links, records
-from erstwhile.types import from_micros, present, to_micros
+from erstwhile.types import from_micros, to_micros
 
 _MOST_COMPARISONS = 20_000
 
@@ -27,6 +28,9 @@ class Version:
         self._before = {row.n: row for row in self._earlier()}
         latest = max((row.at for row in self._before.values()), default=None)
         self._edited = to_micros(file.modified) if latest is None else max(to_micros(file.modified), latest + 1)
+        if self._before and not sections:  # only a record can supersede one
+            emptied = {"text": f"{PurePath(file.name).name} was emptied", "at": file.modified, "origin": file.name}
+            sections = [emptied | {"kind": "doc", "source": next(iter(self._before.values())).source}]
         self.rows = [self._row(section) for section in sections]
         for row in self.rows if latest is not None else ():
             with suppress(InputError):  # an edit seldom moves the date in the front matter
@@ -66,12 +70,9 @@ class Version:
             elsewhere = {number for path, number in imports.holders(store, lost) if isfile(path)}  # noqa: PTH113
             gone = list(records.by_numbers(store, [number for number in lost if number not in elsewhere]).values())
             heirs = [row for row in now.values() if row.n not in self._before] or list(now.values())
-            if not heirs:
-                for row in gone:
-                    records.set_retired(store, row.n, True, present())
-                return
-            pairs = zip(_successors(gone, heirs), gone, strict=True)
-            links.add(store, [self._link(later, earlier) for later, earlier in pairs])
+            if heirs:  # there are none only if they were all forgotten
+                pairs = zip(_successors(gone, heirs), gone, strict=True)
+                links.add(store, [self._link(later, earlier) for later, earlier in pairs])
 
     def _link(self, later: records.Row, earlier: records.Row) -> links.Link:
         at = max(earlier.at, self._edited if later.n in self._before else later.at)

@@ -82,8 +82,8 @@ def _rows(chat: Conversation, record: Json, uuid: str) -> Iterator[Row]:
         if not results and _is_human(record):
             yield from chat.turn("operator", _typed(text_of(content)), ref=uuid)
     elif attachment.get("type") == "queued_command" and attachment.get("commandMode", "prompt") == "prompt":
+        text = _typed(text_of(attachment.get("prompt")))
         if _is_human(record) and _is_human(attachment):
-            text = _typed(text_of(attachment.get("prompt")))
             yield from chat.turn("operator", text, ref=uuid, identity=None if uuid else record.get("timestamp"))
 
 
