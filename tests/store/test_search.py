@@ -1,5 +1,6 @@
 """The contract of both stores: candidate search, against a brute-force model over invented passages."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -142,6 +143,29 @@ def test_every_view_finds_exactly_what_it_may_see_as_the_store_changes(store, lo
     check(corpus, View())
 
 
+def test_passages_put_back_between_others_are_found(store):
+    corpus = Corpus(store)
+    removed = corpus.add(12)[3:6]
+    with store.writing():
+        passages.delete(store, [corpus.cards.pop(card.id).record for card in removed])
+    check(corpus, View())
+    with store.writing():
+        passages.insert(store, removed)
+    corpus.cards |= {card.id: card for card in removed}
+    check(corpus, View())
+
+
+def test_an_old_snapshot_does_not_see_what_another_thread_has_since_written_and_searched(store):
+    corpus = Corpus(store)
+    corpus.add(12)
+    before = dict(corpus.cards)
+    with store.reading(), ThreadPoolExecutor(1) as pool:
+        assert records.count(store) == 12
+        pool.submit(lambda: (corpus.add(12), check(corpus, View()))).result()
+        corpus.cards = before
+        check(corpus, View())
+
+
 def test_a_retirement_counts_from_its_own_time(store):
     (card,) = Corpus(store).add(1, span=1)
     records.set_retired(store, card.record, True, at=10)
@@ -183,6 +207,7 @@ def test_a_large_store_is_searched_well_and_a_small_scope_in_it_fully(store, loc
 
         for name in ("_COUNTED", "_SCORED", "_GRAPH_COST"):
             monkeypatch.setattr(module, name, getattr(module, name) // 10)
+    monkeypatch.setattr("erstwhile.store.sqlite.search._ROWS_PER_THREAD", 500)
     corpus = Corpus(store)
     centre = corpus.vector()
     corpus.add(2_400, scopes=["large"])

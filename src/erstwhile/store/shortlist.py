@@ -33,7 +33,7 @@ def lean(vector: Vector, bits: np.ndarray) -> np.ndarray:
     """For rows of sign bits, how far each leans towards a whole vector: a bit counts as much as its dimension."""
     query = np.ascontiguousarray(vector[: SIGN_BYTES * 8])
     ones = np.unpackbits(bits, axis=1, count=len(query)).view(np.int8)
-    return np.asarray(simsimd.cdist(query[None], ones, metric="dot"))[0]
+    return np.asarray(simsimd.cdist(query[None], ones, metric="dot")).ravel()
 
 
 def rescored(store: Store, vector: Vector, shortlist: list[int], limit: int) -> Ids:

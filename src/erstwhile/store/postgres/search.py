@@ -5,14 +5,16 @@ counts that are known here and that the planner can only guess, so `+ 0` keeps i
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from erstwhile.store import passages, records, shortlist
 from erstwhile.store.postgres import lexemes
-from erstwhile.store.postgres.database import Database
 from erstwhile.store.protocol import Ids, Period, Vector, View
+
+if TYPE_CHECKING:
+    from erstwhile.store.postgres.store import PostgresStore
 
 _ORDER = "ORDER BY cost, at DESC, id DESC"
 _COUNTED = 5_000
@@ -31,7 +33,7 @@ _GRAPH_COST = 15_000
 class PostgresSearch:
     """See `store.protocol.Search`."""
 
-    def __init__(self, database: Database, view: View) -> None:
+    def __init__(self, database: "PostgresStore", view: View) -> None:
         self._database = database
         self._sessions = list(view.sessions)
         self._counts: dict[int, int] = {}

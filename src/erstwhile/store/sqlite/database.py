@@ -28,6 +28,10 @@ _ADVICE = {
 }
 
 
+class _Frozen(sqlite3.Connection):
+    """A connection that takes the file to be unchanging."""
+
+
 class _Transaction(threading.local):
     connection: sqlite3.Connection | None = None
     writes = False
@@ -144,15 +148,27 @@ class Database:
 
     def _give_back(self, connection: sqlite3.Connection) -> None:
         connection.rollback()
+        if isinstance(connection, _Frozen):
+            connection.close()  # it would never notice another user's writes
+            return
         self._idle.append(connection)
         if self._closed:
             self.close()
 
     def _connect(self) -> sqlite3.Connection:
-        # Reading a write-ahead log needs a side file. Where none can be made there is no writer either.
-        frozen = not os.access(self.path.parent, os.W_OK) and not Path(f"{self.path}-wal").exists()
+        # With no log there is no writer. A reader that cannot write must not start one: its side files, if it could
+        # make them at all, would be left behind and lock the owner out.
+        writable = os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)
+        frozen = not writable and not Path(f"{self.path.resolve()}-wal").exists()
         uri = self.path.as_uri() + ("?immutable=1" if frozen else "?mode=rw")
-        connection = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False, timeout=10)
+        connection = sqlite3.connect(
+            uri,
+            uri=True,
+            isolation_level=None,
+            check_same_thread=False,
+            timeout=10,
+            factory=_Frozen if frozen else sqlite3.Connection,
+        )
         try:
             for pragma in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON", "cache_size = -16000"):
                 connection.execute(f"PRAGMA {pragma}")

@@ -4,6 +4,7 @@ import struct
 import threading
 from collections import OrderedDict
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,9 +18,9 @@ _HEAD_FIELDS = [("id", "<i8"), ("at", "<i8"), ("voice", "<i4"), ("digest", "<i4"
 _SKETCH = np.dtype([*_HEAD_FIELDS, ("signs", "u1", (SIGN_BYTES,))])
 _NAMES = _SKETCH.names or ()
 _LOAD_ROWS = 100_000
-_CACHED_POSTINGS = 12_000_000
+_CACHED_POSTINGS = 40_000_000
 
-Rows = NDArray[np.int32]
+Rows = NDArray[np.signedinteger[Any]]
 
 
 def sketch(posting: Posting) -> bytes:
@@ -66,6 +67,8 @@ class Snapshot:
 
     generation: int = -1
     edition: int = -1
+    refilled: int = -1
+    """The edition before which the passages were not simply the first so many of these."""
     last_sketch: int = 0
     count: int = 0
     newest: int = -(2**63)
@@ -75,6 +78,11 @@ class Snapshot:
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self.buffers[name][: self.count]
+
+    def has_room_for(self, ids: np.ndarray) -> bool:
+        """Whether each passage is known or comes last. A repair may put one back between others."""
+        early = ids[ids <= self["id"][-1]] if self.count else ids[:0]
+        return bool(np.array_equal(self["id"][np.searchsorted(self["id"], early)], early))
 
     def with_sketches(self, sketches: np.ndarray) -> "Snapshot":
         """This snapshot with new passages appended, and known ones given their new vectors."""
@@ -114,10 +122,11 @@ class Resident:
             held = self._snapshot
             if edition == held.edition:
                 return held
-            if edition < held.edition and generation == held.generation:
+            follows = generation == held.generation
+            if follows and held.refilled <= edition < held.edition:
                 return self._earlier(held)
-            start = held if generation == held.generation else Snapshot(generation=generation)
-            loaded = replace(self._load(start), edition=edition, masks={})
+            start = held if follows and edition > held.edition else Snapshot(generation=generation)
+            loaded = replace(self._load(start, edition), edition=edition, masks={})
             if edition > held.edition:
                 self._snapshot = loaded
             return loaded
@@ -127,7 +136,7 @@ class Resident:
         last = self._database.rows("SELECT coalesce(max(passage), 0) FROM sketches")[0][0]
         return replace(held, count=int(np.searchsorted(held["id"], last, "right")), masks={})
 
-    def _load(self, snapshot: Snapshot) -> Snapshot:
+    def _load(self, snapshot: Snapshot, edition: int) -> Snapshot:
         chunks, last = [], snapshot.last_sketch
         query = "SELECT n, sketch FROM sketches WHERE n > ? ORDER BY n LIMIT ?"
         while rows := self._database.rows(query, last, _LOAD_ROWS):
@@ -137,4 +146,6 @@ class Resident:
             return snapshot
         sketches = np.frombuffer(b"".join(chunks), _SKETCH)
         chunks.clear()
+        if not snapshot.has_room_for(sketches["id"]):
+            return self._load(Snapshot(generation=snapshot.generation, refilled=edition), edition)
         return replace(snapshot.with_sketches(sketches), last_sketch=last)

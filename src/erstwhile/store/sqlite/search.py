@@ -1,5 +1,6 @@
 """Candidate search over one view of a SQLite store."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,6 +13,8 @@ from erstwhile.store.protocol import PASSAGE_BITS, Ids, Period, Store, Vector, V
 from erstwhile.store.sqlite.resident import Rows, Snapshot
 
 _CACHED_MASKS = 16
+_ROWS_PER_THREAD = 250_000
+_MOST_THREADS = 4
 
 
 class SqliteSearch:
@@ -40,7 +43,8 @@ class SqliteSearch:
         inside = self._during(within) if within else None
         rows = np.flatnonzero(totals > 0) if inside is None else inside[totals[inside] > 0]
         lengths = self._snapshot["length"][rows]
-        return self._ids[self._least(rows, -totals[rows] / (np.float32(shortlist.LENGTH_OFFSET) + lengths), limit)]
+        costs = -totals[rows] / (np.float32(shortlist.LENGTH_OFFSET) + lengths)
+        return self._ids.take(self._least(rows, costs, limit))
 
     def nearest(self, vector: Vector, limit: int, within: Period | None = None) -> Ids:
         rows = self._during(within) if within else self._visible()
@@ -55,7 +59,7 @@ class SqliteSearch:
             near = near[self._snapshot["encoded"][near]]
             if not len(near):
                 return self._ids[:0]
-            costs = -shortlist.lean(vector, self._snapshot["signs"][near])
+            costs = -shortlist.lean(vector, self._snapshot["signs"].take(near, 0))
             closest = self._least(near, costs, wanted, shortlist.COPIES_SHORTLISTED)
             if len(closest) >= wanted or len(places) == len(distances):
                 return shortlist.rescored(self._store, vector, self._ids[closest].tolist(), limit)
@@ -64,13 +68,13 @@ class SqliteSearch:
     def latest(self, limit: int, within: Period | None = None) -> Ids:
         rows = self._during(within) if within else self._visible()
         at = self._snapshot["at"]
-        return self._ids[self._least(rows, -(at if rows is None else at[rows]), limit)]
+        return self._ids.take(self._least(rows, -(at if rows is None else at[rows]), limit))
 
     def _hamming(self, vector: Vector, rows: Rows | None) -> np.ndarray:
         query, bits = shortlist.signs(vector), self._snapshot["signs"]
         encoded = self._snapshot["encoded"]
         if rows is not None and len(rows) < len(bits) // 4:
-            return _distances(query, bits[rows], encoded[rows])
+            return _distances(query, bits.take(rows, 0), encoded[rows])
         if not self._distances or self._distances[0] != query:
             self._distances = query, _distances(query, bits, encoded)
         return self._distances[1] if rows is None else self._distances[1][rows]
@@ -140,18 +144,39 @@ class SqliteSearch:
             mask &= self._snapshot["at"] <= view.now
         if view.scope or view.speakers or view.sources or view.kinds:
             heard = passages.voices(self._store, view.scope, None)
-            mask &= np.isin(self._snapshot["voice"], [n for n, voice in heard.items() if voice.passes(view)])
+            wanted = np.zeros(max(heard, default=0) + 2, np.bool_)  # the last stands for every higher number
+            wanted[[n for n, voice in heard.items() if voice.passes(view)]] = True
+            mask &= wanted.take(self._snapshot["voice"], mode="clip")
         if view.sessions:
             found = self._store.rows("SELECT n FROM records WHERE session IN ?", list(view.sessions))
-            mask &= np.isin(self._ids >> PASSAGE_BITS, [n for (n,) in found])
+            mask &= self._of_records([n for (n,) in found])
         if retired:
-            mask &= ~np.isin(self._ids >> PASSAGE_BITS, list(retired))
+            mask &= ~self._of_records(list(retired))
         return None if mask.all() else mask
+
+    def _of_records(self, numbers: list[int]) -> NDArray[np.bool_]:
+        """Which rows are passages of these records."""
+        marked, wanted = np.zeros(len(self._ids), np.bool_), np.array(numbers, np.int64)
+        starts, stops = (np.searchsorted(self._ids, bound << PASSAGE_BITS) for bound in (wanted, wanted + 1))
+        counts = stops - starts
+        marked[np.repeat(stops - counts.cumsum(), counts) + np.arange(counts.sum())] = True
+        return marked
 
 
 def _distances(query: bytes, bits: np.ndarray, encoded: np.ndarray) -> np.ndarray:
     row = np.frombuffer(query, np.uint8)[None]
-    distances = np.asarray(simsimd.cdist(row, bits, metric="hamming", dtype="bin8", out_dtype="float32"))[0]
+
+    def scan(part: np.ndarray) -> np.ndarray:
+        return np.asarray(simsimd.cdist(row, part, metric="hamming", dtype="bin8", out_dtype="float32")).ravel()
+
+    threads = min(len(bits) // _ROWS_PER_THREAD, os.cpu_count() or 1, _MOST_THREADS)
+    if threads > 1:
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(threads) as pool:
+            distances = np.concatenate(list(pool.map(scan, np.array_split(bits, threads))))
+    else:
+        distances = scan(bits)
     return distances if encoded.all() else np.where(encoded, distances, np.float32(8 * len(query)))
 
 
