@@ -11,23 +11,33 @@ from erstwhile.bench.exams.shapes import Exam, Prompt, Question
 from erstwhile.errors import FormatError
 
 MESSAGES, QUESTIONS, PROMPTS = "messages.jsonl", "questions.jsonl", "prompts.jsonl"
+TEMPLATED = "TEMPLATED"
+"""A file of this name marks an exam as generated, and its figures are then labelled so."""
 T = TypeVar("T")
 
 
-def read_folder(folder: Path) -> Exam:
-    """The exam in a folder, checked to cite only its own messages."""
+def read_folder(folder: Path, questions: list[Question] | None = None) -> Exam:
+    """The exam in a folder, checked to cite only its own messages. `questions` stand in for the folder's own."""
     rows = sorted(each(folder / MESSAGES, _row), key=lambda row: row["at"])
-    questions = each(folder / QUESTIONS, question)
+    questions = read_questions(folder / QUESTIONS) if questions is None else questions
     prompts = each(folder / PROMPTS, _prompt) if (folder / PROMPTS).exists() else []
     refuse_repeats(folder / MESSAGES, (row["ref"] for row in rows))
-    refuse_repeats(folder / QUESTIONS, (asked.id for asked in questions))
     known = {row["ref"] for row in rows}
     for asked in questions:
-        _refuse_missing(f"{folder / QUESTIONS}: {asked.id}", asked.evidence + asked.stale, known)
+        _refuse_missing(f"{folder}: question {asked.id}", asked.evidence + asked.stale, known)
     for prompt in prompts:
-        _refuse_missing(f"{folder / PROMPTS}: {prompt.id}", prompt.relevant, known)
+        _refuse_missing(f"{folder}: prompt {prompt.id}", prompt.relevant, known)
     name = folder.resolve().name
-    return Exam(name, name, rows, questions, prompts)
+    return Exam(f"{name} (templated)" if (folder / TEMPLATED).exists() else name, name, rows, questions, prompts)
+
+
+def read_questions(path: Path) -> list[Question]:
+    """The questions in a file, of which there must be some."""
+    questions = each(path, question)
+    if not questions:
+        raise FormatError(f"{path} holds no questions")
+    refuse_repeats(path, (asked.id for asked in questions))
+    return questions
 
 
 def each(path: Path, read: Callable[[dict[str, Any]], T]) -> list[T]:
@@ -43,7 +53,7 @@ def question(line: dict[str, Any]) -> Question:
     """A line of `questions.jsonl`."""
     cited = _refs(line["evidence"]), _refs(line.get("stale", []))
     asked = str(line["id"]), str(line.get("family", "question")), _text(line["question"])
-    return Question(*asked, instant(line.get("asked_at")), *cited, line.get("scope"))
+    return Question(*asked, instant(line.get("asked_at")), *cited, line.get("scope"), _refs(line.get("flags", [])))
 
 
 def instant(text: str | None) -> datetime | None:

@@ -21,6 +21,8 @@ class Question:
     evidence: tuple[str, ...] = ()
     stale: tuple[str, ...] = ()
     scope: str | None = None
+    flags: tuple[str, ...] = ()
+    """Reasons to report the question apart, such as wording copied from its source."""
 
 
 @dataclass(frozen=True)

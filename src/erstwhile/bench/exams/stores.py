@@ -44,7 +44,7 @@ def open_exam(
     path = store_path(exam, folder, settings)
     finished = path.with_suffix(".ready")
     if not (finished.exists() and path.exists()):
-        with Memory(path, settings=settings) as memory:
+        with Memory(path, settings=replace(settings, weights=None)) as memory:
             store_rows(memory, exam.rows, exam.name)
             if consolidate:
                 memory.consolidate()

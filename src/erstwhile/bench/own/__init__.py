@@ -1,0 +1,1 @@
+"""An exam on one's own history: drafting, sealing, preregistration and refitting."""
