@@ -43,6 +43,15 @@ def test_promises(text, due):
         ("Top priority: the leak.", True),
         ("The importer drops rows, fix this first.", True),
         ("Don't touch anything else until CI is green.", True),
+        ("Put your other tasks on the back burner and sort out billing.", True),
+        ("The roof is all I care about this month.", True),
+        ("The lease is top of my list.", True),
+        ("Do the logo after everything else.", False),
+        ("Keep everything else the same as before.", False),
+        ("The other tasks are listed above.", False),
+        ("The polyfill loads before anything else.", False),
+        ("We paused all other work for the audit.", False),
+        ("Keep the rest of the file as it is until line 40.", False),
         ("The leak isn't our top priority.", False),
         ("The leak was our top priority.", False),
         ("What is our top priority?", False),
@@ -63,7 +72,7 @@ def test_a_live_message_is_cited_and_noticed_once(memory):
     assert promise.record == pinned.record == record.id
     assert promise.scope == pinned.scope == "a"
     assert memory.handover(now=at - timedelta(seconds=1)).empty
-    memory.forget(record.id)
+    memory.engine.store.run("DELETE FROM records WHERE id = ?", record.id)
     assert memory.intentions.all() == memory.priorities.open() == []
 
 

@@ -148,7 +148,7 @@ _DECLARED = _any(
     rf"(?:comes?|goes|go|done|handled|fixed) (?:before|ahead of) {_REST}",
     rf"(?:outranks|trumps|beats|outweighs|(?:precedence|priority) over|more (?:important|urgent) than) {_REST}",
     rf"{_REST} (?:can wait|waits|must wait|has to wait|is secondary|is on hold|goes on hold|stops|takes a back seat)",
-    rf"(?:put|set) {_REST} (?:aside|on hold)",
+    rf"(?<!and )(?:put|set) {_REST} (?:aside|on hold)",
     r"takes (?:top |absolute )?(?:priority|precedence(?! over| in| when))",
     r"(?:over|above|ahead of) (?:(?:everything|anything|all) else|(?:all|any|every) other (?:work|task|ticket|job)s?)",
     r"(?:is|'s|are) (?:the |what's )?most (?:important|urgent|pressing)(?=[.!,;]|$| right now| now| today| this week)",
@@ -164,12 +164,54 @@ _DECLARED = _any(
     r"(?:to|at|is) the (?:very )?(?:top|front) of (?:the|your|my|our) (?:list|queue|agenda|pile|backlog|to-?do list)",
     r"jumps? the queue(?=[.!,]|$)",
 )
+# Priorities are declared in too many ways to list, but most ways name all other work and then put it second.
+_OTHER_WORK = _any(
+    r"(?:everything|anything|nothing|all|whatever) else",
+    r"(?:(?:all|any|every|no|the|your|our|my) )?other (?:work|tasks?|tickets?|jobs?|projects?|stuff|to-?dos?|goals?)",
+    r"the rest(?! of)|the rest of (?:the|your|our|my) (?:work|list|backlog|tasks|tickets|queue|roadmap)",
+    r"whatever (?:you|we)(?:'re| are) (?:doing|working on)",
+    r"(?:everything|anything) on (?:the|your|our|my) (?:list|plate|board|backlog|desk)",
+)
+_PUT_SECOND = _any(
+    r"waits?(?! for)|on hold|second(?:ary)?|back ?burner|back seat|gives? way|(?:nothing else|no other \w+) \w+ until",
+    r"(?:paus|park|shelv|postpon|suspend|deprioriti[sz])(?:e|ed|s)?|freeze|(?:as|more|less) (?:important|urgent)",
+    r"(?:before|ahead of|blocks|trumps|outranks|drop|stop) (?:\w+ ){0,3}(?:other (?:work|tasks?|tickets?)|whatever)",
+    r"before (?:\w+ ){1,4}(?:anything|everything) else",
+)
+# "This can wait until everything else is done" has the same parts the other way round.
+_LOWLY = _any(
+    r"(?:until|till|after|once|when|like|behind|unlike) (?:everything else|all else|the rest|(?:all |the )?other)",
+    r"(?:everything else|the rest|other \w+) (?:comes?|goes|go) (?:first|before|ahead)",
+    r"low|lowest|last",
+)
+_FOREMOST = _any(
+    r"(?:is|'s|are|as)(?: now)? (?:my|our|your) (?:\w+ )?(?:biggest|chief|foremost|highest|most \w+)"
+    r" (?:concern|task|goal|job)",
+    r"(?:of (?:the )?)?(?:utmost|highest|greatest|paramount) (?:importance|urgency)",
+    r"(?:is|'s|as) (?:the )?(?:number one|#1)(?: thing)?(?=[.!,;]|$| on \w+ list| for (?:me|us)| right now)",
+    r"(?:the )?one thing (?:i|we) (?:need|care about|must)|the one thing that (?:matters|counts|must|has to)",
+    r"(?:all|the only thing) (?:that )?(?:i|we) care about|all that (?:matters|counts)|what (?:i|we) care about most",
+    r"(?<!the )top of (?:the|your|my|our) (?:\w+ )?(?:list|agenda|pile|priorities)(?=[.!,:;]|$| is| for| today)",
+    r"(?:tops|heads|leads) (?:the|your|my|our) (?:list|agenda|priorities)|first in line|first on (?:the|your|my) list",
+    r"first things first|^most (?:important|urgent)(?=:)",
+    r"(?:gets|give \w+(?: \w+){0,3}) (?:top )?(?:priority|precedence)(?=[.!,;]|$| now| today| this| from)",
+    r"(?:all (?:of )?(?:your|our|my) (?:effort|energy|attention|focus)|undivided attention) (?:on|to|into|goes)",
+)
 _PAST = _any("was", "were", "used to", "had been", "last (?:year|month|quarter|sprint)", "back in", "ago", "yesterday")
+_NARRATED = _any(r"(?:i|we|they|he|she) (?:\w+[^e\W]ed|did|left)", "runs|loads|renders|executes|appears")
 _UNREAL = _any("would", "could", "may", r"\w+'d")
 _MACHINERY = _any(
     r"priority (?:queue|element|value|level|field|column|label|class|number|thread|process|inversion|flag|order)s?",
     *("heap", "scheduler (?:runs|picks|selects)", "sorts?(?: \\w+)? by", "returns", "pops", "css", "selectors?"),
-    *("alphabetical(?:ly)?", "dropdown", "interrupts?", "operators?", "in the (?:array|dictionary|alphabet|sort)"),
+    *(
+        "alphabetical(?:ly)?",
+        "dropdown",
+        "in th(?:e|at) (?:file|folder)",
+        "config(?:uration)?",
+        "interrupts?",
+        "operators?",
+        "in the (?:array|dictionary|alphabet|sort)",
+    ),
 )
 
 
@@ -190,13 +232,21 @@ def promises(text: str, *, now: datetime, zone: tzinfo, order: str = "dmy") -> I
 def priorities(text: str) -> Iterator[str]:
     """Each sentence that puts something ahead of all other work."""
     for written, _, words in _statements(text) if _holds(text, _PRIORITY_CUES) else ():
-        found = _NOTHING_ELSE.search(words) or _DECLARED.search(words)
+        found = _NOTHING_ELSE.search(words) or _DECLARED.search(words) or _FOREMOST.search(words) or _demoted(words)
         if not found or _disowned(words, found.start()) or _HEDGED.search(words) or _MACHINERY.search(words):
             continue
-        clause = _clause_before(words, found.start()) + re.split("[,;:]", words[found.start() :], maxsplit=1)[0]
+        clause = _clause(words, found.start())
         denied_after = re.match(r" (?:is not|isn't|no longer)", words[found.end() :])
-        if not (_PAST.search(clause) or _UNREAL.search(clause) or denied_after):
+        if not (_PAST.search(clause) or _NARRATED.search(clause) or _UNREAL.search(clause) or denied_after):
             yield written
+
+
+def _demoted(words: str) -> re.Match[str] | None:
+    """Where a sentence names all other work, if the same clause puts it second."""
+    found = _OTHER_WORK.search(words)
+    if not found or _LOWLY.search(words):
+        return None
+    return found if _PUT_SECOND.search(_clause(words, found.start())) else None
 
 
 def _timings(sentence: str) -> Iterator[str]:
@@ -244,6 +294,10 @@ def _own_lines(text: str) -> Iterator[str]:
 
 def _clause_before(words: str, position: int) -> str:
     return re.split(r"[,;:—]| - | but | and ", words[:position])[-1]
+
+
+def _clause(words: str, position: int) -> str:
+    return _clause_before(words, position) + re.split("[,;:]", words[position:], maxsplit=1)[0]
 
 
 def _disowned(words: str, position: int) -> bool:
