@@ -18,6 +18,7 @@ from pathlib import Path
 
 import lightgbm
 import numpy as np
+from consolidation_drills import drilled_chains
 
 from erstwhile import Memory, Settings
 from erstwhile.knowledge import forest, partners
@@ -82,7 +83,9 @@ def exam_samples(stores):
         chains = [chain["versions"] for chain in lines(path)]
         outdated += len({version for chain in chains for version in chain[:-1]})
         found = candidates(stores / f"{path.parent.name}.db", exam_rows(path.parent))
-        samples += [sample(pair, "exams", fold % FOLDS, chains) for pair in found]
+        # The chains do not say which outside claims are rightly marked as disputes.
+        inside = (pair for pair in found if "external" not in (pair.earlier.row.source, pair.later.row.source))
+        samples += [sample(pair, "exams", fold % FOLDS, chains) for pair in inside]
     return samples, outdated
 
 
@@ -91,7 +94,7 @@ def short_stores(number, line):
     chance = random.Random(line)
     chain, *misses = line.split(" | ")
     versions = chain.split(" > ")
-    tellings = [*pairwise(versions), *((versions[0], miss) for miss in misses), (*versions, *misses)]
+    tellings = [*pairwise(versions), *((versions[0], miss) for miss in misses), (*versions[:1], *misses, *versions[1:])]
     tellings += combinations(misses[:2], 2) if len(versions) == 1 else []
     for telling, texts in enumerate(tellings):
         gap = timedelta(seconds=chance.choice([1, 60, 86_400, 30 * 86_400]))
@@ -102,14 +105,22 @@ def short_stores(number, line):
             yield {"text": text, "at": at, "scope": f"{number}/{telling}", "ref": ref, **voice}
 
 
-def short_samples(stores):
-    """The short chains' candidate pairs, and how many outdated versions they hold."""
+def written_chains():
     text = (HERE / "consolidation_chains.txt").read_text(encoding="utf-8")
-    chains = [line for line in text.splitlines() if not line.startswith("#")]
+    return [line for line in text.splitlines() if not line.startswith("#")]
+
+
+def short_samples(stores, group, chains):
+    """The short chains' candidate pairs, and how many outdated versions they hold."""
     rows = [row for number, line in enumerate(chains) for row in short_stores(number, line)]
-    found = candidates(stores / f"short-{blake2b(text.encode(), digest_size=4).hexdigest()}.db", rows)
+    found = candidates(stores / f"{group}-{blake2b(repr(rows).encode(), digest_size=4).hexdigest()}.db", rows)
+    # Of two near misses to a chain, one may well replace the other.
+    changing = {str(number) for number, line in enumerate(chains) if " > " in line}
+    found = [
+        pair for pair in found if pair.earlier.row.ref[0] == "v" or pair.earlier.row.scope.split("/")[0] not in changing
+    ]
     versions = [[f"v{place}" for place in range(9)]]
-    samples = [sample(pair, "short", int(pair.later.row.scope.split("/")[0]) % FOLDS, versions) for pair in found]
+    samples = [sample(pair, group, int(pair.later.row.scope.split("/")[0]) % FOLDS, versions) for pair in found]
     return samples, 2 * sum(line.count(" > ") for line in chains)
 
 
@@ -173,8 +184,12 @@ def main():
     parser.add_argument("--write", action="store_true", help="replace the shipped weights")
     options = parser.parse_args()
     options.stores.mkdir(parents=True, exist_ok=True)
-    (exams, in_exams), (short, in_short) = exam_samples(options.stores), short_samples(options.stores)
-    samples, outdated = exams + short, {"exams": in_exams, "short": in_short}
+    (exams, in_exams), (short, in_short) = (
+        exam_samples(options.stores),
+        short_samples(options.stores, "short", written_chains()),
+    )
+    drills, _ = short_samples(options.stores, "drills", drilled_chains())
+    samples, outdated = exams + short + drills, {"exams": in_exams, "short": in_short}
     print(f"{len(samples)} candidate pairs; outdated versions: {outdated}")
     table = np.array([one.signals for one in samples], np.float32)
     steps, folds = np.array([one.steps for one in samples]), np.array([one.fold for one in samples])

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from erstwhile.index import cards
 from erstwhile.index.vectors import WORD_BYTES
 from erstwhile.knowledge.statements import Statement
-from erstwhile.knowledge.wording import BIT, NEWS
+from erstwhile.knowledge.wording import BIT, NEWS, OTHERS
 from erstwhile.store.passages import Card
 from erstwhile.store.records import Row
-from erstwhile.types import DAY, Source
+from erstwhile.types import DAY
 
 Floats = NDArray[np.float32]
 
@@ -27,7 +27,15 @@ SIGNALS = {
     **{"quantity_differs": 1, "name_differs": 0, "code_differs": 0, "same_values": -1, "new_values": 1},
     **{"value_kinship": 1, "earlier_values": 0, "new_words": 0},
     **{"modifier_conflict": -1, "subject_conflict": -1, "environment_conflict": -1, "other_person": -1},
-    **{"same_speaker": 1, "both_mine": 0, "same_session": -1, "gap": 0, "earlier_authority": 1, "later_authority": 1},
+    **{
+        "same_speaker": 1,
+        "both_mine": 0,
+        "same_session": -1,
+        "gap": 0,
+        "names_old": 1,
+        "label_conflict": -1,
+        "unnarrowed": -1,
+    },
     **{"earlier_length": -1, "later_length": 0, "news": 1, "earlier_news": 0, "earlier_state": 1, "later_state": 0},
     **{"later_denial": 0, "doubt": -1},
     **{f"later_{cue}": 1 for cue in _FOR},
@@ -39,7 +47,6 @@ NLI_SIGNALS = {"contradiction": 1, "entailment": -1}
 
 _QUANTITIES = frozenset(("number", "duration", "money", "percent", "size", "clock", "measure", "weekday", "date"))
 _DOUBT = BIT["hedge"] | BIT["question"] | BIT["same"] | BIT["bygone"] | BIT["besides"]
-_AUTHORITY = {source.value: source.authority for source in Source}
 _LATE_REPORT = 45 * DAY
 
 
@@ -106,14 +113,14 @@ def signals(earlier: Passage, later: Passage, best: float, crowd: float) -> list
         **_subjects(earlier, later, (old_matches, old_at), (new_matches, new_at)),
         **_values(old, new, similar),
         "environment_conflict": (old.environments != new.environments) + _differ(old.environments, new.environments),
-        "other_person": _other_person(was.about, now.about, same_speaker) * (1 + bool(attributes)),
+        "other_person": _other_person(was.about, now.about, same_speaker, bool(attributes)),
         "same_speaker": same_speaker,
         "both_mine": mine,
         "same_session": (earlier.row.session is not None and earlier.row.session == later.row.session)
         * (2 - same_speaker),
         "gap": min(abs(later.row.at - earlier.row.at) / DAY, 14),
-        "earlier_authority": min(_AUTHORITY[earlier.row.source], Source.AGENT.authority),
-        "later_authority": min(_AUTHORITY[later.row.source], Source.AGENT.authority),
+        "names_old": not new.displaced.isdisjoint(old.keys - old.displaced),
+        "label_conflict": _differ(old.labels, new.labels),
         "earlier_length": len(old.terms),
         "later_length": len(new.terms),
         "news": (new.cues & NEWS).bit_count() + (now.cues & NEWS).bit_count(),
@@ -172,6 +179,7 @@ def _subjects(
         "later_subject_covered": sum(now) / len(now),
         "later_subject_weakest": min(now),
         "modifier_conflict": any(one not in after.keys and other not in before.keys for one, other in narrowed),
+        "unnarrowed": sum((one not in after.keys) + (other not in before.keys) for one, other in narrowed),
         "subject_conflict": min(was) < 1 and min(now) < 1 and max(was) == 1 and max(now) == 1,
     }
 
@@ -206,5 +214,8 @@ def _differ(one: set[str], other: set[str]) -> bool:
     return bool(one and other and one.isdisjoint(other))
 
 
-def _other_person(was: str, now: str, same_speaker: bool) -> bool:
-    return bool(was and now) and (was != now or (was == "me" and not same_speaker))
+def _other_person(was: str, now: str, same_speaker: bool, personal: bool) -> int:
+    """2 where the two are surely about different people, 1 where another name may be the new holder of a role."""
+    if not (was and now) or (was == now and (same_speaker or was != "me")):
+        return 0
+    return 2 if personal or not OTHERS.isdisjoint((was, now)) else 1

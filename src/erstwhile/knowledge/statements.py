@@ -47,6 +47,10 @@ class Statement:
     values: dict[str, set[str]] = field(default_factory=dict)
     modifiers: dict[int, int] = field(default_factory=dict)
     """For a word, the one that narrows it: `billing` in "billing timeout" or "timeout for billing"."""
+    labels: set[str] = field(default_factory=set)
+    """Numbers and codes that say which thing is meant, as in "Room 4 seats twelve"."""
+    displaced: set[int] = field(default_factory=set)
+    """Words that it names as given up, as in "from Vim" or "sold the Civic"."""
     environments: set[str] = field(default_factory=set)
     cues: int = 0
     attributes: int = 0
@@ -111,7 +115,12 @@ def _add_terms(statement: Statement, tokens: list[str], bare: list[str]) -> None
         term = Term(key, value, kind, len(statement.sentences), in_subject, is_cue)
         statement.terms.append(term)
         statement.keys.update(analysed.stems, analysed.verbatim)
-        if kind:
+        numbered = kind == "number" and place == last_place + 1 and "".join(bare[place + 1 : place + 2]).isalpha()
+        if in_subject and (numbered or (kind == "code" and place < 2)):
+            statement.labels.add(value)
+        elif _is_displaced(bare, place):
+            statement.displaced.add(key)
+        elif kind:
             statement.values.setdefault(kind, set()).add(value)
         if not is_cue and kind in ("", "name", "code"):
             named = True
@@ -120,6 +129,11 @@ def _add_terms(statement: Statement, tokens: list[str], bare: list[str]) -> None
             elif last and place <= last_place + 3 and bare[last_place + 1] in ("for", "of"):
                 statement.modifiers.setdefault(last.key, key)
             last, last_place = term, place
+
+
+def _is_displaced(bare: list[str], place: int) -> bool:
+    before = [entry for entry in bare[max(0, place - 3) : place] if entry not in ("the", "my", "our", "of", "in")]
+    return bool(before) and before[-1] in wording.DISPLACING
 
 
 @lru_cache(maxsize=60_000)

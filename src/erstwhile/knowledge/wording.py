@@ -7,9 +7,9 @@ _CUES = {
     "change": """changed switched moved shifted replaced swapped upgraded downgraded migrated raised lowered increased
         decreased reduced bumped doubled halved extended shortened renamed reassigned promoted relocated traded
         rescheduled postponed updated transferred tightened loosened inherits inherited became moves switches
-        becomes replaces raising lowering switching change switch raise lower increase reduce bump rename, took over,
+        becomes replaces raising lowering switching scaled cut change switch raise lower increase reduce bump rename, took over,
         takes over, taken over, taking over, handed over, went up, gone up, goes up, went down, down to, up to,
-        cut to, dropped to, pushed to, set to, make it, brought forward""",
+        dropped to, pushed to, set the, put the, make it, turned up, turned down, brought forward""",
     "onwards": """now nowadays instead henceforth onwards onward effective officially anymore, from now, from today,
         from here, going forward, as of, these days, ever since, since then, no longer, no more, any more, for good,
         starting today, from monday, from tomorrow, this morning""",
@@ -21,8 +21,8 @@ _CUES = {
     "hedge": """might maybe perhaps possibly if could would should considering consider thinking wondering wondered
         hoping hope wish idea someday tempted toying proposal proposed proposes suggest suggests suggested recommend
         recommends want wants wanted reckons offered applied applying interview interviewing dream dreamt imagine
-        suppose eyeing almost nearly whether rumour rumor, one day, id like, id love, looking at, looking for""",
-    "plan": "will ill gonna plan plans planning soon eventually, going to, next year, next month, need to",
+        suppose eyeing almost nearly whether rumour rumor, one day, can we, id like, id love, looking at, looking for""",
+    "plan": "will ill gonna planning soon eventually, plan to, plans to, plan is, let me, going to, next year, next month, need to",
     "trip": """trip visit visited visiting vacation holiday staying borrowed borrowing rental rented hotel conference
         tried trying tested testing trial experiment once flew weekend, for a, just for, this week, one off""",
     "denial": "not never nothing nobody dont doesnt didnt isnt wasnt wont havent hasnt, decided against",
@@ -60,8 +60,11 @@ def _set(listing: str) -> frozenset[str]:
 OTHERS = _set(
     """he she they his her their hes shes theyre sister brother mother father mum mom dad parents son daughter wife
     husband friend friends cousin aunt uncle neighbour neighbor colleague coworker boss roommate flatmate grandma
-    grandmother grandfather grandson granddaughter niece nephew girlfriend boyfriend partner"""
+    grandmother grandfather grandson granddaughter niece nephew girlfriend boyfriend partner kids
+    children neighbours neighbors colleagues manager landlord client customer teammate"""
 )
+DISPLACING = _set("from replaced replaces replacing left quit sold dropped ditched traded renamed instead longer not")
+"""What may come just before the value that a change does away with."""
 ENVIRONMENTS = {
     name: names.split()[0]
     for names in (
@@ -93,13 +96,13 @@ _ATTRIBUTES = {
     "home": (
         "I live in an apartment in this city. I moved house to a new town.",
         r"(?:live|lives|living|based|reside|settled) (?:\w+ )?(?:in|at|on)"
-        r"|(?:moved|relocated) (?:\w+ )?(?:to|into|from)"
+        r"|(?:moved|relocated) (?:back |house |out |over |here |up |down )?(?:to|into|from)"
         r"|(?:my|our|new) (?:home|address|apartment|flat|house) (?:is|in)",
     ),
     "job": (
         "I work at a company. I started a new job with a new employer.",
         r"(?:work|works|working|employed|job|position|role) (?:at|for|as|with)|(?:new|my|a) (?:job|employer)"
-        r"|(?:i|ive) (?:just )?joined|hired (?:me|by|at|as)|promoted to|laid off|first (?:day|week) at",
+        r"|(?:i|ive) (?:just )?joined(?! an? )|hired (?:me|by|at|as)|promoted to|laid off|first (?:day|week) at",
     ),
     "vehicle": (
         "I drive this car. I bought a new car.",
