@@ -101,6 +101,7 @@ FORMATS = {
     "memory.jsonl": (MCP, [("agent", "Ada: Bakes at dawn"), ("agent", "Ada works at Crumb")]),
     "openai.json": (OPENAI, [("operator", "Hello"), ("agent", "Hello"), ("tool", "Ran: ls")]),
     "own.jsonl": ([{"text": "a note"}, {"text": "a note"}], [("agent", "a note")] * 2),
+    "other.jsonl": ([{"type": "chat", "sessionId": "s", "role": "user", "content": "Hi"}], [("operator", "Hi")]),
     "table.csv": (f"Role,Content,Sent At\nuser,More flour,{AT}\n", [("operator", "More flour")]),
     "notes.md": ("# Bread\n## Rye\nDense.\n", [("external", "Bread > Rye\n\nDense.")]),
 }

@@ -68,6 +68,7 @@ CLEAN = 'at,speaker,text\n2026-03-04T10:00:00Z,Zoé,"Crème, “brûlée”\nple
     [
         *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-be", "cp1252")),
         CLEAN.replace("\n", "\r\n"),
+        f"```csv\n{CLEAN}```\n",
         "Chat log\n\n" + CLEAN.replace("at,speaker,text", "Timestamp,AUTHOR, Message").replace("\n2026", "\n,,\n2026"),
         'sep=;\nDate;Time;From;Body\n03/04/2026;10:00;Zoé;"Crème, “brûlée”\nplease"\n03/25/2026;11:00 AM;Al;No\n',
         'text\tspeaker\tat\n"Crème, “brûlée”\nplease"\tZoé\t1772618400\nNo\tAl\t1774436400000\n',

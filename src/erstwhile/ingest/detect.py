@@ -122,7 +122,7 @@ def _refusal(file: File, looks_like_json: bool, fault: str | None) -> FormatErro
     elif file.suffix in table.SUFFIXES:
         reason = "no header row names a 'text' column, or a 'message' or 'content' column and a speaker"
     elif file.suffix in _JSON_SUFFIXES:
-        reason = "it is not a JSON object or a list of them"
+        reason = f"it starts with {file.head.lstrip()[:3]!r}, not with a JSON object or a list of them"
     else:
         reason = f"it is not JSON or a table of messages, and documents end in {', '.join(documents.SUFFIXES)}"
     return UnrelatedError("; ".join([f"unknown format: {reason}", *_plugins()[1]]))

@@ -86,7 +86,7 @@ class Messages:
         role, text = _word(given.get("role")), given.get("text", "")
         if role in ("system", "developer", "tool", "function") and "source" not in given:
             return None
-        if role:
+        if role or isinstance(text, str):
             said = strip_injected(text_of(text))
             if not said and (text or message.get("tool_calls") or message.get("function_call")):
                 return None
@@ -94,7 +94,7 @@ class Messages:
         elif isinstance(text, int | float) and names["text"] != "text":
             text = str(text)
         speaker = _label(given.get("speaker")) or role
-        row = {
+        row: Row = {
             "text": text,
             "at": _moment(given) or at,
             "speaker": speaker,

@@ -47,7 +47,7 @@ def file_at(path: Path) -> File:
         name=str(path).encode("utf-8", "replace").decode(),
         size=status.st_size,
         modified=datetime.fromtimestamp(status.st_mtime, UTC),
-        open=partial(path.open, "rb"),
+        open=lambda: path.open("rb"),
         stamp=f"{status.st_size}:{status.st_mtime_ns}",
         path=path,
     )

@@ -5,7 +5,7 @@ running it again: finished files are passed over, and in the unfinished one the 
 """
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -92,7 +92,7 @@ class Import:
     _problems: int = 0
     _previewed: set[int] = field(default_factory=set)
 
-    def take(self, entries: list[File | Problem | Note], *, named: bool) -> Imported:
+    def take(self, entries: Sequence[File | Problem | Note], *, named: bool) -> Imported:
         """Import files. `named`: the user chose each, so one in no known format is a failure and not a note."""
         self._total = sum(entry.size for entry in entries if isinstance(entry, File))
         for entry in entries:

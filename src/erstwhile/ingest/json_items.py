@@ -106,6 +106,8 @@ def _lines(stream: TextIO, name: str) -> Iterator[Item | Problem]:
             yield Problem(origin, _TOO_LONG)
             continue
         line, end = line.strip(_PADDING), 0
+        if line.startswith(("```", "//", "#")):  # a code fence or a comment
+            continue
         try:
             while end < len(line):  # files joined with no line end between them leave two values on a line
                 value, end = _decode(line, end)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
+from typing import Any
 
 from erstwhile.errors import InputError
 from erstwhile.ingest.files import READ_ERRORS
@@ -34,7 +34,7 @@ def _date_order(reader: Reader, file: File) -> str | None:
     return None
 
 
-def _dated(row: Row, order: str, settings: Settings) -> datetime | object:
+def _dated(row: Row, order: str, settings: Settings) -> Any:
     try:
         return parse_time(row["at"], field="at", zone=settings.zone, order=order)
     except InputError:

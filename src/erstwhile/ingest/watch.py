@@ -30,5 +30,5 @@ def watch(
         time.sleep(interval)
         files = _files(roots)
         if changed := [file for file in files if seen.get(file.name) != file.stamp]:
-            yield Import(engine, scope, wait).take([*changed], named=False)
+            yield Import(engine, scope, wait).take(changed, named=False)
         seen = {file.name: file.stamp for file in files}

@@ -158,9 +158,19 @@ _RULES = (
     _Rule(("pass", "pwd", "secret", "token", "key", "credential"), _ASSIGNMENT, _mask_assignment),
     _Rule(("--",), _FLAG, _mask_assignment),
 )
-# Every cue with punctuation in it needs one of these characters, so plain sentences skip most of the cues.
-_PLAIN_CUES = tuple(cue for rule in _RULES for cue in rule.cues if cue.replace(" ", "").isalpha())
-_CUE_MARKS = re.compile(r"[-_:<]|\.\w")
+_CUES = ("<private>", *(cue for rule in _RULES for cue in rule.cues))
+# Each cue under the first of these characters that it has, so that most texts are spared most of the cues.
+_MARKS = ("_", "-", ":", "<", ".", "")
+_CUES_BY_MARK = [(mark, [cue for cue in _CUES if mark == next(m for m in _MARKS if m in cue)]) for mark in _MARKS]
+
+
+def _has_cue(lower: str) -> bool:
+    for mark, cues in _CUES_BY_MARK:
+        if mark in lower:
+            for cue in cues:  # every stored string comes through here, and a plain loop is twice as fast as any()
+                if cue in lower:
+                    return True
+    return False
 
 
 def _without_private(text: str) -> str:
@@ -182,13 +192,12 @@ def _without_private(text: str) -> str:
 
 def _mask_once(text: str) -> str:
     lower = text.lower()
-    holds = lower.__contains__
-    if not _CUE_MARKS.search(lower) and not any(map(holds, _PLAIN_CUES)):
+    if not _has_cue(lower):
         return text
     if "<private>" in lower:
         text = _without_private(text)
     for rule in _RULES:
-        if any(map(holds, rule.cues)):
+        if any(cue in lower for cue in rule.cues):
             text = rule.pattern.sub(rule.replace, text)
     return text
 

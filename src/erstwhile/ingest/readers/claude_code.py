@@ -16,10 +16,10 @@ _WORDS_IN_A_REQUEST = 3
 
 
 def _is_record(record: Json) -> bool:
-    return "type" in record and (
-        any(name in record for name in ("parentUuid", "sessionId", "leafUuid", "isSnapshotUpdate", "snapshot"))
-        or ("uuid" in record and isinstance(record.get("message"), dict))
-    )
+    if "type" not in record or "role" in record or "text" in record:  # other programs' messages have a sessionId too
+        return False
+    has_envelope = any(name in record for name in ("parentUuid", "sessionId", "leafUuid", "snapshot"))
+    return has_envelope or ("uuid" in record and isinstance(record.get("message"), dict))
 
 
 def _read(file: File) -> Iterator[Found]:

@@ -73,6 +73,11 @@ def _records(lines: Iterable[str], header: _Header) -> Iterator[tuple[int, list[
             yield number, None if line.count('"') % 2 else line.rstrip("\n").split(header.delimiter)
 
 
+def _is_filler(header: _Header, cells: list[str]) -> bool:
+    """A blank row, the end of a code fence, or the header again where two files were joined."""
+    return "".join(cells).strip(" \t\x1a") in ("", "```") or [cell.strip("\ufeff ") for cell in cells] == header.names
+
+
 def _message(header: _Header, cells: list[str]) -> Json | None:
     """The cells by name, or None if there are too many to tell which is which."""
     names, fields = header.names, field_names(tuple(header.names))
@@ -85,6 +90,9 @@ def _message(header: _Header, cells: list[str]) -> Json | None:
     }
     if _SERIAL_DATE.fullmatch(at := message.get(fields.get("at", ""), "")):  # a spreadsheet's count of days
         message[fields["at"]] = datetime(1899, 12, 30) + timedelta(seconds=round(float(at.replace(",", ".")) * 86400))
+    for name in (fields.get("ref", ""), fields.get("session", "")):
+        if re.fullmatch(r"\d+\.0", message.get(name, "")):  # how a data frame writes whole numbers
+            message[name] = message[name][:-2]
     if meta := message.get(fields.get("meta", "")):
         message[fields["meta"]] = value if isinstance(value := parsed(meta), dict) else {"meta": meta}
     return message
@@ -101,7 +109,7 @@ def _read(file: File) -> Iterator[Found]:
             origin = f"{file.name}:{number}"
             if cells is None:
                 yield Problem(origin, "a quote is opened and never closed")
-            elif not "".join(cells).strip(" \t\x1a") or [cell.strip("\ufeff ") for cell in cells] == header.names:
+            elif _is_filler(header, cells):
                 continue
             elif (message := _message(header, cells)) is None:
                 yield Problem(origin, f"{len(cells)} cells under {len(header.names)} columns; put the text in quotes")
