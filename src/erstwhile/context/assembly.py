@@ -1,0 +1,133 @@
+"""What an agent is shown at the start of a session, and before each prompt."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from erstwhile.context import blocks, selection
+from erstwhile.context.blocks import Turn
+from erstwhile.context.fence import attribution, excerpt, fenced
+from erstwhile.context.layout import Line, share_out
+from erstwhile.context.trace import Trace, Window
+from erstwhile.index.engine import Engine
+from erstwhile.language import prompts
+from erstwhile.language.fields import checked_text, label, scope_path, whole_number
+from erstwhile.language.secrets import mask
+from erstwhile.recall.query import Query
+from erstwhile.recall.results import Hit
+from erstwhile.store.activity import MEMORIES, Item
+from erstwhile.store.protocol import View
+from erstwhile.types import When, to_micros
+
+_WEIGHTS = {"priorities": 2, "intentions": 2, MEMORIES: 6, "handover": 3, "operator_words": 2, "own_record": 1.5}
+"""The blocks in the order shown, each with its claim on a budget that cannot hold everything."""
+_MEMORY_WIDTH = 620
+_FENCE = len(fenced("")) - 1
+
+
+@dataclass(frozen=True)
+class Context:
+    """`text` is ready to put in front of an agent, and empty if there is nothing to say."""
+
+    text: str
+    hits: list[Hit]
+    """The memories in it that were chosen for the prompt, most relevant first."""
+    blocks: tuple[str, ...] = ()
+    """The names of the blocks that it holds."""
+    notices: tuple[str, ...] = ()
+    """Anything that made the choice less than it should be, such as a missing model."""
+
+
+def context(
+    engine: Engine,
+    trace: Trace,
+    prompt: str,
+    *,
+    session: str | None = None,
+    scope: str | None = None,
+    now: When | None = None,
+    budget: int = 1500,
+) -> Context:
+    """The context for one prompt. A session that has not had its opening blocks gets them too."""
+    blank = isinstance(prompt, str) and not prompt.strip("\0 \t\r\n").strip()
+    gist = prompts.read("" if blank else mask(checked_text("prompt", prompt)))
+    turn, window = _turn(engine, trace, session, scope, now)
+    return _assemble(turn, trace, window, gist, whole_number("budget", budget, 0, 10**9))
+
+
+def session_start(
+    engine: Engine,
+    trace: Trace,
+    *,
+    session: str | None,
+    scope: str | None = None,
+    compacted: bool = False,
+    now: When | None = None,
+    budget: int = 6000,
+) -> Context:
+    """The blocks that open a session, once, and once more each time that it is `compacted`."""
+    room = whole_number("budget", budget, 0, 10**9)
+    if compacted and session:
+        trace.compacted(session, scope=scope)
+    turn, window = _turn(engine, trace, session, scope, now)
+    if turn.session and window.opened:
+        return Context("", [])
+    return _assemble(turn, trace, window._replace(opened=False), prompts.read(""), room)
+
+
+def _turn(engine: Engine, trace: Trace, session: object, scope: object, now: object) -> tuple[Turn, Window]:
+    name, path = label("session", session), scope_path(scope)
+    window = trace.window(name, path) if name else Window(True, frozenset(), None)
+    return Turn(engine, name, path, engine.optional_instant("now", now), window.since), window
+
+
+def _assemble(turn: Turn, trace: Trace, window: Window, gist: prompts.Gist, budget: int) -> Context:
+    notices: list[str] = []
+    makers: dict[str, Callable[[], list[Line]]] = {
+        "priorities": lambda: blocks.priorities(turn),
+        "intentions": lambda: blocks.intentions(turn),
+        MEMORIES: lambda: _memories(turn, window, gist, notices),
+    }
+    if not window.opened:
+        makers["handover"] = lambda: blocks.handed_over(turn, budget)
+        makers["operator_words"] = lambda: blocks.operator_words(turn)
+        makers["own_record"] = lambda: blocks.own_record(turn)
+    made = {name: make() for name, make in makers.items() if name not in turn.engine.off}
+    weighted = list(zip(_unrepeated(list(made.values())), map(_WEIGHTS.__getitem__, made), strict=True))
+    fitted = share_out(weighted, max(budget - _FENCE, 0))
+    lines = [line for block in fitted for line in block.lines]
+    if turn.session:
+        query = Query(gist.text, View(turn.scope, turn.now), history=False)
+        trace.injected(query, turn.session, list(map(_item, lines)), opened=not window.opened)
+    body = "".join(block.text for block in fitted).removesuffix("\n")
+    hits = [replace(hit, rank=rank) for rank, hit in enumerate(filter(None, (line.hit for line in lines)), 1)]
+    shown = tuple(dict.fromkeys(line.block for line in lines))
+    return Context(fenced(body) if body else "", hits, shown, tuple(dict.fromkeys(notices)))
+
+
+def _memories(turn: Turn, window: Window, gist: prompts.Gist, notices: list[str]) -> list[Line]:
+    view, zone = View(turn.scope, turn.now), turn.engine.settings.zone
+    chosen = selection.choose(
+        turn.engine, view, gist, lambda hit: turn.in_view(hit.session, hit.kind, to_micros(hit.at)), notices
+    )
+    # Left out only now: what the agent was shown before must not make room for something less relevant.
+    return [
+        Line(MEMORIES, "May bear on this prompt", hit.id, note, excerpt(hit, _MEMORY_WIDTH), _MEMORY_WIDTH, hit)
+        for hit in chosen
+        if hit.id not in window.shown
+        for note in [attribution(hit, zone)]
+    ]
+
+
+def _unrepeated(made: Sequence[list[Line]]) -> list[list[Line]]:
+    """Each block without what an earlier one holds. Memories are kept, since they are the caller's `hits`."""
+    seen: set[str] = set()
+    kept = []
+    for lines in made:
+        kept.append([line for line in lines if line.hit or seen.isdisjoint((line.id, line.text))])
+        seen.update(key for line in lines for key in (line.id, line.text))
+    return kept
+
+
+def _item(line: Line) -> Item:
+    hit = line.hit
+    return Item(line.id, line.block, " ".join(hit.paths), hit.span[0]) if hit else Item(line.id, line.block)
