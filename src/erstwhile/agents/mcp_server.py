@@ -11,6 +11,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
 from erstwhile import __version__
+from erstwhile.agents.activity import SIGNALS
 from erstwhile.agents.mcp_tools import Reply, Tools
 from erstwhile.errors import ErstwhileError
 from erstwhile.language.fields import choice, scope_path, storable
@@ -40,7 +41,8 @@ def build_server(
         hints = ToolAnnotations(
             read_only_hint=read_only or name in _READING, destructive_hint=False, open_world_hint=False
         )
-        server.add_tool(_served(method), description=inspect.getdoc(method), annotations=hints, structured_output=False)
+        described = inspect.cleandoc(method.__doc__ or "").replace("{events}", ", ".join(SIGNALS))
+        server.add_tool(_served(method), description=described, annotations=hints, structured_output=False)
     return server
 
 

@@ -6,18 +6,17 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from erstwhile.agents import notes
 from erstwhile.errors import InputError
 from erstwhile.language.fields import choice
 from erstwhile.memory import Memory
 from erstwhile.recall.results import Hit, Verdict
 from erstwhile.store import scopes
 from erstwhile.types import Record, Source, State, plain
-from erstwhile.upkeep.captured import SIGNALS
 
 Reply = dict[str, Any]
 Time = Annotated[str | None, Field(description="A date or time, such as 2026-03-14 or 2026-03-14T09:30.")]
 Lines = list[str] | str | None
-Event = Annotated[str | None, Field(description=f"Raised by themselves: {', '.join(SIGNALS)}. Others need `signal`.")]
 
 _EXCERPT, _WHOLE, _MOST_LISTED = 700, 12_000, 40
 _DEFAULT_SESSION = "mcp"
@@ -82,12 +81,9 @@ class Tools:
         """
         claimed = self._source(source)
         replaced = [self._changeable(id, claimed, "supersedes") for id in _listed(supersedes)]
-        scope = replaced[0].scope if replaced else self.scope
-        similar = self.memory.recall(text[:2_000], k=8, scope=self.scope, history=False) if text.strip() else None
-        record = self._save(text, similar.hits if similar else [], claimed, scope, replaced, caused_by, ttl)
-        passed = {record.id, *(old.id for old in replaced)}
-        rivals = similar.hits if similar and similar.verdict is not Verdict.NOTHING else []
-        rivals = [hit for hit in rivals if hit.id not in passed and hit.text != record.text][:3]
+        record, rivals = notes.save(
+            self.memory, text, scope=self.scope, source=claimed, replaced=replaced, caused_by=caused_by, ttl=ttl
+        )
         return {"id": record.id, "source": record.source, "may_contradict": self._briefs(rivals)}
 
     def retire(self, id: str, restore: bool = False) -> Reply:
@@ -108,14 +104,14 @@ class Tools:
         """Get, set or trace a keyed value that changes over time. What the user set stands against what you set."""
         facts = self.memory.facts
         if action == "history":
-            return {"history": [self._fields(fact) for fact in facts.history(key, scope=self.scope)[-_MOST_LISTED:]]}
+            return {"history": [_fields(fact) for fact in facts.history(key, scope=self.scope)[-_MOST_LISTED:]]}
         reply: Reply = {}
         if action == "set" or value is not None:
             given = _needed("value", value)
             saved = facts.set(key, given, valid_from=valid_from, source=self._source(), scope=self.scope)
-            reply["set"] = self._fields(saved)
+            reply["set"] = _fields(saved)
         current = facts.get(key, as_of=as_of, scope=self.scope)
-        return reply | {"fact": self._fields(current) if current else None}
+        return reply | {"fact": _fields(current) if current else None}
 
     def intentions(
         self,
@@ -123,14 +119,14 @@ class Tools:
         text: str | None = None,
         id: str | None = None,
         due: Annotated[str | None, Field(description="A time, or words: tomorrow 9:00, every Monday.")] = None,
-        on_event: Event = None,
+        on_event: str | None = None,
         when: Annotated[dict[str, Any] | None, Field(description="A test on a fact: {key, op, value}.")] = None,
         after: Annotated[list[str] | None, Field(description="Ids of intentions to be completed first.")] = None,
     ) -> Reply:
         """Things to do later. Once due, one is shown on every turn until you complete, cancel or snooze it.
 
         `add` takes `text` and a trigger: `due`, `on_event`, `when` or `after`. `complete` and `cancel` take `id`;
-        `snooze` takes `id` and `due`; `signal` raises `on_event`.
+        `snooze` takes `id` and `due`; `signal` raises `on_event`. Hooks raise these events by themselves: {events}.
         """
         intentions, scope = self.memory.intentions, self.scope
         if action == "list" and text is None:
@@ -138,13 +134,13 @@ class Tools:
         source = self._source()
         if action in ("add", "list"):
             triggers: Reply = {"due": due, "on_event": on_event, "when": when, "after": after}
-            return self._fields(intentions.add(_needed("text", text), **triggers, scope=scope, source=source))
+            return _fields(intentions.add(_needed("text", text), **triggers, scope=scope, source=source))
         if action == "signal":
             return self._listing("fired", intentions.signal(_needed("on_event", on_event), scope=scope))
         if action == "snooze":
-            return self._fields(intentions.snooze(_needed("id", id), _needed("due", due), scope=scope))
+            return _fields(intentions.snooze(_needed("id", id), _needed("due", due), scope=scope))
         close = intentions.complete if action == "complete" else intentions.cancel
-        return self._fields(close(_needed("id", id), scope=scope))
+        return _fields(close(_needed("id", id), scope=scope))
 
     def priorities(
         self,
@@ -158,9 +154,9 @@ class Tools:
         if action == "close":
             proof = _needed("evidence", evidence)
             closed = priorities.close(_needed("id", id), evidence=proof, scope=self.scope, source=self._source())
-            return self._fields(closed)
+            return _fields(closed)
         if action == "pin" or text is not None:
-            return self._fields(priorities.pin(_needed("text", text), scope=self.scope, source=self._source()))
+            return _fields(priorities.pin(_needed("text", text), scope=self.scope, source=self._source()))
         return self._listing("priorities", priorities.open(scope=self.scope))
 
     def working_state(
@@ -179,10 +175,10 @@ class Tools:
         if given:
             self.memory.work.save(session=session, scope=self.scope, source=self._source(), **given)
         state = self.memory.work.get(session, scope=self.scope)
-        return {"state": self._fields(state) if state else None}
+        return {"state": _fields(state) if state else None}
 
     def handover(self) -> Reply:
-        """The open work that earlier conversations left: working state, priorities and intentions, most urgent first."""
+        """What earlier conversations left open: working state, priorities and intentions, most urgent first."""
         return {"handover": self.memory.handover(scope=self.scope).text}
 
     def _source(self, claimed: str | None = None) -> Source:
@@ -210,32 +206,6 @@ class Tools:
             )
         return record
 
-    def _save(
-        self,
-        text: str,
-        similar: list[Hit],
-        source: Source,
-        scope: str | None,
-        replaced: list[Record],
-        caused_by: Lines,
-        ttl: str | None,
-    ) -> Record:
-        """Store a note. Sent again, as when `supersedes` is added after `may_contradict`, it stays one record."""
-        wanted = (text, source, scope or None, None, None)
-        twins = (hit for hit in similar if (hit.text, hit.source, hit.scope, hit.session, hit.expires_at) == wanted)
-        twin = next((hit for hit in twins if all(old.at <= hit.at for old in replaced)), None)
-        return self.memory.remember(
-            text,
-            at=twin.at if twin and not ttl else None,
-            speaker="assistant",
-            source=source,
-            scope=scope,
-            supersedes=[old.id for old in replaced],
-            caused_by=caused_by,
-            ttl=ttl,
-            origin="mcp",
-        )
-
     def _briefs(self, hits: list[Hit]) -> list[Reply]:
         return [self._brief(hit) for hit in hits]
 
@@ -259,16 +229,17 @@ class Tools:
         rest = {"excerpt": None, "origin": record.origin, "next_offset": end if end < len(record.text) else None}
         return _filled(**self._brief(record) | {"text": record.text[offset:end]} | rest)
 
-    def _fields(self, result: object) -> Reply:
-        """A result under its own field names, less those that are empty."""
-        return _filled(**plain(result))
-
     def _listing(self, name: str, results: list[Any]) -> Reply:
-        listed = [self._fields(result) for result in results[:_MOST_LISTED]]
+        listed = [_fields(result) for result in results[:_MOST_LISTED]]
         return {name: listed} | _filled(omitted=len(results) - len(listed) or None)
 
     def _local(self, instant: datetime | None) -> str | None:
-        return instant and instant.astimezone(self.memory.engine.settings.zone).isoformat(timespec="minutes")
+        return instant.astimezone(self.memory.engine.settings.zone).isoformat(timespec="minutes") if instant else None
+
+
+def _fields(result: object) -> Reply:
+    """A result under its own field names, less those that are empty."""
+    return _filled(**plain(result))
 
 
 def _given(fields: Reply) -> Reply:

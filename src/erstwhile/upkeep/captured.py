@@ -1,9 +1,113 @@
-"""Apply what hooks have spooled."""
+"""Move what hooks have spooled into the store. Each event takes effect once, however often it is delivered."""
 
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from erstwhile.agenda.intentions import Intentions
+from erstwhile.agenda.work import Work
+from erstwhile.errors import InputError, StoreError
+from erstwhile.index import writer
+from erstwhile.index.drafts import make_draft
 from erstwhile.index.engine import Engine
+from erstwhile.ingest import spool
+from erstwhile.ingest.keys import worded_turn_key, wording
+from erstwhile.ingest.spool import Event
+from erstwhile.ingest.turns import SPEAKERS
+from erstwhile.language.projects import project_scope
+from erstwhile.store import hooks
+from erstwhile.types import from_micros
+from erstwhile.upkeep import followed, working
 
-SIGNALS = ("session_start",)
+_SOURCES = {"prompt": "operator", "reply": "agent"}
+_ECHO = 10_000_000
+"""The same turn twice within this many microseconds, with none between, is one turn that two hooks reported."""
+_ABANDONED_SECONDS = 60
 
 
 def settle(engine: Engine) -> None:
-    """Store whatever hooks have left waiting."""
+    """Store all that hooks have left waiting. `forget` does this first, so that nothing arrives after it."""
+    drain(engine)
+    followed.import_changed(engine, rested=0)
+
+
+def drain(engine: Engine, *, before: Event | None = None, wait: float | None = None) -> None:
+    """Apply spooled events in order, up to `before`. If the store is still busy after `wait`, `StoreError` says so."""
+    folder = spool.folder(engine.store.location)
+    lock = engine.caches.setdefault("spool", threading.Lock())
+    if not lock.acquire(timeout=-1 if wait is None else wait):
+        raise StoreError(f"{engine.store.location}: earlier events are still being stored")
+    try:
+        for path in spool.waiting(folder):
+            if before and path.name >= before.file_name:
+                break
+            _take(engine, path, wait)
+        _sweep(folder)
+    finally:
+        lock.release()
+
+
+def scope_of(engine: Engine, event: Event) -> str:
+    """The project that the session began in, for as long as the agent stays inside it, as importers have it too."""
+    here = Path(event.folder)
+    began = hooks.first_noted(engine.store, event.session, "folder", map(str, (here, *here.parents)))
+    return project_scope(began if began and event.session else here)
+
+
+def _take(engine: Engine, path: Path, wait: float | None) -> None:
+    try:
+        if event := spool.read(path):
+            _apply(engine, event, wait)
+    except StoreError:
+        raise
+    except InputError as error:  # it would be refused again
+        engine.warn_once(f"a captured event was dropped for its {error.field}")
+    except Exception as error:  # noqa: BLE001 (one event must not hold up all that follow; it stays for another try)
+        engine.warn_once(f"{path} could not be stored: {type(error).__name__}")
+        return
+    path.unlink(missing_ok=True)
+
+
+def _sweep(folder: Path) -> None:
+    """Remove what a killed hook left half-written, which `forget` could not otherwise reach."""
+    for path in spool.waiting(folder, ".part"):
+        with suppress(OSError):
+            if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
+                path.unlink()
+
+
+def _apply(engine: Engine, event: Event, wait: float | None) -> None:
+    store, scope = engine.store, scope_of(engine, event)
+    marks = [(kind, "") for kind in (event.kind, *event.marks)]
+    if not hooks.times_noted(store, event.session, "folder", str(Path(event.folder))):
+        marks.append(("folder", str(Path(event.folder))))
+    turn = _turn(engine, event, scope, marks) if event.text else None
+    with store.writing(wait):
+        if event.kind in hooks.kinds_between(store, event.session, event.at, event.at):
+            return
+        hooks.note(store, event.session, event.at, marks)
+        if turn:
+            writer.commit(engine, turn, live=True)
+        if event.session:
+            working.update(Work(engine), event, scope)
+        for signal in event.signals:
+            Intentions(engine).signal(signal, scope=scope)
+        followed.name_files(engine, event, scope)
+
+
+def _turn(engine: Engine, event: Event, scope: str, marks: list[tuple[str, str]]) -> writer.Batch | None:
+    """The event's record, ready to commit, unless it is an echo. Adds to `marks` what later turns must know."""
+    source, words = _SOURCES[event.kind], wording(event.text)
+    identity = f"{source} {words} {event.turn}"
+    last = hooks.latest(engine.store, event.session, "turn", identity)
+    if last and last[1] and (event.turn or abs(event.at - last[0]) < _ECHO):
+        return None
+    occurrence = hooks.times_noted(engine.store, event.session, source, words)
+    marks += [("turn", identity), (source, words)]
+    row = {
+        **{"text": event.text, "at": from_micros(event.at), "kind": "message", "scope": scope},
+        **{"source": source, "speaker": SPEAKERS[source], "session": event.session, "origin": event.transcript},
+        "keys": [worded_turn_key(event.session, source, words, occurrence)] if event.session else [],
+    }
+    return writer.prepare(engine, [writer.Entry(make_draft(engine, row, "hook"))], wait=False)

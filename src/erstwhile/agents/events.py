@@ -1,0 +1,129 @@
+"""Read what Claude Code, Codex or Gemini CLI gives a hook. All text is masked here, before it can touch a disk."""
+
+import json
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from erstwhile.agents import activity
+from erstwhile.agents.activity import Json, short
+from erstwhile.agents.cues import expects_memory
+from erstwhile.ingest import spool
+from erstwhile.ingest.spool import Event
+from erstwhile.language.boilerplate import strip_injected
+from erstwhile.language.secrets import mask
+
+KINDS = {
+    **{"SessionStart": "start", "SessionEnd": "end", "PreCompact": "compact", "PreCompress": "compact"},
+    **{"UserPromptSubmit": "prompt", "BeforeAgent": "prompt", "Stop": "reply", "AfterAgent": "reply"},
+    **dict.fromkeys(("PreToolUse", "PostToolUse", "AfterTool", "SubagentStart", "SubagentStop"), "tool"),
+    "ErstwhileCheck": "check",  # from `erstwhile doctor`
+}
+HOLD_OPENING = "Memory check:"
+"""How the reply check's request begins. Some agents pass it back as a prompt."""
+
+_NOT_TYPED = re.compile(
+    rf"\s*(?:<(?:local-command-|bash-|task-notification|teammate-message|command-|hook_prompt|state_snapshot)"
+    rf"|\[Request interrupted by user|I ran the following shell command:|(?:Stop hook feedback:\s*)?{HOLD_OPENING})"
+)
+_COMMAND = re.compile(r"\s*/[\w:.-]+(?:\s+|\Z)")
+_CODEX_REQUEST = "## My request for Codex:"
+_NO_REPLY = "[no response text]"
+
+
+class Report(NamedTuple):
+    """An event, and what is needed to answer it but is not kept."""
+
+    name: str
+    event: Event
+    cause: str = ""
+    """Why a session starts: startup, resume, clear, compact or fork."""
+    prolonged: bool = False
+    """A hook has already kept this turn going."""
+    action: str = ""
+    """A tool call's arguments, in which recalled text may be put to use."""
+
+    def keep(self, location: str) -> None:
+        """Spool the event for the store at `location`."""
+        if self.event.kind != "check":
+            spool.put(spool.folder(location), self.event)
+
+
+def read(given: bytes, at: int, folder: str) -> Report | None:
+    """The event in a hook's input, or None if there is none that matters here."""
+    try:
+        payload = json.loads(given.decode("utf-8-sig", "replace"))
+    except (ValueError, RecursionError):
+        return None
+    name = _text(payload, "hook_event_name") if isinstance(payload, dict) else ""
+    kind = KINDS.get(name)
+    # A delegate's "user" is the parent agent, and its conversation is not the session's.
+    if kind is None or (payload.get("agent_id") and kind != "tool"):
+        return None
+    here = Path(folder, _path(payload, "cwd"))
+    transcript = _path(payload, "transcript_path")
+    event = Event(kind, at, short(payload.get("session_id"), 900), str(here))
+    event = event._replace(
+        turn=short(payload.get("prompt_id") or payload.get("turn_id")),
+        transcript=str(here / transcript) if transcript else "",
+    )
+    return _READERS[kind](Report(name, event), payload)
+
+
+def _start(report: Report, payload: Json) -> Report:
+    cause = short(payload.get("source")) or "startup"
+    return _with(report, signals=("compaction" if cause == "compact" else "session_start",))._replace(cause=cause)
+
+
+def _prompt(report: Report, payload: Json) -> Report:
+    raw = _text(payload, "prompt")
+    prompt = _storable(raw.partition(_CODEX_REQUEST)[2].strip() if _CODEX_REQUEST in raw else raw)
+    command = _COMMAND.match(prompt)
+    # `/model opus` sets something; `/review the retry logic` asks for something.
+    sets = command and len(prompt[command.end() :].split(None, 2)) < 3 and prompt.isascii()
+    typed = "" if sets or _NOT_TYPED.match(prompt) or raw.lstrip().startswith("<task-notification") else prompt
+    marks = ("asked",) if expects_memory(typed) else ()
+    return _with(report, text=typed, marks=marks)
+
+
+def _reply(report: Report, payload: Json) -> Report:
+    text = _storable(_text(payload, "last_assistant_message") or _text(payload, "prompt_response"))
+    ended = _with(report, text="" if text == _NO_REPLY else text, signals=("turn_end",), work=(("turn_over", None),))
+    return ended._replace(prolonged=bool(payload.get("stop_hook_active")))
+
+
+def _tool(report: Report, payload: Json) -> Report:
+    seen = activity.read(report.name, payload, Path(report.event.folder))
+    lists = {name: tuple(getattr(seen, name)) for name in ("marks", "signals", "documents", "work")}
+    return _with(report, **lists)._replace(action=seen.action)
+
+
+_READERS: dict[str, Callable[[Report, Json], Report]] = {
+    "start": _start,
+    "prompt": _prompt,
+    "reply": _reply,
+    "tool": _tool,
+    "check": lambda report, _: report,
+    "compact": lambda report, _: _with(report, signals=("compaction",)),
+    "end": lambda report, _: _with(report, signals=("session_end",)),
+}
+
+
+def _with(report: Report, **changes: object) -> Report:
+    return report._replace(event=report.event._replace(**changes))  # type: ignore[arg-type]
+
+
+def _text(payload: Json, name: str) -> str:
+    value = payload.get(name)
+    return value if isinstance(value, str) else ""
+
+
+def _path(payload: Json, name: str) -> str:
+    value = _text(payload, name)
+    return value if len(value) <= 4096 and value.isprintable() else ""
+
+
+def _storable(text: str) -> str:
+    kept = mask(strip_injected(text))
+    return kept if kept.replace("\0", "").strip() else ""

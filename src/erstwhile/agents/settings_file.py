@@ -1,0 +1,84 @@
+"""Another program's settings file, changed as little as possible and never left half-written."""
+
+import json
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import MutableMapping
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from erstwhile.errors import FormatError
+
+Table = MutableMapping[str, Any]
+_MARK = "\ufeff"
+
+
+class SettingsFile:
+    """JSON or TOML. Change `data`, then `save`. A file that is absent or blank reads as empty."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            self.before = path.read_bytes().decode() if path.exists() else ""
+            self.data = self._parse()
+        except (OSError, ValueError, RecursionError, TOMLKitError) as error:
+            raise self.refusal(f"it cannot be read ({error})") from error
+        if not isinstance(self.data, MutableMapping):
+            raise self.refusal("it does not hold an object")
+
+    def refusal(self, reason: str) -> FormatError:
+        """The error for a file that cannot be merged into."""
+        return FormatError(f"{self.path} was left untouched: {reason}")
+
+    def table(self, name: str) -> Table:
+        """The table under a top-level name, made if it is absent."""
+        if self.data.get(name) is None:
+            self.data[name] = tomlkit.table(is_super_table=True) if self.path.suffix == ".toml" else {}
+        found = self.data[name]
+        if not isinstance(found, MutableMapping):
+            raise self.refusal(f"its {name!r} is not an object")
+        return found
+
+    def after(self) -> str:
+        """The text that `save` would write, in the file's own indentation and line ends."""
+        if self.data == self._parse():
+            return self.before
+        if self.path.suffix == ".toml":
+            text = tomlkit.dumps(self.data)
+        else:
+            indent = re.search(r'\n([ \t]+)"', self.before)
+            text = json.dumps(self.data, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
+            text = text.encode("utf-8", "backslashreplace").decode()  # a lone surrogate goes back to its escape
+        if "\r\n" in self.before:
+            text = text.replace("\r\n", "\n").replace("\n", "\r\n")
+        return _MARK + text if self.before.startswith(_MARK) else text
+
+    def save(self) -> None:
+        """Replace the file in one step, keeping its permissions, and following a link to it."""
+        target = Path(os.path.realpath(self.path))
+        try:
+            if target.exists() and not os.access(target, os.W_OK):
+                raise self.refusal("it is read-only")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            handle, draft = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
+            try:
+                with os.fdopen(handle, "wb") as file:
+                    file.write(self.after().encode())
+                    file.flush()
+                    os.fsync(handle)
+                if target.exists():
+                    shutil.copymode(target, draft)
+                Path(draft).replace(target)
+            finally:
+                Path(draft).unlink(missing_ok=True)
+        except OSError as error:
+            raise self.refusal(f"it cannot be written ({error.strerror})") from error
+
+    def _parse(self) -> Any:
+        text = self.before.removeprefix(_MARK)
+        return tomlkit.parse(text) if self.path.suffix == ".toml" else json.loads(text if text.strip() else "{}")

@@ -1,0 +1,106 @@
+"""Put the hooks and the MCP server into agents' settings, or take them out. Nothing else in those files changes."""
+
+import difflib
+import os
+from collections.abc import MutableMapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from erstwhile.agents import channel
+from erstwhile.agents.settings_file import SettingsFile
+from erstwhile.agents.wiring import NAME, Agent, is_our_hook, own_program
+from erstwhile.errors import FormatError, InputError
+from erstwhile.language.secrets import mask
+
+
+@dataclass(frozen=True)
+class Change:
+    """What set-up does to one file. `diff` is empty if it is already as wanted, or if there is a `problem`."""
+
+    agent: str
+    path: Path
+    diff: str = ""
+    problem: str | None = None
+
+
+def store_options(db: str | None) -> list[str]:
+    """The arguments that name the store, unless it is the one that an agent finds without this shell's variables."""
+    if not (db or os.environ.get("ERSTWHILE_DB") or os.environ.get("XDG_DATA_HOME")):
+        return []
+    location = channel.resolve(db)
+    if "://" in location and (":" in urlsplit(location).netloc.rpartition("@")[0] or "password=" in location):
+        raise InputError("db", "holds a password, which would show in process lists; put it in ~/.pgpass instead")
+    return ["--db", location]
+
+
+def set_up(agent: Agent, options: list[str], *, remove: bool = False, dry_run: bool = False) -> list[Change]:
+    """Change an agent's files, each as it is at this moment, and say what was or would be done."""
+    changes = []
+    for path in dict.fromkeys(filter(None, (agent.hooks_file, agent.servers_file))):
+        try:
+            file = SettingsFile(path)
+            if path == agent.hooks_file:
+                _merge_hooks(file, {} if remove else agent.hooks(own_program(), options))
+            if path == agent.servers_file:
+                _merge_server(file, agent.servers_key, None if remove else agent.server(own_program(), options))
+            diff = _diff(file)
+            if diff and not dry_run:
+                file.save()
+            changes.append(Change(agent.name, path, diff))
+        except FormatError as error:
+            changes.append(Change(agent.name, path, problem=str(error)))
+    return changes
+
+
+def our_hooks(groups: object) -> list[dict[str, Any]]:
+    """Our entries among the groups of hooks for one event."""
+    listed = [group.get("hooks") for group in groups if isinstance(group, dict)] if isinstance(groups, list) else []
+    return [hook for hooks in listed if isinstance(hooks, list) for hook in hooks if is_our_hook(hook)]
+
+
+def _merge_hooks(file: SettingsFile, wanted: dict[str, dict[str, Any]]) -> None:
+    if not wanted and not file.data.get("hooks"):
+        return
+    events = file.table("hooks")
+    for event in [event for event in events if our_hooks(events[event])] + list(wanted):
+        groups, group = events.get(event) or [], wanted.get(event)
+        if not isinstance(groups, list):
+            raise file.refusal(f"its hooks for {event} are not a list")
+        if group and group in groups and len(our_hooks(groups)) == 1:
+            continue
+        events[event] = [kept for old in groups for kept in _without_ours(old)] + ([group] if group else [])
+        if not events[event]:
+            del events[event]
+    if not events:
+        del file.data["hooks"]
+
+
+def _without_ours(group: Any) -> list[Any]:
+    if not our_hooks([group]):
+        return [group]
+    others = [hook for hook in group["hooks"] if not is_our_hook(hook)]
+    return [group | {"hooks": others}] if others else []
+
+
+def _merge_server(file: SettingsFile, key: str, wanted: dict[str, Any] | None) -> None:
+    if wanted is None:
+        if file.data.get(key) and NAME in (servers := file.table(key)):
+            del servers[NAME]
+            if not servers:
+                del file.data[key]
+        return
+    servers = file.table(key)
+    entry = servers.get(NAME)
+    if isinstance(entry, MutableMapping) and "command" in entry:  # keep what the user added, such as `env`
+        entry.update({name: value for name, value in wanted.items() if entry.get(name) != value})
+    else:
+        servers[NAME] = wanted
+
+
+def _diff(file: SettingsFile) -> str:
+    """The lines around a change may hold other servers' keys, so they are masked."""
+    name = str(file.path)
+    lines = difflib.unified_diff(file.before.splitlines(), file.after().splitlines(), name, name, n=2, lineterm="")
+    return mask("\n".join(lines))

@@ -1,0 +1,81 @@
+"""What hooks have reported, and the files that they named."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from erstwhile.store.protocol import Store
+from erstwhile.store.records import key_of
+
+
+class Followed(NamedTuple):
+    """A file or folder that is imported as it changes."""
+
+    path: str
+    scope: str
+    stamp: str
+
+
+def note(store: Store, session: str, at: int, marks: Iterable[tuple[str, str]]) -> None:
+    """Save `(kind, subject)` pairs for one instant of a session. Only a hash of each subject is kept."""
+    rows = [(key_of(session), at, kind, key_of(subject)) for kind, subject in marks]
+    store.run_many("INSERT INTO hook_events VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", rows)
+
+
+def kinds_between(store: Store, session: str, first: int, last: int) -> set[str]:
+    """The kinds noted for a session from `first` to `last`."""
+    sql = "SELECT DISTINCT kind FROM hook_events WHERE conversation = ? AND at >= ? AND at <= ?"
+    return {kind for (kind,) in store.rows(sql, key_of(session), first, last)}
+
+
+def latest(store: Store, session: str, kind: str, subject: str = "") -> tuple[int, bool] | None:
+    """When a kind was last noted, and whether it was of `subject`."""
+    sql = "SELECT at, digest FROM hook_events WHERE conversation = ? AND kind = ? ORDER BY at DESC LIMIT 1"
+    found = store.rows(sql, key_of(session), kind)
+    return (found[0][0], found[0][1] == key_of(subject)) if found else None
+
+
+def times_noted(store: Store, session: str, kind: str, subject: str) -> int:
+    """How often a kind was noted of `subject`."""
+    sql = "SELECT count(*) FROM hook_events WHERE conversation = ? AND kind = ? AND digest = ?"
+    return int(store.rows(sql, key_of(session), kind, key_of(subject))[0][0])
+
+
+def first_noted(store: Store, session: str, kind: str, subjects: Iterable[str]) -> str | None:
+    """Whichever of `subjects` a kind was first noted of."""
+    keyed = {key_of(subject): subject for subject in subjects}
+    sql = "SELECT digest FROM hook_events WHERE conversation = ? AND kind = ? AND digest IN ? ORDER BY at LIMIT 1"
+    found = store.rows(sql, key_of(session), kind, list(keyed))
+    return keyed[found[0][0]] if found else None
+
+
+def last_event(store: Store) -> int | None:
+    """When any hook last reported."""
+    at: int | None = store.rows("SELECT max(at) FROM hook_events")[0][0]
+    return at
+
+
+def prune(store: Store, before: int) -> None:
+    """Drop what is known of sessions and files that have not come up since `before`."""
+    ended = "SELECT conversation FROM hook_events GROUP BY conversation HAVING max(at) < ?"
+    with store.writing():
+        store.run(f"DELETE FROM hook_events WHERE conversation IN ({ended})", before)
+        store.run("DELETE FROM hook_files WHERE named_at < ?", before)
+
+
+def follow(store: Store, path: str, scope: str, at: int) -> None:
+    """Start, or go on, following a file."""
+    store.run(
+        "INSERT INTO hook_files VALUES (?, ?, ?, '') ON CONFLICT (path) DO UPDATE SET named_at = excluded.named_at",
+        *(path, scope, at),
+    )
+
+
+def followed(store: Store, since: int) -> list[Followed]:
+    """The files named since an instant, and older ones that were never imported; the last named first."""
+    sql = "SELECT path, scope, stamp FROM hook_files WHERE named_at >= ? OR stamp = '' ORDER BY named_at DESC"
+    return [Followed(*row) for row in store.rows(sql, since)]
+
+
+def set_stamp(store: Store, path: str, stamp: str) -> None:
+    """Note the state in which a file was imported."""
+    store.run("UPDATE hook_files SET stamp = ? WHERE path = ?", stamp, path)

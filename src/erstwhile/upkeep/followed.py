@@ -1,0 +1,69 @@
+"""Import the transcripts, memory files and documents that hooks name, as they change.
+
+A transcript holds what no hook reports: text typed in the middle of a turn, interrupted replies, commands run.
+"""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from erstwhile.errors import FormatError
+from erstwhile.index.engine import Engine
+from erstwhile.ingest.keys import key
+from erstwhile.ingest.spool import Event
+from erstwhile.language.projects import in_repository, project_scope
+from erstwhile.store import hooks
+from erstwhile.types import DAY, present
+
+INSTRUCTION_FILES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md")
+FOLLOWED_FOR = 7 * DAY
+LARGEST_DOCUMENT = 2 << 20
+_ABSENT = "absent"
+
+
+def name_files(engine: Engine, event: Event, scope: str) -> None:
+    """Inside a write: follow the files that an event names or implies. A transcript gives its own scope."""
+    store = engine.store
+    own = Path(event.transcript).parent / "memory"
+    for document in map(Path, event.documents):
+        placed = document.parent != own and in_repository(document.parent)
+        hooks.follow(store, str(document), project_scope(document.parent) if placed else scope, event.at)
+    if event.transcript and event.kind != "tool":
+        hooks.follow(store, event.transcript, "", event.at)
+    if event.kind in ("start", "reply"):
+        memories = [own] if own.parts[-3:-2] == ("projects",) else []
+        for path in memories + [Path(event.folder, name) for name in INSTRUCTION_FILES]:
+            if _stamp(path, document=True)[0] != _ABSENT:
+                hooks.follow(store, str(path), scope, event.at)
+
+
+def import_changed(engine: Engine, *, rested: float, transcripts: bool = True) -> None:
+    """Import each followed file that has changed. A transcript must have `rested` for so many seconds."""
+    for file in hooks.followed(engine.store, present() - FOLLOWED_FOR):
+        stamp, changed_at = _stamp(Path(file.path), document=bool(file.scope))
+        # The hook should get to a turn first: only a live turn can make a promise or pin a priority.
+        early = not file.scope and (not transcripts or 0 <= time.time() - changed_at < rested)
+        if stamp != file.stamp and not early:
+            if stamp != _ABSENT:
+                _import(engine, file)
+            hooks.set_stamp(engine.store, file.path, stamp)
+
+
+def _import(engine: Engine, file: hooks.Followed) -> None:
+    from erstwhile.ingest.importer import ingest
+
+    with suppress(FormatError):  # gone or unreadable since it was looked at
+        ingest(engine, file.path, scope=file.scope or None, wait=False)
+
+
+def _stamp(path: Path, *, document: bool) -> tuple[str, float]:
+    """What changes when the content does, and when that last happened."""
+    try:
+        files = sorted(path.glob("*.md")) if document and path.is_dir() else [path]
+        states = [(file.name, file.stat()) for file in files if file.is_file()]
+    except (OSError, ValueError):
+        states = []
+    if not states or (document and any(state.st_size > LARGEST_DOCUMENT for _, state in states)):
+        return _ABSENT, 0
+    stamp = key(*((name, state.st_size, state.st_mtime_ns) for name, state in states))
+    return stamp, max(state.st_mtime for _, state in states)
