@@ -125,6 +125,11 @@ class _Rule(NamedTuple):
     """The pattern cannot match unless one of these is in the lower-cased text."""
     pattern: re.Pattern[str]
     replace: str | Callable[[re.Match[str]], str]
+    after_cue: str = ""
+    """What must follow the cue. Searching from a literal is far faster than trying the pattern everywhere."""
+
+    def may_match(self, lower: str) -> bool:
+        return any(cue in lower and re.search(re.escape(cue) + self.after_cue, lower) for cue in self.cues)
 
 
 _KEY_LABEL = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
@@ -142,6 +147,7 @@ _RULES = (
         tuple(cue.lower() for cue in _VENDOR_SHAPES),
         re.compile(rf"(?:(?<![\w-])|(?<=\\n))(?:{'|'.join(_VENDOR_SHAPES.values())})", re.ASCII),
         MASK,
+        r"[\w.+/=-]{8}",
     ),
     _Rule(("://",), re.compile(r"://[^\s/:@]{0,128}+:(?!\d+[?#])(?P<value>[^\s/\"]{1,256})(?=@[\w\[])"), _mask_group),
     _Rule(
@@ -155,7 +161,12 @@ _RULES = (
         _mask_credential,
     ),
     _Rule(("curl",), re.compile(r" (?:-u|--user) [\"']?[\w.@-]{1,64}:(?!\d+\b)(?P<value>[^\s\"']+)"), _mask_group),
-    _Rule(("pass", "pwd", "secret", "token", "key", "credential"), _ASSIGNMENT, _mask_assignment),
+    _Rule(
+        ("pass", "pwd", "secret", "token", "key", "credential"),
+        _ASSIGNMENT,
+        _mask_assignment,
+        r"""\w{0,6}["'\]\\*]{0,3}(?:[ \t]{0,40}[:=]| is| was)""",
+    ),
     _Rule(("--",), _FLAG, _mask_assignment),
 )
 _CUES = ("<private>", *(cue for rule in _RULES for cue in rule.cues))
@@ -197,7 +208,7 @@ def _mask_once(text: str) -> str:
     if "<private>" in lower:
         text = _without_private(text)
     for rule in _RULES:
-        if any(cue in lower for cue in rule.cues):
+        if rule.may_match(lower):
             text = rule.pattern.sub(rule.replace, text)
     return text
 
