@@ -75,10 +75,14 @@ def interval(gains: Sequence[float], seed: int = 0) -> tuple[float, float]:
 def difference(baseline: Sequence[Attempt], candidate: Sequence[Attempt], metric: Metric) -> Difference | None:
     """None if the metric applies to no question."""
     scored = zip(map(metric.score, baseline), map(metric.score, candidate), strict=True)
-    pairs = [(before, after) for before, after in scored if before is not None and after is not None]
+    return paired([(old, new) for old, new in scored if old is not None and new is not None], metric.sign)
+
+
+def paired(pairs: Sequence[tuple[float, float]], sign: int = 1) -> Difference | None:
+    """The difference that pairs of a baseline's and a candidate's score show, if there are any."""
     if not pairs:
         return None
-    gains = [metric.sign * (after - before) + 0.0 for before, after in pairs]
+    gains = [sign * (after - before) + 0.0 for before, after in pairs]
     wins, losses = sum(gain > _SAME for gain in gains), sum(gain < -_SAME for gain in gains)
     lower, upper = interval(gains)
     enough = wins + losses >= FEWEST_DIFFERENCES

@@ -46,7 +46,9 @@ def self_check(exam: Exam, folder: Path, seed: int = 0) -> list[Check]:
         checks: list[Check] = []
         for fault, (system, names) in faults.items():
             broken = list(map(system, exam.questions))
-            checks += (_worse(fault, name, baseline, broken) for name in names)
+            # A system that already put stale versions first would hide that fault, so the right ones lead instead.
+            good = [_leading(made.question.evidence, made) for made in baseline] if fault == "stale first" else baseline
+            checks += (_worse(fault, name, good, broken) for name in names)
             checks += _whole_set(fault, baseline, broken)
         honest, leaked = (control(system, exam.questions, seed) for system in (sound, partial(_leaked, sound)))
         checks.append(Check("leaked key", "control", honest, leaked, honest < _LEAK <= leaked))
@@ -74,9 +76,8 @@ def _whole_set(fault: str, baseline: Sequence[Attempt], broken: Sequence[Attempt
         sound, faulty = metrics.regret(baseline, best), metrics.regret(broken, best)
         yield Check(fault, "regret", sound, faulty, (faulty or 0) > (sound or 0))
     if fault == "always answers":
-        for name, sign in ("auroc_right", -1), ("calibration_error", 1):
-            sound, faulty = metrics.summary(baseline)[name], metrics.summary(broken)[name]
-            yield Check(fault, name, sound, faulty, sign * ((faulty or 0) - (sound or 0)) > 0)
+        sound, faulty = (metrics.strength_auroc(made, metrics.is_right) for made in (baseline, broken))
+        yield Check(fault, "auroc_right", sound, faulty, faulty == 0.5)
 
 
 def _against_itself(first: Sequence[Attempt], second: Sequence[Attempt]) -> Iterator[Check]:

@@ -20,6 +20,7 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 paths_argument = click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path))
 keep_option = click.option("--keep", type=FOLDER, metavar="DIR", help="Keep the stores here, and reuse them next time.")
 seed_option = click.option("--seed", default=0, show_default=True, help="Seed of the random choices.")
+llm_option = click.option("--llm", is_flag=True, help="Have the configured language model fill in the blanks.")
 CONFIG_HELP = f"Words from: {configs.FORMS}."
 METRIC_HELP = f"One of: {', '.join(metrics.NAMES)}."
 baseline_option = click.option("--baseline", default="default", show_default=True, metavar="CONFIG", help=CONFIG_HELP)

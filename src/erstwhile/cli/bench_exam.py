@@ -14,7 +14,6 @@ from erstwhile.cli.common import db_option, json_option, print_json, progress_ba
 from erstwhile.types import Source
 
 exam_argument = click.argument("exam", type=shared.FOLDER)
-llm_option = click.option("--llm", is_flag=True, help="Have the configured language model fill in the blanks.")
 _SOURCES = click.Choice([source.value for source in Source])
 
 
@@ -22,7 +21,7 @@ _SOURCES = click.Choice([source.value for source in Source])
 @exam_argument
 @click.option("--count", type=click.IntRange(1, 10_000), default=100, show_default=True, help="Moments to sample.")
 @click.option("--source", "sources", type=_SOURCES, multiple=True, help="Sample only what this source said.")
-@llm_option
+@shared.llm_option
 @shared.seed_option
 @scope_option
 @db_option
@@ -63,7 +62,7 @@ def draft(
 
 @click.command()
 @exam_argument
-@llm_option
+@shared.llm_option
 @json_option
 def reword(exam: Path, llm: bool, as_json: bool) -> None:
     """Have a second writer, who sees only the questions, reword them."""

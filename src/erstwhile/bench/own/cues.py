@@ -48,11 +48,15 @@ def cue(record: Record, frequencies: Mapping[int, int], settings: Settings) -> C
 def _values(sentence: str, record: Record, settings: Settings) -> Iterator[tuple[str, str]]:
     dates = [found.text for found in find_dates(sentence, record.at, zone=settings.zone, order=settings.date_order)]
     yield from ((text, "date") for text in dates if any(map(str.isdigit, text)))
-    yield from ((text, "number") for text in _QUANTITY.findall(sentence) if not any(text in date for date in dates))
+    for found in _QUANTITY.finditer(sentence):
+        if not any(found[0] in date for date in dates):
+            unit = re.match(r" (\w+)", sentence[found.end() :])
+            yield found[0] + (unit[0] if unit and unit[1] in CUES["length"] else ""), "number"
     for entity in reversed(find_entities(sentence)):  # what a sentence is about tends to come before what it tells
         greeted = re.search(rf", {re.escape(entity.text)}\W*$|^\w+,? {re.escape(entity.text)}[,!]", sentence)
-        if entity.certain and entity.text != record.speaker and not greeted:
-            yield entity.text, "identifier" if word(entity.text).verbatim else "name"
+        is_code = word(entity.text).is_code
+        if entity.certain and (is_code or not entity.text.islower()) and entity.text != record.speaker and not greeted:
+            yield entity.text, "identifier" if is_code else "name"
 
 
 def _subject(sentence: str, value: str, frequencies: Mapping[int, int]) -> list[str]:

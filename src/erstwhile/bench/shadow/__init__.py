@@ -1,0 +1,1 @@
+"""Shadow replay: real queries through two configurations, and blind judging of where they differ."""
