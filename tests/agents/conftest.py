@@ -24,12 +24,13 @@ class Harness:
         self.db = str(folder / "store" / "memory.db")
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(("CLAUDE_", "CODEX_"))}
         self.env |= {"ERSTWHILE_RUNTIME": runtime, "ERSTWHILE_IDLE_SECONDS": "120", "HOME": str(folder / "home")}
-        self.env["XDG_STATE_HOME"] = str(folder / "state")
+        # A busy machine must not turn an answer into silence. Tests of the deadline itself take this out.
+        self.env |= {"XDG_STATE_HOME": str(folder / "state"), "ERSTWHILE_HOOK_SECONDS": "40"}
 
     def raw(self, given, *arguments, **env):
         """What the hook prints, having checked that it succeeded with valid output."""
         command = [sys.executable, "-m", "erstwhile", "hook", "--db", self.db, *arguments]
-        done = subprocess.run(command, input=given, env=self.env | env, capture_output=True, timeout=20)
+        done = subprocess.run(command, input=given, env=self.env | env, capture_output=True, timeout=60)
         assert done.returncode == 0
         assert b"Traceback" not in done.stderr
         return json.loads(done.stdout) if done.stdout else None
@@ -56,7 +57,7 @@ class Harness:
     def log(self):
         return "".join(path.read_text() for path in self.runtime.glob("*.log"))
 
-    def until(self, condition, seconds=30):
+    def until(self, condition, seconds=60):
         deadline = time.monotonic() + seconds
         while not (result := condition()):
             assert time.monotonic() < deadline, f"it never happened\n{self.log()}"

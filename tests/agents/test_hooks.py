@@ -44,6 +44,9 @@ def test_a_session_opens_with_what_was_going_on_and_again_after_compaction(warm)
     assert "bilge pump" in opening
     assert second.start("resume") == ""
     assert "Reseal the stern gland" in second.start("compact")
+    for trigger, shown_again in (("auto", False), ("manual", True)):
+        assert second.send("PreCompress", trigger=trigger) is None
+        assert ("Reseal the stern gland" in second.shown("BeforeAgent", prompt="ok")) == shown_again
 
 
 def test_ten_turns_store_no_injected_text_and_the_transcript_adds_nothing_twice(warm):
@@ -52,9 +55,9 @@ def test_ten_turns_store_no_injected_text_and_the_transcript_adds_nothing_twice(
         memory.remember_many([{"text": fact, "scope": project_scope(chat.project)} for fact, _ in FACTS])
     blocks = []
     for number, (_, question) in enumerate(FACTS * 2):
-        prompt = f"{blocks[-1]}\n{question}" if number % 2 else question
+        prompt = f"{blocks[-1]}\n{question}".strip() if number % 2 else question
         blocks.append(chat.prompt(prompt))
-        reply = f"Answer {number % 5}.\n{blocks[-1]}"
+        reply = f"Answer {number % 5}.\n{blocks[-1]}".strip()
         chat.stop(reply)
         chat.write("user", prompt)
         chat.write("assistant", [{"type": "text", "text": reply}])
@@ -159,6 +162,7 @@ def test_activity_fires_an_intention_in_its_own_project_only(warm):
         memory.intentions.add(
             "Tell Priya that the branch is up", on_event="git_push", scope=project_scope(chat.project)
         )
+    chat.start()
     other.tool("Bash", {"command": "git push"})
     chat.tool("Bash", {"command": "echo git push"})
     assert "Tell Priya" not in chat.prompt("Carry on with it.")
@@ -207,6 +211,7 @@ def test_garbage_is_met_with_silence(warm, harness):
 
 
 def test_input_that_never_ends_does_not_hold_the_agent(harness):
+    del harness.env["ERSTWHILE_HOOK_SECONDS"]
     command = [sys.executable, "-m", "erstwhile", "hook"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=harness.env) as hook:
         assert hook.wait(timeout=20) == 0

@@ -30,6 +30,7 @@ def test_it_starts_on_demand_privately_catches_up_and_leaves_when_idle(harness):
 
 def test_it_is_replaced_when_outdated_killed_or_frozen_and_ends_with_its_store(harness):
     harness.env |= {"ERSTWHILE_CACHE": str(harness.folder / "no-models"), "ERSTWHILE_OFFLINE": "1"}
+    del harness.env["ERSTWHILE_HOOK_SECONDS"]
     chat, seen = harness.session("one"), []
 
     def replaced():
@@ -96,8 +97,7 @@ def test_an_event_takes_effect_once_and_a_broken_file_holds_nothing_up(memory, l
 def test_with_no_resident_process_the_hook_captures_and_answers_from_keywords(harness):
     harness.env["ERSTWHILE_IDLE_SECONDS"] = "0"
     harness.session("one", "farm").prompt("The tractor service is booked with Okonkwo Agricultural.")
-    sessions = (harness.session(f"next-{number}", "farm") for number in range(100))
-    harness.until(lambda: "Okonkwo" in next(sessions).prompt("Who is the tractor service booked with?"))
+    assert "Okonkwo" in harness.session("two", "farm").prompt("Who is the tractor service booked with?")
     assert list(harness.runtime.iterdir()) == []
 
 

@@ -22,7 +22,7 @@ CODEX = '# my settings\nmodel = "big"  # the good one\n\n[mcp_servers.other]\nco
 def home(harness, monkeypatch):
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "ERSTWHILE_DB"):
         monkeypatch.delenv(name, raising=False)
-    for name in ("HOME", "ERSTWHILE_RUNTIME"):
+    for name in ("HOME", "ERSTWHILE_RUNTIME", "ERSTWHILE_HOOK_SECONDS"):
         monkeypatch.setenv(name, harness.env[name])
     monkeypatch.setenv("PATH", str(harness.folder))
     folder = Path(harness.env["HOME"])
@@ -122,11 +122,12 @@ def test_doctor_follows_the_chain(home, harness):
     assert not Path(harness.db).exists()
     setup("--yes", "--db", harness.db)
     harness.records()
-    harness.until(lambda: findings()["Claude Code hooks"] == "ok")
+    assert findings().items() >= {"Claude Code hooks": "ok", "Claude Code MCP": "ok"}.items()
     assert findings(harness.db + "2")["Claude Code hooks"] == "note"
     settings = home / ".claude/settings.json"
     settings.write_text(settings.read_text().replace('"command": "/', '"command": "/gone/'))
-    assert (findings()["Claude Code hooks"], findings()["Claude Code MCP"]) == ("damage", "ok")
+    (home / ".claude.json").unlink()
+    assert findings().items() >= {"Claude Code hooks": "damage", "Claude Code MCP": "note"}.items()
 
 
 def test_the_plugin_wires_what_setup_does():

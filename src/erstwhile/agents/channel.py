@@ -15,10 +15,7 @@ import zlib
 from erstwhile import __version__
 
 TAKEN, RETIRING = b"+", b"-"
-DEADLINE = 1.5
-"""Seconds from a hook's start by which it has its answer or stays silent."""
 LARGEST_INPUT = 32 << 20
-DEFAULT_IDLE_SECONDS = 600.0
 _LONGEST_FOLDER = 75  # a socket's whole path may have 103 bytes on macOS
 
 
@@ -41,11 +38,20 @@ def _default_location() -> str:
 
 def idle_seconds() -> float:
     """How long a resident process outlives its last hook. With 0 there is none."""
+    return _seconds("ERSTWHILE_IDLE_SECONDS", 600.0)
+
+
+def deadline() -> float:
+    """Seconds from a hook's start by which it has its answer or stays silent."""
+    return min(_seconds("ERSTWHILE_HOOK_SECONDS", 0.0), 600.0) or 1.5
+
+
+def _seconds(variable: str, default: float) -> float:
     try:
-        seconds = float(os.environ.get("ERSTWHILE_IDLE_SECONDS", ""))
+        seconds = float(os.environ.get(variable, ""))
     except ValueError:
-        return DEFAULT_IDLE_SECONDS
-    return seconds if seconds >= 0 else DEFAULT_IDLE_SECONDS
+        return default
+    return seconds if seconds >= 0 else default
 
 
 def address(location: str) -> str | None:

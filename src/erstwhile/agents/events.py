@@ -61,6 +61,9 @@ def read(given: bytes, at: int, folder: str) -> Report | None:
     # A delegate's "user" is the parent agent, and its conversation is not the session's.
     if kind is None or (payload.get("agent_id") and kind != "tool"):
         return None
+    # Gemini CLI reports this before every request, ahead of looking whether there is anything to compress.
+    if name == "PreCompress" and payload.get("trigger") == "auto":
+        return None
     here = Path(folder, _path(payload, "cwd"))
     transcript = _path(payload, "transcript_path")
     event = Event(kind, at, short(payload.get("session_id"), 900), str(here))

@@ -11,7 +11,7 @@ import time
 
 from erstwhile.agents import channel
 
-_HARD_DEADLINE = channel.DEADLINE + 0.2
+_HARD_DEADLINE = channel.deadline() + 0.2
 _PATIENCE = 0.3
 """Seconds that the resident process has to take an event, before the hook spools it too."""
 _AT_SESSION_END = 0.6
@@ -51,7 +51,7 @@ class _Call:
     def __init__(self) -> None:
         self._at = time.time_ns() // 1000
         self._started = time.monotonic()
-        self._allowed = channel.DEADLINE
+        self._allowed = channel.deadline()
         self._leaving = _thread.allocate_lock()
         self._output = b""
 

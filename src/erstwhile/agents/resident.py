@@ -137,7 +137,7 @@ class Resident:
     def _serve(self, line: socket.socket) -> None:
         try:
             with line, surviving("serving a hook"), suppress(ConnectionError):
-                line.settimeout(channel.DEADLINE)
+                line.settimeout(channel.deadline())
                 with line.makefile("rb") as request:
                     header, given = request.readline(10_000).split(), request.read(channel.LARGEST_INPUT)
                 if header[:1] == [self._edition] and not self.store_gone():
@@ -161,7 +161,7 @@ class Resident:
         output = b""
         # An agent allows little time at the end of a session, and there is nothing to tell it.
         if report and (report.event.kind != "end" or self._chores):
-            deadline = report.event.at / 1e6 + channel.DEADLINE
+            deadline = report.event.at / 1e6 + channel.deadline()
             if self._opened.wait(deadline - time.time()) and self._chores:
                 if report.event.kind == "prompt":
                     self._chores.warm.wait(deadline - _COLD_ANSWER - time.time())
