@@ -29,6 +29,7 @@ from erstwhile.store import records
 HERE = Path(__file__).parent
 FOLDS = 8
 DEPTH = 4
+DRILL_WEIGHT = 0.4
 
 THRESHOLDS = (0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9)
 CHOSEN = {"screen": 0.8, "judge": 0.8}
@@ -133,23 +134,31 @@ def nli_outputs(stores, texts):
         return np.array([cache[repr(pair)] for pair in texts])
 
 
-def fit(table, steps, directions):
+def fit(samples, table, directions, priors=None):
+    """Boosted trees. With `priors` they are a small correction to another model's scores."""
     settings = {
         **{"objective": "binary", "learning_rate": 0.06, "max_depth": DEPTH, "num_leaves": 12, "min_data_in_leaf": 12},
         **{"feature_fraction": 0.4, "lambda_l2": 3, "monotone_constraints": list(directions), "max_bin": 63},
         **{"seed": 0, "deterministic": True, "num_threads": 1, "verbose": -1, "use_missing": False},
     }
-    weights = np.where(steps > 1, 0.5, 1)  # two versions apart, a value may have returned
-    return lightgbm.train(settings, lightgbm.Dataset(table, steps > 0, weight=weights), 300)
+    if priors is not None:
+        settings |= {"num_leaves": 4, "feature_fraction": 1}
+    # Two versions apart, a value may have returned.
+    weights = [(DRILL_WEIGHT if one.group == "drills" else 1) * (0.5 if one.steps > 1 else 1) for one in samples]
+    start = None if priors is None else forest.logit(priors)
+    data = lightgbm.Dataset(table, [int(one.steps > 0) for one in samples], weight=weights, init_score=start)
+    return lightgbm.train(settings, data, 400 if priors is None else 100)
 
 
-def held_out(table, steps, folds, directions):
+def held_out(samples, table, directions, priors=None):
     """Each pair's score from a model that saw nothing of its fold."""
-    scores = np.zeros(len(table))
+    logits = np.zeros(len(table)) if priors is None else forest.logit(priors)
     for fold in range(FOLDS):
-        out = folds == fold
-        scores[out] = fit(table[~out], steps[~out], directions).predict(table[out])
-    return scores
+        out = np.array([one.fold == fold for one in samples])
+        seen = [one for one in samples if one.fold != fold]
+        booster = fit(seen, table[~out], directions, None if priors is None else priors[~out])
+        logits[out] += booster.predict(table[out], raw_score=True)
+    return 1 / (1 + np.exp(-logits))
 
 
 def report(title, samples, scores, outdated):
@@ -192,20 +201,19 @@ def main():
     samples, outdated = exams + short + drills, {"exams": in_exams, "short": in_short}
     print(f"{len(samples)} candidate pairs; outdated versions: {outdated}")
     table = np.array([one.signals for one in samples], np.float32)
-    steps, folds = np.array([one.steps for one in samples]), np.array([one.fold for one in samples])
-    screened = held_out(table, steps, folds, SIGNALS.values())
+    screened = held_out(samples, table, SIGNALS.values())
     report("Without NLI", samples, screened, outdated)
 
     kept = np.flatnonzero(screened >= QUALIFYING)
     judged = [samples[place] for place in kept]
     both = SIGNALS | NLI_SIGNALS
     wider = np.hstack([table[kept], nli_outputs(options.stores, [one.texts for one in judged])])
-    scores = held_out(wider, steps[kept], folds[kept], both.values())
+    scores = held_out(judged, wider, both.values(), screened[kept])
     report(f"With NLI on {len(kept)} pairs", judged, scores, outdated)
     if options.write:
         weights = {
-            "screen": packed(fit(table, steps, SIGNALS.values()), SIGNALS, CHOSEN["screen"]),
-            "judge": packed(fit(wider, steps[kept], both.values()), both, CHOSEN["judge"]),
+            "screen": packed(fit(samples, table, SIGNALS.values()), SIGNALS, CHOSEN["screen"]),
+            "judge": packed(fit(judged, wider, both.values(), screened[kept]), both, CHOSEN["judge"]),
         }
         forest.WEIGHTS.write_text(json.dumps(weights, separators=(",", ":")) + "\n")
     return samples, screened, judged, scores

@@ -11,13 +11,14 @@ from erstwhile.errors import ModelError
 from erstwhile.index import cards, stated
 from erstwhile.index.engine import Engine
 from erstwhile.knowledge import forest
+from erstwhile.knowledge.pairs import took_effect
 from erstwhile.knowledge.partners import Pair
 from erstwhile.store import ledger, links, passages, records
 from erstwhile.store.ledger import Suspect, Verdict
 from erstwhile.store.links import Link
 from erstwhile.types import Progress
 
-QUALIFYING = 0.05
+QUALIFYING = 0.15
 """The least promise with which a pair is worth the NLI model's time."""
 _AT_ONCE = 128
 
@@ -112,8 +113,9 @@ def _cases(engine: Engine, suspects: Sequence[Suspect]) -> list[_Case]:
             void.append(suspect)
             continue
         later, earlier, card = rows[suspect.later], rows[suspect.earlier], found[suspect.later_passage]
-        link = stated.link_to(later, (links.SUPERSEDES, earlier), cards.since(card), links.NOTICED)
-        cases.append(_Case(suspect, (earlier.text.strip(), later.text[slice(*cards.span(card))]), link))
+        text = later.text[slice(*cards.span(card))]
+        link = stated.link_to(later, (links.SUPERSEDES, earlier), took_effect(card, text), links.NOTICED)
+        cases.append(_Case(suspect, (earlier.text.strip(), text), link))
     if void:
         with store.writing():
             ledger.dequeue(store, void)
@@ -126,7 +128,8 @@ def _scores(engine: Engine, cases: Sequence[_Case], progress: Progress | None) -
         batch = cases[start : start + _AT_ONCE]
         cheap = np.array([np.frombuffer(case.suspect.signals, np.float32) for case in batch])
         read = np.array([verdict[3:] for verdict in _verdicts(engine, batch)], np.float32)
-        scores += forest.shipped("judge").score(np.hstack([cheap, read])).tolist()
+        promises = np.array([case.suspect.promise for case in batch])
+        scores += forest.shipped("judge").score(np.hstack([cheap, read]), promises).tolist()
         if progress:
             progress(len(scores), len(cases))
     return scores

@@ -1,5 +1,6 @@
 """The signals by which one passage is judged to replace another."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from erstwhile.index import cards
 from erstwhile.index.vectors import WORD_BYTES
 from erstwhile.knowledge.statements import Statement
-from erstwhile.knowledge.wording import BIT, NEWS, OTHERS
+from erstwhile.knowledge.wording import BIT, MONTHS, NEWS, OTHERS, WEEKDAYS
 from erstwhile.store.passages import Card
 from erstwhile.store.records import Row
 from erstwhile.types import DAY
@@ -48,6 +49,11 @@ NLI_SIGNALS = {"contradiction": 1, "entailment": -1}
 _QUANTITIES = frozenset(("number", "duration", "money", "percent", "size", "clock", "measure", "weekday", "date"))
 _DOUBT = BIT["hedge"] | BIT["question"] | BIT["same"] | BIT["bygone"] | BIT["besides"]
 _LATE_REPORT = 45 * DAY
+_DATE_AS_VALUE = re.compile(
+    r"\b(?:to|is|are|be|due|now) (?:on |now |the |next |this ){0,3}"
+    rf"(?:(?:\d\d?(?:st|nd|rd|th)? )?(?:{'|'.join(sorted(WEEKDAYS | MONTHS))})|tomorrow|\d+(?:st|nd|rd|th|[-/]\d))",
+    re.IGNORECASE,
+)
 
 
 @dataclass
@@ -78,12 +84,19 @@ class Passage:
         return [rarity * (0.1 if term.is_cue or term.kind in _QUANTITIES else 1) for term, rarity in terms]
 
 
+def took_effect(card: Card, text: str) -> int:
+    """From when a passage holds. A date that is its value, as in "the deadline is 3 May", is not its time."""
+    since = cards.since(card)
+    return card.at if since != card.at and _DATE_AS_VALUE.search(text) else since
+
+
 def in_world_order(one: Passage, other: Passage) -> tuple[Passage, Passage]:
     """Earlier, then later. News of a recent change still comes after a plain statement that was said before it."""
     first, second = sorted((one, other), key=lambda passage: (passage.row.at, passage.row.n))
-    lead = cards.since(first.card) - cards.since(second.card)
+    since = took_effect(first.card, first.text)
+    lead = since - took_effect(second.card, second.text)
     # Two things told in one sitting are told in order, unless the first has a date of its own.
-    comparable = second.row.at - first.row.at > DAY or cards.since(first.card) != first.row.at
+    comparable = second.row.at - first.row.at > DAY or since != first.row.at
     if lead > _LATE_REPORT or (lead > 0 and comparable and first.statement.cues & NEWS):
         return second, first
     return first, second
