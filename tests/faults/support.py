@@ -29,6 +29,8 @@ def whole_texts(location):
             assert store.rows("PRAGMA foreign_key_check") == []
         rows, cards = records.after_number(store, 0, 10**9), passages.after_id(store, 0, 10**9)
         assert {card.record for card in cards} == {row.n for row in rows}
+        retired = records.retired(store, None)
+        cards = [card for card in cards if card.record not in retired]
         holders = {}
         for card in cards:
             for term in card.posting().terms:

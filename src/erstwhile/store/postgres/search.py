@@ -102,7 +102,7 @@ class PostgresSearch:
         choices = self._choices(within)
         if not choices:
             return _ids(())
-        wanted = min(shortlist.long_length(limit, choices), max(_RESCORED, 3 * limit))
+        wanted = min(shortlist.long_length(limit, choices), max(min(10 * limit, _RESCORED), 3 * limit))
         bits = f"x'{shortlist.signs(vector).hex()}'"
         # The graph holds every passage, so the smaller the share that may be seen, the longer the walk.
         found = _ids(())
