@@ -186,6 +186,9 @@ def test_markdown_and_memory_files_are_indexed_as_they_change(warm):
     (own / "style.md").write_text("Prefers tabs.")
     chat.stop("Saved.")
     warm.until(lambda: sorted(current()) == [("Prefers tabs.", scope), ("The cache holds 900 entries.", scope)])
+    assert "900 entries" in warm.session("reader", "writer").start()
+    with Memory(warm.db) as memory:
+        assert memory.ingest(notes, scope=scope).added == 0
 
 
 GARBAGE = [

@@ -24,6 +24,13 @@ def test_it_starts_on_demand_privately_catches_up_and_leaves_when_idle(harness):
     assert stat.S_IMODE(socket.stat().st_mode) & 0o077 == 0
     with Memory(harness.db) as memory:
         harness.until(lambda: harness.warm() and not memory.recall("first words").lag.records)
+
+        def consolidated():
+            if not harness.pids():  # on a busy machine it may leave first
+                harness.warm()
+            return memory.engine.store.rows("SELECT 1 FROM bookmarks")
+
+        harness.until(consolidated)
     harness.until(lambda: not harness.pids())
     assert list(harness.runtime.iterdir()) == []
 
@@ -53,6 +60,16 @@ def test_it_is_replaced_when_outdated_killed_or_frozen_and_ends_with_its_store(h
     shutil.rmtree(Path(harness.db).parent)
     harness.until(lambda: not harness.pids())
     assert not Path(harness.db).parent.exists()
+
+
+def test_on_either_database_it_captures_and_makes_way_for_busier_stores(harness, location):
+    harness.db = location
+    harness.session("one").prompt("Said before the others came.")
+    assert harness.texts() == ["Said before the others came."]
+    for name in "abc":
+        (harness.runtime / f"{name}.sock").touch()
+        os.utime(harness.runtime / f"{name}.sock", (2**32, 2**32))
+    harness.until(lambda: not harness.pids())
 
 
 def test_a_locked_store_still_answers_and_the_turn_waits_masked(warm):

@@ -7,10 +7,15 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from erstwhile.errors import FormatError
+from erstwhile.index import writer
 from erstwhile.index.engine import Engine
+from erstwhile.ingest.files import READ_ERRORS, file_at
+from erstwhile.ingest.importer import ingest, resolved
 from erstwhile.ingest.keys import key
+from erstwhile.ingest.reader import File
+from erstwhile.ingest.readers import documents
 from erstwhile.ingest.spool import Event
+from erstwhile.ingest.versions import Version
 from erstwhile.language.projects import in_repository, project_scope
 from erstwhile.store import hooks
 from erstwhile.types import DAY, present
@@ -49,11 +54,21 @@ def import_changed(engine: Engine, *, rested: float, transcripts: bool = True) -
             hooks.set_stamp(engine.store, file.path, stamp)
 
 
-def _import(engine: Engine, file: hooks.Followed) -> None:
-    from erstwhile.ingest.importer import ingest
+def _import(engine: Engine, followed: hooks.Followed) -> None:
+    path = resolved(followed.path)
+    with suppress(*READ_ERRORS):  # gone or unreadable since it was looked at
+        if followed.scope and path.is_file() and Path(followed.path).name not in INSTRUCTION_FILES:
+            _import_as_agents(engine, file_at(path), followed.scope)
+        else:
+            ingest(engine, path, scope=followed.scope or None, wait=False)
 
-    with suppress(FormatError):  # gone or unreadable since it was looked at
-        ingest(engine, file.path, scope=file.scope or None, wait=False)
+
+def _import_as_agents(engine: Engine, file: File, scope: str) -> None:
+    """The importer takes a document for external, since it cannot know who wrote it. A hook saw who did."""
+    sections = [row | {"source": "agent"} for row in documents.READER.read(file) if isinstance(row, dict)]
+    version = Version(engine, file, sections, scope)
+    writer.write_many(engine, version.rows, wait=False)
+    version.finish()
 
 
 def _stamp(path: Path, *, document: bool) -> tuple[str, float]:
