@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from erstwhile.bench import metrics
@@ -34,7 +34,7 @@ class Check:
 def self_check(exam: Exam, folder: Path, seed: int = 0) -> list[Check]:
     """Plant each fault in turn. The exam needs several questions of each sort that a metric applies to."""
     with open_exam(exam, folder) as memory, Memory(folder / "empty.db") as empty:
-        sound: System = partial(attempt, memory, DEFAULT)
+        sound: System = cache(partial(attempt, memory, DEFAULT))
         faults: dict[str, tuple[System, Sequence[str]]] = {
             "shuffled ranking": (partial(_shuffled, memory, random.Random(seed)), _RANKING),
             "stale first": (partial(_stale_first, sound), ("stale_error", "as_of_accuracy")),
@@ -52,7 +52,8 @@ def self_check(exam: Exam, folder: Path, seed: int = 0) -> list[Check]:
             checks += _whole_set(fault, baseline, broken)
         honest, leaked = (control(system, exam.questions, seed) for system in (sound, partial(_leaked, sound)))
         checks.append(Check("leaked key", "control", honest, leaked, honest < _LEAK <= leaked))
-        return checks + list(_against_itself(baseline, list(map(sound, exam.questions))))
+        again = [attempt(memory, DEFAULT, question) for question in exam.questions]
+        return checks + list(_against_itself(baseline, again))
 
 
 def control(system: System, questions: Sequence[Question], seed: int = 0) -> float:

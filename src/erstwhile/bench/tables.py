@@ -33,7 +33,7 @@ def grid(label: str, scores: Mapping[str, Scores], names: Sequence[str]) -> Tabl
 
 
 def tables(scored: Scored) -> Iterator[Table]:
-    """Families beside the baselines, whole systems, verdicts, flagged questions and context."""
+    """Families beside the baselines, verdicts, flagged questions, context, and whole systems."""
     recall, tested = f"recall@{scored.k}", scored.systems[scored.tested]
     beside = [name for name in ("bm25", "vector", ORACLE) if name in scored.systems and name != scored.tested]
     families = {
@@ -43,14 +43,14 @@ def tables(scored: Scored) -> Iterator[Table]:
     }
     others = [f"{name} R@{scored.k}" for name in beside]
     yield grid("family", families, ["answerable", recall, "hit@1", "stale_error", "regret", *others])
-    ranking = [recall, "hit@1", *(f"{name}@{scored.k}" for name in ("ndcg", "mrr", "support"))]
-    overall = {system: scores["all"] for system, scores in scored.systems.items()}
-    yield grid("system", overall, [*ranking, "stale_error", "as_of_accuracy", "regret"])
     yield _listing("verdicts", {name: tested["all"][name] for name in _VERDICTS})
     if scored.flagged:
         yield grid("questions", scored.flagged, ["answerable", recall, "hit@1"])
     if scored.context:
         yield _listing("context", scored.context)
+    ranking = [recall, "hit@1", *(f"{name}@{scored.k}" for name in ("ndcg", "mrr", "support"))]
+    overall = {system: scores["all"] for system, scores in scored.systems.items()}
+    yield grid("system", overall, [*ranking, "stale_error", "as_of_accuracy", "regret"])
 
 
 def _listing(label: str, scores: Scores) -> Table:

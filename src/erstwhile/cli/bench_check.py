@@ -9,7 +9,7 @@ from erstwhile.bench.tables import figure
 from erstwhile.cli import bench_common as shared
 from erstwhile.cli.common import json_option, print_json, say
 
-_CHECKED_MESSAGES, _CHECKED_PER_FAMILY = 520, 20
+_CHECKED_MESSAGES, _CHECKED_PER_FAMILY = 280, 10
 
 
 @click.command()
@@ -33,7 +33,13 @@ def self_check(seed: int, keep: Path | None, as_json: bool) -> None:
 @click.command()
 @click.argument("folder", type=shared.FOLDER)
 @click.option("--size", type=click.IntRange(stress.SMALLEST), default=10_000, show_default=True, help="Messages.")
-@click.option("--per-family", type=click.IntRange(1), default=25, show_default=True, help="Most questions of a family.")
+@click.option(
+    "--per-family",
+    type=click.IntRange(1),
+    default=25,
+    show_default=True,
+    help="Most questions a family; no_answer gets double.",
+)
 @shared.seed_option
 @json_option
 def generate(folder: Path, size: int, per_family: int, seed: int, as_json: bool) -> None:

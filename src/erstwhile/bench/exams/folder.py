@@ -76,7 +76,7 @@ def _refuse_missing(place: str, cited: Iterable[str], known: Container[str]) -> 
 
 
 def _row(line: dict[str, Any]) -> dict[str, Any]:
-    optional = {name: line[name] for name in ("session", "speaker", "source", "scope") if name in line}
+    optional: dict[str, Any] = {name: line[name] for name in ("session", "speaker", "source", "scope") if name in line}
     said = {"ref": str(line["id"]), "text": _text(line["text"]), "at": instant(_text(line["at"]))}
     return {**said, "kind": "message", **optional}
 

@@ -13,7 +13,7 @@ from erstwhile.bench.papers import sit
 from erstwhile.recall.weights import adopt
 from erstwhile.types import Progress
 
-WEIGHTS = "weights.json"
+WEIGHTS = "weights.npz"
 _GUARDS = ("recall@10", "stale_error", "false_finds", "wrong_refusals")
 
 

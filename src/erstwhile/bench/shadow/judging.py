@@ -114,7 +114,7 @@ def _ask(llm: Llm, kind: str, shown: Line) -> str:
 
 
 def _answers(path: Path, allowed: Sequence[str], count: int) -> dict[int, str]:
-    answers = {}
+    answers: dict[int, str] = {}
     for place, line in read_lines(path):
         given = str(line.get("answer") or "").strip().lower()
         if given and given not in allowed:

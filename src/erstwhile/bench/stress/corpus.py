@@ -66,7 +66,7 @@ def _asked(story: Story, refs: list[str], counts: Counter[str], most: int) -> li
     questions = []
     for family, text, evidence, stale in story.questions:
         counts[family] += 1
-        if counts[family] <= most:
+        if counts[family] <= (most if evidence else 2 * most):
             cited = tuple(refs[place] for place in evidence), tuple(refs[place] for place in stale)
             questions.append(Question(f"{family}-{counts[family]}", family, text, START + timedelta(DAYS + 10), *cited))
     return questions
