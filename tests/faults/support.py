@@ -5,8 +5,10 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+from erstwhile import Memory
 from erstwhile.store import open_store, passages, records
 from erstwhile.store.protocol import View
+from erstwhile.upkeep.integrity import examine
 
 
 def start(program, *arguments, prefix=()):
@@ -23,6 +25,9 @@ def finish(program, *arguments, prefix=()):
 
 def whole_texts(location):
     """Every stored text, once the database is found sound and its indexes agree with its records."""
+    with Memory(location) as memory:
+        faults = examine(memory.engine)
+        assert faults.primary == faults.derived == []
     with closing(open_store(location)) as store, store.reading():
         if "://" not in str(location):
             assert store.rows("PRAGMA integrity_check") == [("ok",)]

@@ -78,7 +78,7 @@ class Machine(RuleBasedStateMachine):
             return "retired"
         if any(other.replaces == id for other in standing):
             return "superseded"
-        return "disputed" if note.disputes in self.notes else "current"
+        return "disputed" if note.disputes in self.notes and not self.notes[note.disputes].retired else "current"
 
     @initialize(rows=st.lists(st.tuples(words, days, scopes, sessions, sources), min_size=3, max_size=6))
     def begin(self, rows):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from erstwhile.errors import StoreError
 from erstwhile.store.protocol import Posting, View
 from erstwhile.store.shortlist import SIGN_BYTES, signs
 from erstwhile.store.sqlite.database import Database
@@ -18,6 +19,11 @@ _HEAD_FIELDS = [("id", "<i8"), ("at", "<i8"), ("voice", "<i4"), ("digest", "<i4"
 _SKETCH = np.dtype([*_HEAD_FIELDS, ("signs", "u1", (SIGN_BYTES,))])
 _NAMES = _SKETCH.names or ()
 _LOAD_ROWS = 100_000
+# Joined by SQLite, which is four times quicker than making a tuple of each row.
+_NEXT_SKETCHES = """
+    SELECT count(*), max(n), CAST(group_concat(sketch, '') AS BLOB)
+    FROM (SELECT n, sketch FROM sketches WHERE n > ? ORDER BY n LIMIT ?)
+"""
 _CACHED_POSTINGS = 40_000_000
 
 Rows = NDArray[np.signedinteger[Any]]
@@ -138,10 +144,11 @@ class Resident:
 
     def _load(self, snapshot: Snapshot, edition: int) -> Snapshot:
         chunks, last = [], snapshot.last_sketch
-        query = "SELECT n, sketch FROM sketches WHERE n > ? ORDER BY n LIMIT ?"
-        while rows := self._database.rows(query, last, _LOAD_ROWS):
-            chunks.append(b"".join([row[1] for row in rows]))
-            last = rows[-1][0]
+        while (found := self._database.rows(_NEXT_SKETCHES, last, _LOAD_ROWS)[0])[0]:
+            count, last, joined = found
+            if len(joined) != count * _SKETCH.itemsize:
+                raise StoreError(f"{self._database.location}: an index is damaged; run `erstwhile doctor --repair`")
+            chunks.append(joined)
         if not chunks:
             return snapshot
         sketches = np.frombuffer(b"".join(chunks), _SKETCH)
