@@ -37,9 +37,11 @@ DOUBTS = [
 PERSONAL = [
     (
         "Munich, Porto, Austin, Osaka, Leeds, Nairobi, Quito, Zurich, New York, Tallinn, Melbourne, Chennai",
-        "I live in {v}; We live in {v}; I'm based in {v}; I am living in {v}; My home is in {v}; I live in {v} with my dog",
+        "I live in {v}; We live in {v}; I'm based in {v}; I am living in {v}; My home is in {v}; "
+        "I live in {v} with my dog",
         "I moved to {v}{w}; We moved to {v}{w}; I just moved to {v}; I live in {v} now; I relocated to {v}{w}; "
-        "I've moved from {o} to {v}; I now live in {v}",
+        "I've moved from {o} to {v}; I now live in {v}; I no longer live in {o}; "
+        "Good news, we finally moved to {v}{w} and the unpacking is nearly done",
         "{p} moved to {v}{w}; {p} lives in {v}; {p} now lives in {v}",
         "I visited {v}{w}; I'm in {v} this week; I might move to {v}; Should I move to {v}?; I used to live in {v}; "
         "I'm planning to move to {v}; I went to {v}{w}; I'm staying in {v} for a few days; I'd love to live in {v}; "
@@ -70,6 +72,14 @@ PERSONAL = [
         "Our cache is {v}; We switched the analytics store to {v}",
         "We could migrate to {v}; Is {v} faster than {o}?; We also use {v} for reports; {o} was slow{w}; "
         "We are thinking of switching to {v}",
+    ),
+    (
+        "Thai food, jazz, Python, black tea, short answers, Firefox, trains, email",
+        "I prefer {v}; My favourite is {v}; I always use {v}; I like {v}; The user prefers {v}",
+        "I don't like {o} anymore; I no longer use {o}; I prefer {v} instead of {o} now; I've stopped using {o}; "
+        "I switched from {o} to {v}{w}",
+        "{p} prefers {v}; {p} no longer likes {o}",
+        "I also like {v}; I tried {v}{w}; I still prefer {o}; I didn't have time for {o}{w}",
     ),
     (
         ", ".join(PEOPLE),
@@ -114,7 +124,7 @@ def personal_chain(chance):
     return versions, [say(template, third) for template in (chance.choice(others), *chance.sample(misses, 2))]
 
 
-def drilled_chains(count=400):
+def drilled_chains(count=480):
     chance = random.Random(0)
     chains = []
     for number in range(count):

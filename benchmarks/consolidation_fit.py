@@ -32,7 +32,7 @@ DEPTH = 4
 DRILL_WEIGHT = 0.4
 
 THRESHOLDS = (0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9)
-CHOSEN = {"screen": 0.8, "judge": 0.8}
+CHOSEN = {"screen": 0.85, "judge": 0.85}
 
 
 @dataclass

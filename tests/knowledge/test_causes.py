@@ -53,6 +53,7 @@ def test_an_explanation_ties_an_event_to_its_cause_and_nearness_in_time_does_not
         ("It broke because of rain", ("It broke", "of rain")),
         ("Rain led to a leak", ("a leak", "Rain")),
         ("The cause of the leak was rain", ("the leak", "rain")),
+        ("Because of rain, it broke. Call Ada.", ("it broke", "of rain")),
         ("It was not caused by rain", None),
         ("Was it because of rain?", None),
         ("It rained and then it broke", None),

@@ -6,7 +6,7 @@ import pytest
 
 from erstwhile import ErstwhileError, Memory
 from erstwhile.errors import ModelError
-from erstwhile.knowledge import forest, statements
+from erstwhile.knowledge import consolidation, forest, statements
 from erstwhile.knowledge.pairs import NLI_SIGNALS, SIGNALS
 from erstwhile.language.terms import content_spans
 from erstwhile.models import Models, Nli
@@ -116,6 +116,13 @@ def test_the_budget_goes_to_the_likeliest_and_the_rest_wait(memory):
     assert states(memory, plain) == ["superseded", "current"]
     with pytest.raises(ErstwhileError, match="budget"):
         memory.consolidate(budget=-1)
+
+
+def test_in_a_large_backlog_the_plainest_changes_look_for_partners(memory, monkeypatch):
+    monkeypatch.setattr(consolidation, "MOST_SEARCHES", 1)
+    ids = told(memory, OLD, "The kettle is blue", NEW, "The shed has 2 doors")
+    assert memory.consolidate().passed_over == 3
+    assert memory.get(ids[0]).superseded_by == ids[2]
 
 
 def test_no_two_texts_are_judged_twice(memory, monkeypatch):

@@ -22,6 +22,8 @@ def command(budget: int | None, now: str | None, db: str | None, as_json: bool) 
         print_json(report)
         return
     say(f"Records examined: {report.examined:,}, in {report.seconds:.1f} s")
+    if report.passed_over:
+        say(f"The backlog was large, so {report.passed_over:,} of the least likely claims were passed over.")
     say(f"Pairs: {report.qualifying:,} qualifying, {report.probed:,} probed, {report.left:,} left")
     say(f"Links noticed: {report.superseded:,} superseded, {report.disputed:,} disputed, {report.causes:,} causal")
     say(f"Beliefs: {report.claims:,} inferred, {report.retired:,} retired")

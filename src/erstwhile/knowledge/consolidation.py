@@ -5,6 +5,7 @@ Every step commits with its bookmark, so a run can be stopped at any moment and 
 
 import time
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from erstwhile.errors import ModelError
@@ -15,10 +16,13 @@ from erstwhile.knowledge.explanations import noticed_causes
 from erstwhile.knowledge.retirement import retire_lapsed
 from erstwhile.language.fields import whole_number
 from erstwhile.store import ledger, links, records
+from erstwhile.store.records import Row
 from erstwhile.types import Progress, When, present
 
 LEAST_BUDGET, MOST_BUDGET = 120, 6_000
 """By default one pair is judged for each new record, within these bounds, so that a run costs what the news does."""
+MOST_SEARCHES = 30_000
+"""New records that look for partners in one run, unless the budget is larger still."""
 
 _STAGE = "links"
 _AT_ONCE = 500
@@ -30,6 +34,8 @@ class Consolidation:
 
     examined: int = 0
     """New records read."""
+    passed_over: int = 0
+    """Claims in a very large backlog that did not look for what they replace. Later ones can still replace them."""
     qualifying: int = 0
     probed: int = 0
     left: int = 0
@@ -50,7 +56,7 @@ def consolidate(engine: Engine, *, budget: int | None, now: When | None, progres
     report, started = Consolidation(), time.monotonic()
     if "noticed" not in engine.off:
         try:
-            _examine(engine, report, progress)
+            _examine(engine, report, max(MOST_SEARCHES, most or 0), progress)
         except ModelError as error:
             report.notices.append(f"new records were not examined, for want of vectors: {error}")
         _judge(engine, report, min(max(report.examined, LEAST_BUDGET), MOST_BUDGET) if most is None else most, progress)
@@ -61,7 +67,7 @@ def consolidate(engine: Engine, *, budget: int | None, now: When | None, progres
     return report
 
 
-def _examine(engine: Engine, report: Consolidation, progress: Progress | None) -> None:
+def _examine(engine: Engine, report: Consolidation, searches: int, progress: Progress | None) -> None:
     """Queue the pairs that new records form, and link the causes that they explain."""
     store = engine.store
     reached = ledger.bookmark(store, _STAGE)
@@ -70,26 +76,34 @@ def _examine(engine: Engine, report: Consolidation, progress: Progress | None) -
         return
     catch_up(engine, progress=progress)
     probes = partners.probe_vectors(engine)
+    searched = 0
     while reached < last:
         with store.reading():
             rows = [row for row in records.after_number(store, reached, _AT_ONCE) if row.n <= last]
+            report.examined += len(rows)
             retired = records.retired(store, None, [row.n for row in rows])
-            by_scope = defaultdict(list)
-            for row in rows:
-                if row.n not in retired:
-                    by_scope[row.scope].append(row)
-            suspects, causes = [], []
-            for scope, written in by_scope.items():
-                suspects += noticing.screened(list(partners.Finder(engine, scope, probes).pairs(written)))
-                causes += noticed_causes(engine, scope, written)
+            seekers = live = [row for row in rows if row.n not in retired]
+            if total > searches:  # spread them over the backlog; what one stretch does not use, the next may
+                seekers, surplus = partners.newsiest(live, searches * report.examined // total - searched)
+                searched += len(seekers)
+                report.passed_over += surplus
+            finders = ((partners.Finder(engine, scope, probes), some) for scope, some in _by_scope(seekers))
+            suspects = noticing.screened([pair for finder, some in finders for pair in finder.pairs(some)])
+            causes = [link for scope, some in _by_scope(live) for link in noticed_causes(engine, scope, some)]
         reached = rows[-1].n if rows else last
         with store.writing():
             ledger.enqueue(store, suspects)
             report.causes += noticing.save(engine, causes).total()
             ledger.set_bookmark(store, _STAGE, reached)
-        report.examined += len(rows)
         if progress:
             progress(report.examined, total)
+
+
+def _by_scope(rows: Sequence[Row]) -> Iterable[tuple[str, list[Row]]]:
+    grouped = defaultdict(list)
+    for row in rows:
+        grouped[row.scope].append(row)
+    return grouped.items()
 
 
 def _judge(engine: Engine, report: Consolidation, budget: int, progress: Progress | None) -> None:

@@ -34,6 +34,7 @@ _HINTS = (
 )
 """Every cue holds one of these, which are far quicker to look for."""
 _DOUBTED = re.compile(r"(?:\bnot|n['’]t|\bnever|\bmaybe|\bmight|\bmay|\bcould|\bif|\bperhaps)(?: \w+){0,2} $", re.I)
+_SENTENCE_END = re.compile(r"[.!](?=\s|$)|[?\n]")
 _CAUSE_OF = re.compile(r"cause of (.{1,200}?) (?:was|is) (.*)", re.IGNORECASE | re.DOTALL)
 _HAPPENED = [TRAITS.index(trait) for trait in ("past", "change", "trouble", "stop")]
 _RARE = 8
@@ -49,9 +50,13 @@ def sides(text: str) -> tuple[str, str] | None:
     cue = _CUE.search(text) if any(hint in lowered for hint in _HINTS) else None
     if not cue or _DOUBTED.search(text[max(0, cue.start() - 40) : cue.start()]):
         return None
-    before, after = text[: cue.start()], text[cue.end() :]
-    if re.match(r"[^.!\n]*\?", after):
+    stop = _SENTENCE_END.search(text, cue.end())
+    if stop and stop[0] == "?":
         return None
+    before, after = text[: cue.start()], text[cue.end() : stop.start() if stop else None]
+    if cue[1] and "," in after and before.rstrip()[-1:] in ("", ".", "!"):  # "Because of this, that."
+        cause, _, effect = after.partition(",")
+        return effect, cause
     if cue[0].lower().endswith("cause of") and (named := _CAUSE_OF.search(text, cue.start())):
         return named[1], named[2]
     return (before, after) if cue[1] else (after, before)
@@ -106,7 +111,7 @@ def _happenings(engine: Engine, explanation: Row, ids: list[int], until: int) ->
         if not (own and own.vector and card.vector and said_before and row.scope == explanation.scope):
             continue
         one, other = (np.frombuffer(vector, np.int8).astype(np.float32) for vector in (own.vector, card.vector))
-        cosine = float(one @ other / max(np.linalg.norm(one) * np.linalg.norm(other), 1))
+        cosine = float(one @ other) / max(float(np.linalg.norm(one) * np.linalg.norm(other)), 1)
         happened = np.frombuffer(card.profile, cards.PROFILE)["traits"][0, _HAPPENED].any()
         if cosine >= _LEAST_COSINE and happened and is_conversation(row) and _is_asserted(row.text):
             kept.append((card.id, row, cosine))

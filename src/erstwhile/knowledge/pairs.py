@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from erstwhile.index import cards
 from erstwhile.index.vectors import WORD_BYTES
-from erstwhile.knowledge.statements import Statement
+from erstwhile.knowledge.statements import Sentence, Statement
 from erstwhile.knowledge.wording import BIT, MONTHS, NEWS, OTHERS, WEEKDAYS
 from erstwhile.store.passages import Card
 from erstwhile.store.records import Row
@@ -48,6 +48,7 @@ NLI_SIGNALS = {"contradiction": 1, "entailment": -1}
 
 _QUANTITIES = frozenset(("number", "duration", "money", "percent", "size", "clock", "measure", "weekday", "date"))
 _DOUBT = BIT["hedge"] | BIT["question"] | BIT["same"] | BIT["bygone"] | BIT["besides"]
+_SIDE_STAGES = ("staging", "sandbox", "canary")
 _LATE_REPORT = 45 * DAY
 _DATE_AS_VALUE = re.compile(
     r"\b(?:to|is|are|be|due|now) (?:on |now |the |next |this ){0,3}"
@@ -126,7 +127,7 @@ def signals(earlier: Passage, later: Passage, best: float, crowd: float) -> list
         **_subjects(earlier, later, (old_matches, old_at), (new_matches, new_at)),
         **_values(old, new, similar),
         "environment_conflict": (old.environments != new.environments) + _differ(old.environments, new.environments),
-        "other_person": _other_person(was.about, now.about, same_speaker, bool(attributes)),
+        "other_person": _other_person(_about(was, new), _about(now, old), same_speaker, bool(attributes)),
         "same_speaker": same_speaker,
         "both_mine": mine,
         "same_session": (earlier.row.session is not None and earlier.row.session == later.row.session)
@@ -148,6 +149,13 @@ def signals(earlier: Passage, later: Passage, best: float, crowd: float) -> list
     for cue in _EARLIER_AGAINST:
         found[f"earlier_{cue}"] = bool(old.cues & BIT[cue]) + bool(was.cues & BIT[cue])
     return [found[name] for name in SIGNALS]
+
+
+def ruled_out(earlier: Passage, later: Passage, found: list[float]) -> bool:
+    """Whether the two are plainly about different people, things or stages, however alike they are otherwise."""
+    named = dict(zip(SIGNALS, found, strict=True))
+    stages = earlier.statement.environments ^ later.statement.environments
+    return named["other_person"] == 2 or bool(named["label_conflict"]) or not stages.isdisjoint(_SIDE_STAGES)
 
 
 def _matches(passage: Passage, other: Statement, nearest: list[float]) -> list[float]:
@@ -231,4 +239,10 @@ def _other_person(was: str, now: str, same_speaker: bool, personal: bool) -> int
     """2 where the two are surely about different people, 1 where another name may be the new holder of a role."""
     if not (was and now) or (was == now and (same_speaker or was != "me")):
         return 0
-    return 2 if personal or not OTHERS.isdisjoint((was, now)) else 1
+    return 2 if personal or {was, now} <= OTHERS | {"me"} else 1
+
+
+def _about(sentence: Sentence, other: Statement) -> str:
+    """Whom a sentence is about. An opening word that the other text uses as a common noun is nobody's name."""
+    is_noun = any(term.text == sentence.about and not term.kind for term in other.terms)
+    return "" if is_noun and sentence.about not in OTHERS else sentence.about

@@ -49,6 +49,13 @@ def is_conversation(row: Row) -> bool:
     return row.kind != Kind.DOC and len(row.text) <= LONGEST_NEWS and row.origin not in ("facts", beliefs.EXTRACTED)
 
 
+def newsiest(rows: Sequence[Row], most: int) -> tuple[list[Row], int]:
+    """Up to `most` of the rows that make a claim, the plainest changes first, and how many more there were."""
+    read = [(statements.read(row.text), row) for row in rows if is_conversation(row)]
+    ranked = sorted((one for one in read if one[0].is_claim), key=lambda one: -one[0].newsiness)
+    return [row for _, row in ranked[:most]], max(0, len(ranked) - most)
+
+
 class Finder:
     """Searches one scope. Make and use it inside one `reading` block."""
 
@@ -96,7 +103,9 @@ class Finder:
         for partner in self._loaded(list(chosen.values())):
             earlier, later = pairs.in_world_order(partner, seeker)
             if _is_whole(earlier):
-                yield Pair(earlier, later, pairs.signals(earlier, later, ranked[0], crowd))
+                signals = pairs.signals(earlier, later, ranked[0], crowd)
+                if not pairs.ruled_out(earlier, later, signals):
+                    yield Pair(earlier, later, signals)
 
     def _candidates(self, seeker: Passage) -> set[int]:
         search = self._search

@@ -70,6 +70,13 @@ class Statement:
         brief = len(self.terms) <= _LONGEST_PLAIN_CLAIM
         return bool(told and brief and not chatty and (self.values or (cues & BIT["state"] and len(told) == 1)))
 
+    @property
+    def newsiness(self) -> float:
+        """How plainly it tells of a change. It only orders claims, where there are too many to follow up."""
+        signs = (self.cues & NEWS).bit_count() + bool(self.cues & BIT["change"]) + bool(self.values)
+        doubts = (self.cues & (BIT["hedge"] | BIT["trip"] | BIT["social"] | BIT["you"])).bit_count()
+        return signs + 2 * bool(self.attributes) - doubts - len(self.terms) / 10
+
 
 def read(text: str) -> Statement:
     """Analyse one passage."""
@@ -167,7 +174,9 @@ def _about(tokens: list[str], names: set[str]) -> str:
             kin = [other.plain for other in following if other.plain in wording.OTHERS]
             return kin[0] if kin and analysed.bare in ("my", "our") else "me"
         if not place and analysed.stems and tokens[0][0].isupper() and analysed.bare not in CUE_BITS:
-            acts = following and CUE_BITS.get(following[0].bare, 0) & (NEWS | BIT["state"] | BIT["event"])
-            if analysed.plain not in NEVER_NAMES and (acts or analysed.plain in names):
+            verb = following[0].bare if following else ""
+            acts = verb in ("got", "just") or CUE_BITS.get(verb, 0) & (NEWS | BIT["state"] | BIT["event"])
+            could_be_name = analysed.plain not in NEVER_NAMES and not analysed.plain.endswith(("ally", "tly"))
+            if could_be_name and (acts or analysed.plain in names):
                 return analysed.plain
     return ""

@@ -1,4 +1,4 @@
-"""English wording that shows what sort of statement a sentence makes. It feeds a fitted model and decides nothing."""
+"""English wording that shows what sort of statement a sentence makes. Its cues feed a fitted model."""
 
 import re
 from functools import lru_cache
@@ -6,9 +6,9 @@ from functools import lru_cache
 _CUES = {
     "change": """changed switched moved shifted replaced swapped upgraded downgraded migrated raised lowered increased
         decreased reduced bumped doubled halved extended shortened renamed reassigned promoted relocated traded
-        rescheduled postponed updated transferred tightened loosened inherits inherited became moves switches
-        becomes replaces raising lowering switching scaled cut change switch raise lower increase reduce bump rename, took over,
-        takes over, taken over, taking over, handed over, went up, gone up, goes up, went down, down to, up to,
+        rescheduled postponed updated transferred tightened loosened inherits inherited became moves switches becomes
+        replaces raising lowering switching scaled cut change switch raise lower increase reduce bump rename, took
+        over, takes over, taken over, taking over, handed over, went up, gone up, goes up, went down, down to, up to,
         dropped to, pushed to, set the, put the, make it, turned up, turned down, brought forward""",
     "onwards": """now nowadays instead henceforth onwards onward effective officially anymore, from now, from today,
         from here, going forward, as of, these days, ever since, since then, no longer, no more, any more, for good,
@@ -21,8 +21,10 @@ _CUES = {
     "hedge": """might maybe perhaps possibly if could would should considering consider thinking wondering wondered
         hoping hope wish idea someday tempted toying proposal proposed proposes suggest suggests suggested recommend
         recommends want wants wanted reckons offered applied applying interview interviewing dream dreamt imagine
-        suppose eyeing almost nearly whether rumour rumor, one day, can we, id like, id love, looking at, looking for""",
-    "plan": "will ill gonna planning soon eventually, plan to, plans to, plan is, let me, going to, next year, next month, need to",
+        suppose eyeing almost nearly whether rumour rumor, one day, can we, id like, id love, looking at, looking
+        for""",
+    "plan": """will ill gonna planning soon eventually, plan to, plans to, plan is, let me, going to, next year, next
+        month, need to""",
     "trip": """trip visit visited visiting vacation holiday staying borrowed borrowing rental rented hotel conference
         tried trying tested testing trial experiment once flew weekend, for a, just for, this week, one off""",
     "denial": "not never nothing nobody dont doesnt didnt isnt wasnt wont havent hasnt, decided against",
