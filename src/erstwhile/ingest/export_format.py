@@ -1,0 +1,161 @@
+"""The lines of a JSON Lines export: a header, then one object for each row, which names its table.
+
+Times are ISO 8601, records are named by their ids, and a null column is left out. Hashes are hexadecimal text, since
+many JSON tools round numbers that large. Whatever is read is checked and masked as any other input is.
+"""
+
+import json
+import math
+import re
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from typing import Any
+
+from erstwhile import __version__
+from erstwhile.errors import FormatError, InputError
+from erstwhile.language.fields import MAX_TEXT, checked_text, masked_text, scope_path, storable, whole_number
+from erstwhile.language.secrets import mask_value
+from erstwhile.store.tables import Holds, Table, Value
+from erstwhile.types import from_micros, present, to_micros
+
+MARK, VERSION = "erstwhile_export", 1
+LONGEST_LINE = 7 * MAX_TEXT
+"""Enough for the longest record with every character escaped."""
+
+Line = dict[str, Any]
+
+_ID = re.compile(r"[a-z2-7]{16}")
+_HASH = re.compile(r"[0-9a-f]{16}")
+_MASKED_UNDER = {"value": "name", "fact_value": "fact_key"}
+"""A fact's key may be what shows its value to be a secret."""
+_OBJECTS = ("meta", "fields")
+_LONGEST_LABEL, _LONGEST_JSON = 10_000, 2_000_000
+
+
+def header(rows: int, scope: str) -> Line:
+    """The first line. `rows` is how many follow, by which a file that was cut short is known."""
+    written = from_micros(present()).isoformat()
+    return {MARK: VERSION, "written_by": f"erstwhile {__version__}", "at": written, "scope": scope, "rows": rows}
+
+
+def read_header(text: str) -> int:
+    """How many rows the header announces. An export that this version cannot read raises `FormatError`."""
+    try:
+        found = parsed(text)
+    except InputError:
+        raise FormatError("an export must start with its header, all on the first line") from None
+    version, rows = found.get(MARK), found.get("rows")
+    if isinstance(version, int) and version > VERSION:
+        raise FormatError(f"it is an export of format {version}, from a newer erstwhile; this one reads {VERSION}")
+    if version != VERSION:
+        raise FormatError(f"its header has {version!r:.40} where the number of its format should be")
+    return rows if isinstance(rows, int) else 0
+
+
+def parsed(text: str) -> Line:
+    """The object on one line."""
+    try:
+        found = json.loads(text)
+    except (ValueError, RecursionError):
+        raise InputError("line", "is broken or half-written JSON") from None
+    if not isinstance(found, dict):
+        raise InputError("line", "is not a JSON object")
+    return found
+
+
+def written(table: Table, row: tuple[Any, ...], ids: Mapping[int, str]) -> Line:
+    """The line for a row that holds the table's columns. `ids` names the records that it refers to."""
+    line: Line = {"table": table.name}
+    for (name, holds), value in zip(table.columns.items(), row, strict=True):
+        if value is not None:
+            line[name] = ids[value] if holds is Value.RECORD else _WRITERS.get(holds, _same)(value)
+    return line
+
+
+def read(table: Table, line: Line) -> Line:
+    """A line's values as they are stored, except that records are still named by their ids."""
+    row: Line = {}
+    for name, holds in table.columns.items():
+        if holds is Value.JSON and name in line:
+            row[name] = _json(name, line[name], row.get(_MASKED_UNDER.get(name, "")))
+        elif line.get(name) is not None:
+            row[name] = (
+                _READERS[holds](name, line[name]) if isinstance(holds, Value) else _one_of(name, line[name], holds)
+            )
+        elif name in table.optional:
+            row[name] = None
+        else:
+            raise InputError(name, "is missing")
+    return row
+
+
+def hash_text(key: int) -> str:
+    """A stored hash as an export spells it."""
+    return key.to_bytes(8, signed=True).hex()
+
+
+def read_hash(field: str, value: object) -> int:
+    """The reverse of `hash_text`."""
+    if not isinstance(value, str) or not _HASH.fullmatch(value):
+        raise InputError(field, "is not 16 hexadecimal digits")
+    return int.from_bytes(bytes.fromhex(value), signed=True)
+
+
+def _same(value: Any) -> Any:
+    return value
+
+
+def _id(field: str, value: object) -> str:
+    if not isinstance(value, str) or not _ID.fullmatch(value):
+        raise InputError(field, "is not an id")
+    return value
+
+
+def _one_of(field: str, value: object, allowed: tuple[str, ...]) -> object:
+    if value not in allowed:
+        raise InputError(field, f"{value!r:.80} is not one of {', '.join(allowed)}")
+    return value
+
+
+def _time(field: str, value: Any) -> int:
+    try:
+        micros = to_micros(datetime.fromisoformat(value))
+        from_micros(micros)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(field, f"{value!r:.80} is not an ISO 8601 time with its offset") from None
+    return micros
+
+
+def _real(field: str, value: object) -> float:
+    if not isinstance(value, int | float) or abs(value) > 1e300 or math.isnan(value):
+        raise InputError(field, f"{value!r:.80} is not a number")
+    return float(value)
+
+
+def _json(field: str, value: Any, key: str | None) -> str:
+    if field in _OBJECTS and not isinstance(value, dict):
+        raise InputError(field, f"expected an object, not {type(value).__name__}")
+    try:
+        masked = mask_value(value) if key is None else next(iter(mask_value({key: value}).values()))
+        text = storable(json.dumps(masked, ensure_ascii=False, allow_nan=False))
+    except (ValueError, RecursionError) as error:
+        raise InputError(field, f"cannot be kept as JSON: {error}") from None
+    return checked_text(field, text, _LONGEST_JSON)
+
+
+_WRITERS: dict[Holds, Callable[[Any], Any]] = {
+    Value.TIME: lambda micros: from_micros(micros).isoformat(),
+    Value.JSON: json.loads,
+    Value.HASH: hash_text,
+}
+_READERS: dict[Value, Callable[[str, Any], Any]] = {
+    Value.TEXT: masked_text,
+    Value.LABEL: lambda field, value: "" if value == "" else masked_text(field, value, _LONGEST_LABEL),
+    Value.ID: _id,
+    Value.RECORD: _id,
+    Value.SCOPE: lambda field, value: scope_path(value, field),
+    Value.TIME: _time,
+    Value.NUMBER: lambda field, value: whole_number(field, value, -(2**63), 2**63 - 1),
+    Value.REAL: _real,
+    Value.HASH: read_hash,
+}

@@ -1,0 +1,238 @@
+"""Delete records and agenda entries for good. `forget` does this, and so does a merge with a store that forgot."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from erstwhile.store import activity, beliefs, links, passages, records, state, tables
+from erstwhile.store.links import Link
+from erstwhile.store.protocol import Store
+from erstwhile.store.records import Row, key_of
+from erstwhile.store.scopes import Condition, at_or_under
+from erstwhile.types import present
+
+_UNSCRUBBED = "unscrubbed"
+_PAGE = 500
+_FILES = ("imported_files", "hook_files")
+_SHORTEST_QUOTE = 4
+"""In words. Fewer, such as a path, may well be in a message and a plan without one coming from the other."""
+_WORDS_OF = {
+    "intentions": ("text", "record"),
+    "priorities": ("text", "record"),
+    "work_states": ("fields", "NULL"),
+    "work_items": ("text", "NULL"),
+}
+
+
+class Entry(NamedTuple):
+    """An intention, a priority, one version of a working state or a work item, with all the text that it holds."""
+
+    table: str
+    id: str
+    scope: str
+    session: str | None
+    at: int
+    record: int | None
+    texts: tuple[str, ...]
+
+
+def tombstone(table: str, id: str, at: int) -> int:
+    """The key that keeps an entry from coming back. A work item's id is its words, which a new plan may use again."""
+    return key_of(f"{id} {at}" if table == "work_items" else id)
+
+
+def entries(store: Store, scope: str = "") -> list[Entry]:
+    """Everything on the agenda at or under `scope`."""
+    inside, values = at_or_under(scope)
+    more = defaultdict(list)
+    for id, evidence in store.rows("SELECT priority, evidence FROM priority_closures"):
+        more[id].append(evidence)
+    for id, *trigger in store.rows("SELECT id, event, fact_key, fact_value FROM intentions"):
+        more[id] += filter(None, trigger)
+    found = []
+    for table, (words, record) in _WORDS_OF.items():
+        query = f"SELECT id, scope, session, at, {record}, {words} FROM {table} WHERE {inside} ORDER BY at, id"
+        for id, own_scope, session, at, number, text in store.rows(query, *values):
+            texts = strings(json.loads(text), but="status") if words == "fields" else [text]
+            found.append(Entry(table, id, own_scope, session, at, number, (*texts, *more[id])))
+    return found
+
+
+def matching(scope: str, session: str | None, origins: Sequence[str], ids: Sequence[str]) -> Condition:
+    """The condition for records at or under `scope` that meet the other tests given.
+
+    An origin matches itself and its parts: the lines of a file, the files of a folder.
+    """
+    condition, values = at_or_under(scope)
+    if session is not None:
+        condition, values = f"{condition} AND session = ?", [*values, session]
+    if ids:
+        condition, values = f"{condition} AND id IN ?", [*values, list(ids)]
+    if origins:
+        tests = [_is_part("origin", origin) for origin in origins]
+        condition += f" AND ({' OR '.join(test for test, _ in tests)})"
+        values += [value for _, own in tests for value in own]
+    return condition, values
+
+
+def rows_of(store: Store, numbers: Sequence[int]) -> Iterator[Row]:
+    """Records by number, without holding them all."""
+    for start in range(0, len(numbers), _PAGE):
+        yield from sorted(records.by_numbers(store, numbers[start : start + _PAGE]).values())
+
+
+def numbers_where(store: Store, selected: Condition) -> list[int]:
+    """The selected records, in said order."""
+    return [n for (n,) in store.rows(f"SELECT n FROM records WHERE {selected[0]} ORDER BY at, n", *selected[1])]
+
+
+def with_derived(store: Store, numbers: Sequence[int], chosen: Iterable[Entry] = ()) -> tuple[list[int], list[Entry]]:
+    """Records and entries, with the beliefs drawn from those records and the entries that repeat their words."""
+    doomed = list(dict.fromkeys([*numbers, *beliefs.derived_from(store, numbers)]))
+    agenda, taken = entries(store) if doomed else [], {entry.id: entry for entry in chosen}
+    by_place: dict[tuple[str, str | None], dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
+    members = set(doomed)
+    for entry in agenda:
+        if entry.record in members:
+            taken[entry.id] = entry
+        for text in entry.texts if entry.record is None else ():
+            by_place[entry.scope, entry.session][_level(text)].append(entry)
+    for row in rows_of(store, doomed) if by_place else ():
+        said = _level(row.text)
+        quoting = list(by_place.get((row.scope, None), {}).get(said, ()))
+        for text, holders in by_place.get((row.scope, row.session), {}).items() if row.session else ():
+            if text == said or _quotes(said, text) or _quotes(text, said):
+                quoting += holders
+        taken |= {entry.id: entry for entry in quoting}
+    return doomed, list(taken.values())
+
+
+def erase(store: Store, numbers: Sequence[int], agenda: Sequence[Entry]) -> None:
+    """Inside a write: delete records and entries, and leave their tombstones. `scrub` must follow the commit."""
+    bridges, now = _bridges(store, set(numbers)), present()
+    for start in range(0, len(numbers), _PAGE):
+        _erase_records(store, list(numbers[start : start + _PAGE]), now)
+    links.add(store, bridges)
+    tables.insert(store, "forgotten", [(tombstone(entry.table, entry.id, entry.at), now) for entry in agenda])
+    for table in _WORDS_OF:
+        store.run(f"DELETE FROM {table} WHERE id IN ?", [entry.id for entry in agenda if entry.table == table])
+    _drop_mentions(store, [entry.id for entry in agenda])
+    state.save_setting(store, _UNSCRUBBED, str(now))
+
+
+def erase_names(store: Store, scope: str, session: str | None, origins: Sequence[str]) -> int:
+    """Inside a write: remove the name of a scope, a session or a file from the rows that only mention it."""
+    inside, values = at_or_under(scope)
+    if origins:
+        tests = [_is_part("path", origin) for origin in origins]
+        return sum(store.run(f"DELETE FROM {table} WHERE {test}", *own) for test, own in tests for table in _FILES)
+    if session is None:
+        return sum(store.run(f"DELETE FROM {table} WHERE {inside}", *values) for table in ("inheritances", *_FILES))
+    changes = (
+        f"DELETE FROM inheritances WHERE {inside}",
+        f"UPDATE work_changes SET session = NULL WHERE item IN (SELECT id FROM work_items WHERE {inside})",
+    )
+    return sum(store.run(f"{change} AND session = ?", *values, session) for change in changes)
+
+
+def erase_questions(store: Store, scope: str, session: str | None, holds: Callable[[str], bool]) -> int:
+    """Inside a write: delete the logged questions that pass a test, and count them."""
+    inside, values = matching(scope, session, (), ())
+    logged = store.rows(f"SELECT id, question FROM queries WHERE {inside}", *values)
+    return activity.drop(store, [id for id, question in logged if holds(question)], [])
+
+
+def buried_by(store: Store, keys: set[int]) -> tuple[list[int], list[Entry]]:
+    """The records and entries that these tombstones are of."""
+    numbers = set(records.known_keys(store, list(keys)).values())
+    for page in tables.pages(store, "records", ("n",), ("n", "id"), size=20_000):
+        numbers.update(n for n, id in page if key_of(id) in keys)
+    return sorted(numbers), [entry for entry in entries(store) if tombstone(entry.table, entry.id, entry.at) in keys]
+
+
+def is_unscrubbed(store: Store) -> bool:
+    """Whether a deletion was committed and then interrupted before its bytes were wiped."""
+    return state.setting(store, _UNSCRUBBED) is not None
+
+
+def scrub(store: Store) -> None:
+    """Outside any transaction: wipe the bytes of what has been erased, if any may be left."""
+    if (mark := state.setting(store, _UNSCRUBBED)) is not None:
+        store.scrub()
+        store.run("DELETE FROM settings WHERE name = ? AND value = ?", _UNSCRUBBED, mark)
+
+
+def _erase_records(store: Store, numbers: list[int], now: int) -> None:
+    ids = list(records.ids_of(store, numbers).values())
+    keys = [key for (key,) in store.rows("SELECT key FROM record_keys WHERE record IN ?", numbers)]
+    tables.insert(store, "forgotten", [(key, now) for key in (*map(key_of, ids), *keys)])
+    voices = store.rows("SELECT DISTINCT scope, coalesce(speaker, ''), source, kind FROM records WHERE n IN ?", numbers)
+    passages.delete(store, numbers)
+    store.run("DELETE FROM records WHERE n IN ?", numbers)
+    _drop_mentions(store, ids)
+    for voice in voices:
+        same = "scope = ? AND coalesce(speaker, '') = ? AND source = ? AND kind = ?"
+        if first := store.rows(f"SELECT at FROM records WHERE {same} ORDER BY at LIMIT 1", *voice):
+            store.run(f"UPDATE voices SET first_at = ? WHERE {same}", first[0][0], *voice)
+        else:
+            store.run(f"DELETE FROM voices WHERE {same}", *voice)
+
+
+def _drop_mentions(store: Store, ids: list[str]) -> None:
+    """A question that brought something up is likely to hold its words."""
+    activity.drop(store, [], ids)
+    store.run("DELETE FROM inheritances WHERE item IN ?", ids)
+
+
+def _bridges(store: Store, doomed: set[int]) -> list[Link]:
+    """Links across the gaps in chains of versions, so that an old value does not become current again."""
+    replacing = [link for link in links.touching(store, list(doomed)) if link.kind == links.SUPERSEDES]
+    onward = defaultdict(list)
+    for link in replacing:
+        onward[link.earlier].append(link)
+    bridges = []
+    for first in (link for link in replacing if link.earlier not in doomed):
+        open_ends, seen = [first._replace(basis=_basis(first), review=None, reviewed_at=None)], {first.earlier}
+        while open_ends:
+            link = open_ends.pop()
+            if link.later in seen:
+                continue
+            seen.add(link.later)
+            if link.later in doomed:
+                open_ends += [_joined(link, step) for step in onward[link.later]]
+            else:
+                bridges.append(link)
+    return bridges
+
+
+def _basis(*steps: Link) -> str:
+    return links.NOTICED if any(step.is_guess for step in steps) else links.STATED
+
+
+def _joined(link: Link, step: Link) -> Link:
+    """One link for two. The earlier value still ends when it did."""
+    confidence = min(link.confidence, step.confidence)
+    return link._replace(later=step.later, basis=_basis(link, step), at=max(link.at, step.at), confidence=confidence)
+
+
+def _is_part(column: str, whole: str) -> Condition:
+    starts = [whole + mark for mark in (":", "#", "/", "\\")]
+    return f"({column} = ? OR substr({column}, 1, {len(whole) + 1}) IN ?)", [whole, starts]
+
+
+def _level(text: str) -> str:
+    return " ".join(text.casefold().split()).rstrip(".…")
+
+
+def _quotes(whole: str, part: str) -> bool:
+    return part in whole and part.count(" ") + 1 >= _SHORTEST_QUOTE
+
+
+def strings(value: Any, but: str | None = None) -> list[str]:
+    """The texts in JSON-like data, without its keys or what is under the key `but`."""
+    if isinstance(value, dict):
+        value = [item for name, item in value.items() if name != but]
+    if isinstance(value, list):
+        return [text for item in value for text in strings(item, but)]
+    return [value] if isinstance(value, str) else []

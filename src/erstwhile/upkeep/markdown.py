@@ -1,0 +1,95 @@
+"""A store as one Markdown document. Stored text is escaped, so that no viewer acts on its markup."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import TypeVar
+
+from erstwhile.agenda.intentions import Intentions
+from erstwhile.agenda.priorities import Priorities
+from erstwhile.agenda.work import FIELDS, Work
+from erstwhile.index import standing
+from erstwhile.index.engine import Engine
+from erstwhile.knowledge.facts import Facts
+from erstwhile.language.display import printable
+from erstwhile.store import records, scopes, tables
+from erstwhile.types import Progress, Record, State
+
+# Enough to keep out HTML, links, images and fences, while identifiers and paths stay as they were written.
+_MARKUP = re.compile(r"<(?=[A-Za-z/!?])|(?<=\])[(\[:]|\\(?=[^\w\s])|&(?=#?\w{1,32};)")
+_MOST_SESSIONS = 1_000
+_Item = TypeVar("_Item")
+
+
+def document(engine: Engine, scope: str, progress: Progress | None = None) -> Iterator[str]:
+    """The pieces of the document for what is at or under `scope`. Call it inside `reading`."""
+    yield f"# Memory{f' of {_inline(scope)}' if scope else ''}\n\nTimes are in {engine.settings.zone}.\n"
+    for title, lines in _summaries(engine, scope).items():
+        if lines:
+            yield f"\n## {title}\n\n" + "".join(f"- {line}\n" for line in lines)
+    selected, done, heading = scopes.at_or_under(scope), 0, None
+    total = tables.count(engine.store, "records", selected)
+    for rows in records.pages(engine.store, selected):
+        for record in standing.described(engine, rows):
+            place = " · ".join(filter(None, (_time(engine, record.at)[:10], record.scope, record.session)))
+            if place != heading:
+                yield f"\n## {_inline(heading := place)}\n"
+            yield _record(engine, record)
+        done += len(rows)
+        if progress:
+            progress(done, total)
+
+
+def _summaries(engine: Engine, scope: str) -> dict[str, list[str]]:
+    def own(items: Iterable[_Item]) -> list[_Item]:
+        return [item for item in items if scopes.contains(scope, getattr(item, "scope", None) or "")]
+
+    priorities, work = Priorities(engine), Work(engine)
+    states = own(work.latest(scope=scope, limit=_MOST_SESSIONS))
+    return {
+        "Priorities": [
+            _inline(f"{one.text} (closed: {one.evidence})" if one.evidence else one.text)
+            for one in own([*priorities.open(scope=scope), *priorities.closed(scope=scope)])
+        ],
+        "Intentions": [
+            _inline(f"{one.text} ({one.status}{f', {_time(engine, one.due_at)}' if one.due_at else ''})")
+            for one in own(Intentions(engine).all(scope=scope))
+        ],
+        "Working state": [
+            _inline(f"{one.session}, {field.replace('_', ' ')}: {_plain(value)}")
+            for one in states
+            for field in FIELDS
+            if (value := getattr(one, field))
+        ],
+        "Work items": [_inline(f"{one.text} ({one.status})") for one in own(work.items(scope=scope))],
+        "Facts": [
+            _inline(f"{one.key}: {_plain(one.value)} (since {_time(engine, one.valid_from)})")
+            for one in own(Facts(engine).all(scope=scope))
+        ],
+    }
+
+
+def _record(engine: Engine, record: Record) -> str:
+    notes = [_time(engine, record.at)[11:], record.source, record.kind, f"`{record.id}`"]
+    if record.state != State.CURRENT:
+        notes.append(f"**{record.state}**" + (f" by `{record.superseded_by}`" if record.superseded_by else ""))
+    speaker = f"**{_inline(record.speaker)}** · " if record.speaker else ""
+    quoted = "".join(f"> {line}\n" for line in _escaped(record.text).split("\n"))
+    return f"\n{speaker}{' · '.join(notes)}\n\n{quoted}"
+
+
+def _escaped(text: str) -> str:
+    return _MARKUP.sub(lambda found: {"<": "&lt;", "&": "&amp;"}.get(found[0], "\\" + found[0]), printable(text))
+
+
+def _inline(text: str) -> str:
+    return _escaped(" ".join(text.split()))
+
+
+def _plain(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _time(engine: Engine, instant: datetime) -> str:
+    return instant.astimezone(engine.settings.zone).strftime("%Y-%m-%d %H:%M")
