@@ -1,5 +1,7 @@
 """Local models (encoder, reranker, contradiction judge) and the optional LLM. docs/models.md is the manual."""
 
+import os
+
 from erstwhile.models.catalogue import MULTILINGUAL_ENCODER
 from erstwhile.models.cross import Nli, Reranker
 from erstwhile.models.encoder import Encoded, Encoder
@@ -18,3 +20,6 @@ __all__ = [
     "Reranker",
     "stock_encoder_rate",
 ]
+
+# Left alone, onnxruntime writes a device id and a queue of usage events as soon as it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
