@@ -1,52 +1,80 @@
-"""Run one query."""
+"""Run one query: each part is inquired into and ordered, and the parts take turns in the result."""
 
-import numpy as np
+from itertools import zip_longest
 
-from erstwhile.errors import ModelError
-from erstwhile.index import cards, standing
 from erstwhile.index.engine import Engine
-from erstwhile.index.vectors import quantised
-from erstwhile.language.terms import terms
+from erstwhile.language.questions import split_parts
+from erstwhile.recall import history, ordering, verdict
+from erstwhile.recall.hyde import hypothetical
+from erstwhile.recall.inquiry import Findings, Inquiry, inquire
+from erstwhile.recall.presenting import Ranked, make_hits, make_reading
 from erstwhile.recall.query import Query
-from erstwhile.recall.results import Hit, Lag, Reading, Recall, Verdict
-from erstwhile.store import passages, records
-from erstwhile.types import State
+from erstwhile.recall.results import Lag, Recall, Verdict
+from erstwhile.recall.scene import Scene, open_scene
+from erstwhile.recall.weights import in_force
+from erstwhile.store import imports, passages
 
 
 def recall(engine: Engine, query: Query) -> Recall:
     """Answer a query from one snapshot of the store."""
-    store = engine.store
-    try:
-        vector, notices = quantised(engine.encoder().encode([query.question])[0].vector), []
-    except ModelError as error:
-        vector, notices = None, [f"searched by keyword only: {error}"]
-    with store.reading():
-        search = store.search(query.view)
-        wanted = list(set(terms(query.question)))
-        weights = [float(np.log(1 + search.size / (n + 0.5))) for n in search.frequencies(wanted)]
-        proposed = {"keyword": search.matching(wanted, weights, query.k + 30).tolist()}
-        proposed["semantic"] = [] if vector is None else search.nearest(vector, query.k + 30).tolist()
-        scored = []
-        for card in passages.by_ids(store, list({*proposed["keyword"], *proposed["semantic"]})):
-            held = set(memoryview(card.terms).cast("I"))
-            score = sum(w for t, w in zip(wanted, weights, strict=True) if t in held) / max(sum(weights), 1e-9)
-            if vector is not None and card.vector:
-                score += float(np.frombuffer(card.vector, np.int8) @ vector.astype(np.float32)) / 301_056
-            scored.append((score, card))
-        best = {card.record: (score, card) for score, card in sorted(scored)}
-        standings = standing.standings(engine, list(best), query.view.now)
-        old = {n for n, found in standings.items() if found.state == State.SUPERSEDED}
-        order = sorted((n for n in best if query.history or n not in old), key=lambda n: (n in old, -best[n][0]))
-        rows = records.by_numbers(store, order[: query.k])
-        hits = []
-        for rank, n in enumerate(order[: query.k], 1):
-            score, card = best[n]
-            span = cards.span(card)
-            paths = tuple(name for name, ids in proposed.items() if card.id in ids)
-            fields = rows[n].fields() | standing.labels(engine, standings.get(n), cards.since(card))
-            hits.append(
-                Hit(**fields, rank=rank, score=score, paths=paths, passage=rows[n].text[slice(*span)], span=span)
-            )
-        strength = min(max(hits[0].score / 1.5, 0), 1) if hits else 0.0
-        verdict = Verdict.FOUND if strength > 0.6 else Verdict.WEAK if strength > 0.2 else Verdict.NOTHING
-        return Recall(verdict, strength, hits, Reading(), Lag(passages.count_unencoded(store)), None, tuple(notices))
+    notices: list[str] = []
+    imagined = hypothetical(engine, query.question, notices)
+    with open_scene(engine, query, notices) as scene:
+        weights = in_force(engine)
+        hyde = scene.encoder.encode([imagined])[0].vector if imagined and scene.encoder else None
+        texts = [query.question] if "ranking" in engine.off else split_parts(query.question)
+        inquiries = [inquire(scene, weights, text, hyde=hyde) for text in texts]
+        ranked = [inquiry.findings and _ranked(scene, inquiry, inquiry.findings, notices) for inquiry in inquiries]
+        parts = [part for part in ranked if part]
+        rows = [part.rows(verdict.JUDGED) if part else [] for part in ranked]
+        strengths = [
+            verdict.strength(weights, part.inquiry, part.findings, first) if part and first else 0.0
+            for part, first in zip(ranked, rows, strict=True)
+        ]
+        strength = round(sum(strengths) / len(strengths), 4)
+        judged = verdict.verdict_for(weights, strength)
+        weakest = strengths.index(min(strengths))
+        if judged == Verdict.FOUND and verdict.verdict_for(weights, strengths[weakest]) == Verdict.NOTHING:
+            judged = Verdict.WEAK
+        return Recall(
+            verdict=judged,
+            strength=strength,
+            hits=make_hits(scene, weights, _merged(parts)[: query.k]),
+            reading=make_reading(scene, inquiries),
+            lag=_lag(scene),
+            missing=None if judged == Verdict.FOUND else verdict.missing(inquiries[weakest], rows[weakest]),
+            notices=tuple(dict.fromkeys(notices)),
+        )
+
+
+def _ranked(scene: Scene, inquiry: Inquiry, findings: Findings, notices: list[str]) -> Ranked:
+    scores = ordering.final_scores(scene, inquiry, findings, notices)
+    numbers = findings.candidates.pool.records.tolist()
+    order = [numbers[row] for row in ordering.in_order(scene, inquiry, findings, scores)]
+    versions = history.Versions(
+        findings.candidates.standings, dict(zip(numbers, findings.table.since.tolist(), strict=True))
+    )
+    version = "past" if {"history_rule", "ranking"} & scene.off else history.wanted(scene, inquiry)
+    # A repeat that was left out of the order may still be the version that has to lead.
+    allowed = {number for number, eligible in zip(numbers, findings.candidates.eligible, strict=True) if eligible}
+    if not {"history_rule", "ranking"} & scene.off:
+        order = history.arranged(order, allowed, versions, version, findings.table.target)
+    return Ranked(inquiry, findings, scores, versions.standings, order, version is not None)
+
+
+def _merged(parts: list[Ranked]) -> list[tuple[int, Ranked]]:
+    finder: dict[int, Ranked] = {}
+    for turn in zip_longest(*(part.order for part in parts)):
+        for number, part in zip(turn, parts, strict=True):
+            if number is not None:
+                finder.setdefault(number, part)
+    order = list(finder)
+    if not any(part.asks_for_past for part in parts):
+        order = history.capped(order, {n: found for part in parts for n, found in part.standings.items()})
+    return [(number, finder[number]) for number in order]
+
+
+def _lag(scene: Scene) -> Lag:
+    store, view = scene.engine.store, scene.query.view
+    unencoded = passages.count_unencoded(store, list(scene.voices) if view.scope else None, view.now)
+    return Lag(unencoded, imports.seconds_behind(store, view.scope))

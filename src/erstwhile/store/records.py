@@ -108,6 +108,12 @@ def ids_of(store: Store, numbers: Sequence[int]) -> dict[int, str]:
     return dict(store.rows("SELECT n, id FROM records WHERE n IN ?", list(numbers)))
 
 
+def in_sessions(store: Store, numbers: Sequence[int], sessions: Sequence[str]) -> list[int]:
+    """Those of `numbers` that were said in one of `sessions`."""
+    rows = store.rows("SELECT n, session FROM records WHERE n IN ?", list(numbers))
+    return [number for number, session in rows if session in sessions]
+
+
 def expiries(store: Store, numbers: Sequence[int]) -> dict[int, int]:
     """When each of those records that have a lifetime runs out."""
     if not store.rows("SELECT 1 FROM records WHERE expires_at IS NOT NULL LIMIT 1"):

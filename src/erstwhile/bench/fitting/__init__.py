@@ -1,0 +1,32 @@
+"""Fit recall's weights: from nothing on labelled exams (`shipped`), or a correction on a user's own exam (`refit`)."""
+
+from collections.abc import Sequence
+
+from erstwhile.bench.exams import Question
+from erstwhile.bench.fitting import calibration, training
+from erstwhile.bench.fitting.examples import collect
+from erstwhile.bench.fitting.networks import Recipe
+from erstwhile.errors import InputError
+from erstwhile.memory import Memory
+from erstwhile.recall.weights import SHIPPED, Weights, load
+
+_CORRECTION = Recipe(hidden=0, members=1, epochs=30, batch=16, rate=0.005, decay=0.0, linear_decay=0.3)
+
+
+def refit(memory: Memory, questions: Sequence[Question]) -> Weights:
+    """The shipped weights with a linear correction to the order, and new verdict thresholds, for one store.
+
+    A few dozen questions cannot carry more than that.
+    """
+    shipped = load(SHIPPED)
+    examples = list(collect(memory, questions, shipped))
+    if not any(example.evidence.any() for example in examples):
+        raise InputError("questions", "no question's evidence is among its candidates, so there is nothing to fit")
+    own = memory.engine.encoder().fingerprint == str(shipped["encoder"])
+    prepared = [training.prepare(shipped, example, with_vector=own) for example in examples]
+    order = training.fit_order(examples, prepared, shipped.network("relevance"), shipped.network("order"), _CORRECTION)
+    fitted = Weights(shipped.arrays | training.parts_of("order", order))
+    trials = [calibration.try_out(fitted, example, with_vector=own) for example in examples]
+    return Weights(
+        fitted.arrays | {"thresholds": calibration.thresholds(fitted.network("verdict"), trials, shipped["thresholds"])}
+    )

@@ -1,0 +1,107 @@
+"""The history rule. It works on record numbers, in ranked order, and their standings.
+
+A superseded record never stands above what replaced it, and such records take at most two of the first five places.
+Where the question asks for the past, the version asked for leads instead.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from erstwhile.index.standing import Standing
+from erstwhile.language.questions import version_wanted
+from erstwhile.recall import ranking
+from erstwhile.recall.inquiry import Inquiry
+from erstwhile.recall.scene import Scene
+from erstwhile.types import State
+
+_FRONT, _OLD_IN_FRONT = 5, 2
+_PLAIN = Standing()
+
+
+@dataclass(frozen=True)
+class Versions:
+    """What is known of the candidates' succession, and from when each holds."""
+
+    standings: dict[int, Standing]
+    since: dict[int, int]
+
+    def of(self, number: int) -> Standing:
+        """One record's standing."""
+        return self.standings.get(number, _PLAIN)
+
+    def chain(self, number: int) -> list[int]:
+        """Every known version of a record, earliest first."""
+        found = [number]
+        for member in found:
+            found += [n for n in (*self.of(member).replaces, *self.of(member).replaced_by) if n not in found]
+        return sorted(
+            (n for n in found if n in self.since), key=lambda n: (self.since[n], not self.of(n).replaced_by, n)
+        )
+
+
+def wanted(scene: Scene, inquiry: Inquiry) -> str | None:
+    """`as_of`, one of `language.questions.version_wanted`, or None for the present."""
+    asked = inquiry.asked
+    if scene.query.as_of is not None:
+        return "as_of"
+    if scene.query.between:
+        return "past"
+    version = version_wanted(asked.text)
+    in_present = "present" in asked.cues and not version and not {"past", "as_of"} & asked.cues
+    if asked.target is None or asked.target == scene.moment or in_present or version == "sequence":
+        return version or ("past" if asked.windows and "past" in asked.cues else None)
+    state = inquiry.intent[ranking.STATE_INTENTS].sum() > inquiry.intent[ranking.INTENTS.index("event")]
+    return "as_of" if state or version == "previous" else "past"
+
+
+def arranged(
+    order: Sequence[int], allowed: set[int], versions: Versions, version: str | None, target: int
+) -> list[int]:
+    """`order` with each record's leading versions brought above it, and the other side of a dispute just below."""
+    placed: dict[int, None] = {}
+    for number in order:
+        if number not in versions.standings:
+            placed[number] = None
+        elif number not in placed:
+            for member in (number, *versions.of(number).disputes):
+                leaders = (
+                    _successors(member, versions) if version is None else _asked_for(member, versions, version, target)
+                )
+                placed.update(dict.fromkeys(n for n in (*leaders, member) if n in allowed))
+    return list(placed)
+
+
+def capped(order: Sequence[int], standings: dict[int, Standing]) -> list[int]:
+    """Hold surplus superseded records back until the first five places are filled, or drop them if they cannot be."""
+    front: list[int] = []
+    held: list[int] = []
+    old = 0
+    for place, number in enumerate(order):
+        if len(front) == _FRONT:
+            return [*front, *held, *order[place:]]
+        superseded = standings.get(number, _PLAIN).state == State.SUPERSEDED
+        old += superseded
+        (held if superseded and old > _OLD_IN_FRONT else front).append(number)
+    return front + held if len(front) == _FRONT else front
+
+
+def _successors(number: int, versions: Versions) -> list[int]:
+    """All that replaced a record, directly or not, each before whatever it replaced."""
+    done: dict[int, None] = {}
+    entered, stack = set(), [number]
+    while stack:
+        if stack[-1] in entered:
+            done[stack.pop()] = None
+        else:
+            entered.add(stack[-1])
+            stack += [n for n in versions.of(stack[-1]).replaced_by if n not in entered]
+    return list(done)
+
+
+def _asked_for(number: int, versions: Versions, version: str, target: int) -> list[int]:
+    chain = versions.chain(number)
+    if version == "as_of":
+        ends = {n: versions.of(n).valid_to for n in chain}
+        return [n for n, end in ends.items() if versions.since[n] <= target and (end is None or target < end)][-1:]
+    held = [n for n in chain if versions.of(n).state == State.SUPERSEDED]
+    return {"sequence": chain, "original": chain[:1], "previous": held[-1:]}.get(version, [])

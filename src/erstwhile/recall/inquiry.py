@@ -1,0 +1,92 @@
+"""Take one question, or one part of one, from its text to scored candidates."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from erstwhile.recall import anchoring, ranking
+from erstwhile.recall.paths.gathering import Candidates, gather
+from erstwhile.recall.probe import Probe, make_probe
+from erstwhile.recall.reading import Asked, read
+from erstwhile.recall.scene import Floats, Scene
+from erstwhile.recall.signals import Table, make_table, wording
+from erstwhile.recall.weights import Weights
+
+_WITNESSES = 6
+_MAY_BE_STATE = 0.15
+_UNKNOWN_INTENT = np.full(len(ranking.INTENTS), 1 / len(ranking.INTENTS), np.float32)
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The candidates for a question, with their signals and scores."""
+
+    candidates: Candidates
+    table: Table
+    scores: ranking.Scores
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """A question as it was read, and what was found for it, if anything."""
+
+    asked: Asked
+    probe: Probe
+    intent: Floats
+    findings: Findings | None
+
+
+def inquire(
+    scene: Scene, weights: Weights | None, text: str, *, anchored: bool = True, hyde: Floats | None = None
+) -> Inquiry:
+    """Read, gather and score. With no weights, as before the first fit, the score is the rough topical one."""
+    asked = read(scene, text, anchored=anchored)
+    if asked.anchor:
+        witnesses = [_witnesses(scene, weights, phrase) for phrase in asked.anchor.phrases]
+        anchoring.settle(scene, asked, asked.anchor, witnesses)
+    probe = make_probe(scene, asked.subject)
+    of_question = wording.question(scene, asked, probe)
+    fitted_encoder = fitted_for(weights, scene)
+    intent = _intent(scene, weights, of_question, probe.vector if fitted_encoder else None)
+    found = gather(
+        scene, asked, probe, state=anchored and intent[ranking.STATE_INTENTS].sum() > _MAY_BE_STATE, hyde=hyde
+    )
+    if found is None or not found.eligible.any():
+        return Inquiry(asked, probe, intent, None)
+    table = make_table(scene, asked, probe, found, of_question)
+    if weights:
+        scores = ranking.score(weights, table, intent, fitted_encoder=fitted_encoder)
+    else:
+        rough = 8 * found.match.topical
+        scores = ranking.Scores(ranking.sigmoid(rough), rough, np.flatnonzero(found.eligible), table.signals)
+    return Inquiry(asked, probe, intent, Findings(found, table, scores))
+
+
+def fitted_for(weights: Weights | None, scene: Scene) -> bool:
+    """Whether the weights that act on vectors were fitted with this store's encoder."""
+    return bool(weights and scene.encoder and scene.encoder.fingerprint == str(weights["encoder"]))
+
+
+def _intent(scene: Scene, weights: Weights | None, of_question: dict[str, float], vector: Floats | None) -> Floats:
+    """The caller's own `as_of=` or `between=` leaves no doubt."""
+    stated = "as_of" if scene.query.as_of is not None else "event" if scene.query.between else None
+    if stated:
+        return np.array([name == stated for name in ranking.INTENTS], np.float32)
+    return (
+        ranking.intents(weights, np.array(list(of_question.values()), np.float32), vector)
+        if weights
+        else _UNKNOWN_INTENT
+    )
+
+
+def _witnesses(scene: Scene, weights: Weights | None, phrase: str) -> list[anchoring.Event]:
+    """The records likeliest to tell when an event happened: the answers to asking just that."""
+    findings = inquire(scene, weights, f"When did {phrase}?", anchored=False).findings
+    if findings is None:
+        return []
+    rows = findings.scores.finalists
+    rows = rows[np.argsort(-findings.scores.score[rows], kind="stable")][:_WITNESSES]
+    shares = ranking.softmax(findings.scores.score[rows]).tolist()
+    return anchoring.events(
+        scene, [(findings.candidates.pool.cards[row], share) for row, share in zip(rows, shares, strict=True)]
+    )

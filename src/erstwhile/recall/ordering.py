@@ -1,0 +1,106 @@
+"""From fitted scores to an order: the rules that hold whatever the weights say, short of the history rule."""
+
+import numpy as np
+
+from erstwhile.errors import ModelError
+from erstwhile.index import cards
+from erstwhile.recall import ranking
+from erstwhile.recall.inquiry import Findings, Inquiry
+from erstwhile.recall.paths.connections import by_record
+from erstwhile.recall.scene import Floats, Scene
+from erstwhile.recall.signals import timing
+from erstwhile.store import records
+from erstwhile.types import DAY, Kind, State
+
+_RERANKED = 20
+_RERANKER_WEIGHT = 0.25
+_FRESH_DOCUMENT, _DOCUMENT_DAYS = 1.5, 180
+_LAPSED = 3.0
+_NEAR_MISS = 0.2
+_FEW_HOLDERS = 3
+
+
+def final_scores(scene: Scene, inquiry: Inquiry, findings: Findings, notices: list[str]) -> Floats:
+    """The fitted score, with what no exam teaches: fresh documents, lapsed beliefs, stated causes, and `deep`."""
+    if "ranking" in scene.off:
+        return _own_scores(scene, findings)
+    found, pool = findings.candidates, findings.candidates.pool
+    scores = findings.scores.score.copy()
+    if documents := [number for number in set(pool.voices) if scene.voices[number].kind == Kind.DOC]:
+        age = np.abs(findings.table.target - pool.at) / DAY
+        scores += np.isin(pool.voices, documents) * _FRESH_DOCUMENT * (np.exp(-age / _DOCUMENT_DAYS) - 0.5)
+    lapsed = (n for n, s in found.standings.items() if s.state == State.SUPERSEDED and not s.replaced_by)
+    scores -= pool.spread(dict.fromkeys(lapsed, _LAPSED if inquiry.asked.target is None else 0.0))
+    for cue, reached in (("why", found.causes.causes), ("effect", found.causes.effects)):
+        if cue in inquiry.asked.cues and found.causes.stated:
+            weight = pool.spread({n: w for n, w in reached.items() if n in found.causes.stated})
+            scores = np.where(weight > 0, np.maximum(scores, scores.max() + np.log(weight.clip(1e-9))), scores)
+    if scene.query.deep:
+        try:
+            scores = _reranked(scene, inquiry, findings, scores)
+        except ModelError as error:
+            notices.append(f"searched without the reranker: {error}")
+    return np.asarray(scores, np.float32)
+
+
+def in_order(scene: Scene, inquiry: Inquiry, findings: Findings, scores: Floats) -> list[int]:
+    """The eligible rows, best first."""
+    pool = findings.candidates.pool
+    rows = np.lexsort((-pool.records, -scores))
+    rows = rows[findings.candidates.eligible[rows]]
+    if "ranking" not in scene.off and "keyword" not in scene.off:
+        rows = _identifiers_first(inquiry, findings, rows)
+    if scene.query.between and "timeline" not in scene.off:
+        window = inquiry.asked.windows[0]
+        told, said = timing.about(pool, window) > 0, timing.said_in(pool, window)
+        elsewhere = np.nan_to_num(findings.table.column("timeline.elsewhere")) > 0
+        rows = rows[np.argsort(np.where(told | (said & ~elsewhere), 0, np.where(said, 1, 2))[rows], kind="stable")]
+    copies: dict[int, list[int]] = {}
+    for row in rows.tolist():
+        copies.setdefault(pool.cards[row].digest, []).append(row)
+    return [same[0] for same in copies.values()] + [same[1] for same in copies.values() if len(same) > 1]
+
+
+def _identifiers_first(inquiry: Inquiry, findings: Findings, rows: np.ndarray) -> np.ndarray:
+    """An identifier's holders stand above its near misses, and the best leads unless a changing value is asked for."""
+    exact, near = findings.table.column("keyword.exact")[rows], findings.table.column("keyword.near_miss")[rows]
+    if not exact.any() or inquiry.asked.anchor:
+        return rows
+    holders = np.flatnonzero(exact == exact.max())
+    last = holders[:_FEW_HOLDERS][-1]
+    misses = (near > _NEAR_MISS) & (exact == 0)
+    places = np.where(misses, np.maximum(np.arange(len(rows)), last + 0.5), np.arange(len(rows)))
+    if inquiry.intent[ranking.STATE_INTENTS].sum() < 0.5 or len(inquiry.probe.words) == 1:
+        places[holders[0]] = -1
+    return np.asarray(rows[np.argsort(places, kind="stable")])
+
+
+def _own_scores(scene: Scene, findings: Findings) -> Floats:
+    """With `ranking` off: the raw score of the one path asked for, or else the rough blend."""
+    found = findings.candidates
+    if scene.query.paths == {"keyword"}:
+        return found.match.bm25
+    if scene.query.paths == {"semantic"}:
+        return found.match.cosine
+    if scene.query.paths in ({"graph"}, {"associate"}):
+        return found.pool.spread(by_record(found.walk.ranks()))
+    return found.match.topical
+
+
+def _reranked(scene: Scene, inquiry: Inquiry, findings: Findings, scores: Floats) -> Floats:
+    """The cross-encoder knows nothing of time and favours the oldest wording, so it says less about a state."""
+    pool = findings.candidates.pool
+    rows = np.argsort(-np.where(findings.candidates.eligible, scores, -np.inf), kind="stable")[:_RERANKED]
+    stored = records.by_numbers(scene.engine.store, pool.records[rows].tolist())
+    texts = []
+    for card in (pool.cards[row] for row in rows):
+        speaker = (
+            f"{stored[card.record].speaker}: " if inquiry.asked.conversants and stored[card.record].speaker else ""
+        )
+        texts.append(speaker + stored[card.record].text[slice(*cards.span(card))])
+    logits = scene.engine.models.reranker().score(inquiry.asked.text, texts)
+    blended = scores.copy()
+    blended[rows] += (
+        _RERANKER_WEIGHT * (1 - 0.7 * inquiry.intent[ranking.STATE_INTENTS].sum()) * (logits - logits.min())
+    )
+    return blended

@@ -1,0 +1,1 @@
+"""Each path proposes a bounded set of candidates. `gathering` runs them all."""

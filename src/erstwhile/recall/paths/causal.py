@@ -1,0 +1,45 @@
+"""`causal`: follow cause links, stated or noticed, from the best matches. Closeness in time is never a link."""
+
+from dataclasses import dataclass, field
+
+from erstwhile.index.standing import counted
+from erstwhile.recall.scene import Scene
+from erstwhile.store import links
+
+_STEPS = 4
+_MOST = 30
+_FADE = 0.8
+
+
+@dataclass
+class Causes:
+    """Records reached by cause links, with the weight that reached them."""
+
+    causes: dict[int, float] = field(default_factory=dict)
+    effects: dict[int, float] = field(default_factory=dict)
+    routes: dict[int, tuple[int, str]] = field(default_factory=dict)
+    """For each record reached: the record one step nearer to a match, and `cause` or `effect`."""
+    stated: set[int] = field(default_factory=set)
+    """Those reached by a link that somebody stated or confirmed."""
+
+
+def follow(scene: Scene, seeds: dict[int, float]) -> Causes:
+    """Walk from the records in `seeds` back to their causes and on to their effects."""
+    found = Causes()
+    frontiers = {"cause": seeds, "effect": seeds}
+    for _ in range(_STEPS):
+        ends = list({record for frontier in frontiers.values() for record in frontier})
+        ties = counted(scene.engine, ends, scene.query.view.now) if ends else []
+        for way, reached in (("cause", found.causes), ("effect", found.effects)):
+            step: dict[int, float] = {}
+            for link in ties:
+                near, far = (link.later, link.earlier) if way == "cause" else (link.earlier, link.later)
+                weight = frontiers[way].get(near, 0.0) * _FADE * link.confidence
+                if link.kind == links.CAUSED_BY and weight > reached.get(far, 0.0) and len(reached) < _MOST:
+                    reached[far] = step[far] = weight
+                    if weight > seeds.get(far, 0.0):
+                        found.routes[far] = near, way
+                    if not link.is_guess:
+                        found.stated.add(far)
+            frontiers[way] = step
+    return found

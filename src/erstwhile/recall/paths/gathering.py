@@ -1,0 +1,133 @@
+"""Run every path for one question, and pool what they propose with the turns around it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from erstwhile.index.standing import Standing, standings
+from erstwhile.recall.paths import causal, connections, direct
+from erstwhile.recall.pool import Match, Pool, match
+from erstwhile.recall.probe import Probe
+from erstwhile.recall.reading import Asked
+from erstwhile.recall.scene import Floats, Scene
+from erstwhile.store import passages, records
+from erstwhile.store.protocol import PASSAGE_BITS
+from erstwhile.types import State
+
+_SEEDS = 5
+_SEED_SHARPNESS = 8
+_WITH_TURNS = 28
+_VERSION_STEPS = 50
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """One row for each record, which is its best passage."""
+
+    pool: Pool
+    match: Match
+    proposed: dict[str, set[int]]
+    """The records that each path proposed."""
+    seeds: Floats
+    """By row: weights that sum to one over the few best matches."""
+    turns: list[tuple[int | None, ...]]
+    walk: connections.Walk
+    causes: causal.Causes
+    standings: dict[int, Standing]
+    eligible: np.ndarray
+    """By row: whether it may be a hit. The rest are there as context."""
+
+
+def gather(scene: Scene, asked: Asked, probe: Probe, *, state: bool, hyde: Floats | None = None) -> Candidates | None:
+    """The candidates, or None if no path finds any. `state` says that the question may be about one."""
+    off = scene.off
+    found = {
+        "keyword": [] if "keyword" in off else direct.keyword(scene, probe),
+        "semantic": direct.semantic(scene, probe.vector) + direct.semantic(scene, hyde),
+        "timeline": [] if "timeline" in off else direct.timeline(scene, asked, probe),
+    }
+    first = scene.cards(_ids(found, *asked.anchors))
+    if not first:
+        return None
+    pool = Pool(first)
+    topical = match(pool, probe, keywords="keyword" not in off).topical
+    if found["timeline"]:
+        topical = topical + 0.1 * np.isin([card.id for card in first], found["timeline"])
+    order = np.argsort(-topical, kind="stable")
+    weights = np.zeros(pool.size, np.float32)
+    weights[order[:_SEEDS]] = np.exp(_SEED_SHARPNESS * (topical[order[:_SEEDS]] - topical.max()))
+    weights /= weights.sum()
+    seeds = {first[row].id: float(weights[row]) for row in order[:_SEEDS][::-1]}
+
+    found["as_of"] = direct.as_of(scene, asked, probe, pool, weights) if state and "as_of" not in off else []
+    walk = connections.Walk()
+    if not {"associate", "graph"} <= off:
+        walk = connections.walk(scene, probe, seeds, *([1] if "graph" in off else []))
+    found["associate"] = [] if "associate" in off else walk.associates()
+    found["graph"] = [] if "graph" in off else walk.ranked()
+    causes = causal.Causes() if "causal" in off else causal.follow(scene, connections.by_record(seeds))
+    linked = {*causes.causes, *causes.effects, *(near for near, _ in causes.routes.values())}
+    found["causal"] = [record << PASSAGE_BITS for record in sorted(linked)]
+    best = list(dict.fromkeys(pool.records[order[:_WITH_TURNS]].tolist()))
+    turns = [] if "neighbours" in off else passages.turns(scene.engine.store, best)
+
+    ids = _ids(found, *asked.anchors, *(record for run in turns for record in run if record))
+    standing, versions = _with_versions(scene, {id >> PASSAGE_BITS for id in ids}, best)
+    proposed = {name: {id >> PASSAGE_BITS for id in listed} for name, listed in found.items()}
+    if "as_of" not in off:
+        proposed["as_of"] |= versions
+    pool, matched = _best_passages(scene, probe, sorted({*ids, *(record << PASSAGE_BITS for record in versions)}))
+    eligible = _eligible(scene, pool, proposed, standing)
+    seeded = pool.spread(connections.by_record(seeds))
+    return Candidates(pool, matched, proposed, seeded, turns, walk, causes, standing, eligible)
+
+
+def _ids(found: dict[str, list[int]], *others: int) -> list[int]:
+    return sorted({id for ids in found.values() for id in ids} | {record << PASSAGE_BITS for record in others})
+
+
+def _with_versions(scene: Scene, numbers: set[int], best: list[int]) -> tuple[dict[int, Standing], set[int]]:
+    """The candidates' standings, and the other versions that the history rule needs beside them.
+
+    Whatever replaced a candidate must be there to stand above it. Earlier versions are fetched for the best only.
+    """
+    now = scene.query.view.now
+    standing = standings(scene.engine, list(numbers), now)
+    versions: set[int] = set()
+    seen, wanted = set(numbers), set(best[:_SEEDS])
+    for _ in range(_VERSION_STEPS):
+        for number in wanted & standing.keys():
+            wanted = wanted.union(standing[number].replaces, standing[number].replaced_by)
+        versions |= wanted & standing.keys()
+        reached = {other for found in standing.values() for other in (*found.replaced_by, *found.disputes)}
+        versions |= (new := (reached | wanted) - seen)
+        if not new:
+            break
+        seen |= new
+        standing |= standings(scene.engine, list(new), now)
+    return standing, versions
+
+
+def _best_passages(scene: Scene, probe: Probe, ids: list[int]) -> tuple[Pool, Match]:
+    pool = Pool(scene.cards(ids))
+    matched = match(pool, probe, keywords="keyword" not in scene.off)
+    if len(pool.row_of) == pool.size:
+        return pool, matched
+    order = np.lexsort((-matched.topical, pool.records))
+    rows = order[np.diff(pool.records[order], prepend=-1) > 0]
+    return Pool([pool.cards[row] for row in rows]), matched.rows(rows)
+
+
+def _eligible(scene: Scene, pool: Pool, proposed: dict[str, set[int]], standing: dict[int, Standing]) -> np.ndarray:
+    query = scene.query
+    passing = {number: scene.voices[number].passes(query.view) for number in set(pool.voices)}
+    eligible = np.array([passing[number] for number in pool.voices])
+    barred = (State.RETIRED,) if query.history else (State.RETIRED, State.SUPERSEDED)
+    eligible &= pool.spread({number: 1.0 for number, found in standing.items() if found.state in barred}) == 0
+    if query.paths is not None:
+        eligible &= np.isin(pool.records, [record for name in query.paths for record in proposed[name]])
+    if query.view.sessions:
+        eligible &= np.isin(
+            pool.records, records.in_sessions(scene.engine.store, list(pool.row_of), query.view.sessions)
+        )
+    return eligible

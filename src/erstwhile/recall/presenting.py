@@ -1,0 +1,134 @@
+"""Turn ranked rows into hits, and an inquiry into its reading."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from erstwhile.index import cards, standing
+from erstwhile.language.entities import find_entities
+from erstwhile.recall import ranking
+from erstwhile.recall.inquiry import Findings, Inquiry
+from erstwhile.recall.reading import span_of
+from erstwhile.recall.results import AnchorRead, DateRead, Hit, Reading, Step
+from erstwhile.recall.scene import Floats, Scene
+from erstwhile.recall.weights import Weights
+from erstwhile.store import records
+from erstwhile.store.protocol import PASSAGE_BITS
+from erstwhile.types import from_micros
+
+_SHOWN_CUES = ("current", "as_of", "event", "previous", "original", "sequence", "until", "why", "effect")
+_LONGEST_CHAIN = 6
+_DIRECT_MATCH = 0.5
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """One part of a question with its records in their final order."""
+
+    inquiry: Inquiry
+    findings: Findings
+    scores: Floats
+    standings: dict[int, standing.Standing]
+    order: list[int]
+    asks_for_past: bool
+
+    def rows(self, count: int) -> list[int]:
+        """The rows of the first records."""
+        return [self.findings.candidates.pool.row_of[number] for number in self.order[:count]]
+
+
+def make_hits(scene: Scene, weights: Weights, chosen: Sequence[tuple[int, Ranked]]) -> list[Hit]:
+    """Hits for records, each with the part that found it. A rule may lift a record, so no score exceeds the one above."""
+    routes = {number: _route(part.findings, number) for number, part in chosen}
+    stored = records.by_numbers(scene.engine.store, [*routes, *(n for route in routes.values() for n, _ in route)])
+    reasons = {id(part): _reasons(weights, part.findings) for part in {id(part): part for _, part in chosen}.values()}
+    hits: list[Hit] = []
+    for number, part in chosen:
+        found, row = part.findings.candidates, part.findings.candidates.pool.row_of[number]
+        span = cards.span(found.pool.cards[row])
+        asked_for = scene.query.paths or found.proposed
+        paths = tuple(name for name, proposed in found.proposed.items() if number in proposed and name in asked_for)
+        hits.append(
+            Hit(
+                **stored[number].fields(),
+                **standing.labels(scene.engine, part.standings.get(number), int(part.findings.table.since[row])),
+                rank=len(hits) + 1,
+                score=min(round(float(part.scores[row]), 4), hits[-1].score if hits else np.inf),
+                paths=paths or ("neighbours",),
+                passage=stored[number].text[slice(*span)],
+                span=span,
+                chain=tuple(Step(stored[n].id, _via(stored[n].text, how)) for n, how in routes[number] if n in stored),
+                why=reasons[id(part)].get(row, {}),
+            )
+        )
+    return hits
+
+
+def make_reading(scene: Scene, inquiries: Sequence[Inquiry]) -> Reading:
+    """How the parts of a question were read, together."""
+    timed = next((inquiry for inquiry in inquiries if inquiry.asked.windows), inquiries[0])
+    asked, anchor = timed.asked, None
+    if asked.anchor and asked.anchor_at is not None:
+        witness = next(iter(asked.anchors))
+        told_by = records.ids_of(scene.engine.store, [witness])[witness]
+        anchor = AnchorRead(
+            " and ".join(asked.anchor.phrases), asked.anchor.relation, told_by, from_micros(asked.anchor_at)
+        )
+    state = asked.target is not None and timed.intent[ranking.STATE_INTENTS].sum() > 0.5
+    words = [found for inquiry in inquiries for found in inquiry.probe.words]
+    return Reading(
+        terms=tuple(dict.fromkeys(found.plain for found in words)),
+        identifiers=tuple(
+            inquiry.probe.text[slice(*span)]
+            for inquiry in inquiries
+            for span, found in zip(inquiry.probe.spans, inquiry.probe.words, strict=True)
+            if found.is_code
+        ),
+        speakers=tuple(sorted({speaker for inquiry in inquiries for speaker in inquiry.asked.speakers})),
+        entities=tuple(dict.fromkeys(name.text for inquiry in inquiries for name in inquiry.probe.named)),
+        unknown=tuple(name for inquiry in inquiries for name in inquiry.probe.unknown),
+        dates=tuple(DateRead(m.text, m.start, m.end, m.order) for inquiry in inquiries for m in inquiry.asked.dates),
+        window=span_of(asked.windows[0]) if asked.windows else None,
+        anchor=anchor,
+        as_of=from_micros(asked.target) if state and asked.target is not None else None,
+        cues=tuple(cue for cue in _SHOWN_CUES if any(cue in inquiry.asked.cues for inquiry in inquiries)),
+        parts=tuple(inquiry.asked.text for inquiry in inquiries) if len(inquiries) > 1 else (),
+    )
+
+
+def _route(findings: Findings, number: int) -> list[tuple[int, int | str]]:
+    """The records that led to one that matches poorly by itself, first to last, each with what it passed on."""
+    found = findings.candidates
+    row = found.pool.row_of[number]
+    route: list[tuple[int, int | str]] = []
+    walked = {
+        passage >> PASSAGE_BITS: (source >> PASSAGE_BITS, mark) for passage, (source, mark) in found.walk.routes.items()
+    }
+    if number in found.causes.routes or (found.match.coverage[row] < _DIRECT_MATCH and found.seeds[row] < 0.3):
+        steps = found.causes.routes if number in found.causes.routes else walked
+        seen = {number}
+        while number in steps and steps[number][0] not in seen and len(route) < _LONGEST_CHAIN:
+            route.insert(0, steps[number])
+            seen.add(number := steps[number][0])
+    return route
+
+
+def _via(text: str, how: int | str) -> str:
+    if isinstance(how, str):
+        return how
+    return next((found.text for found in find_entities(text[:20_000]) if how in found.leads), "a shared name")
+
+
+def _reasons(weights: Weights, findings: Findings) -> dict[int, dict[str, float]]:
+    """For each finalist's row, what each group of signals added to its score."""
+    scores, names = findings.scores, findings.table.names
+    relevance = weights.network("relevance")
+    added = weights.network("order").attributions(scores.inputs)
+    added[:, : len(relevance.mean)] += relevance.attributions(scores.inputs[:, : len(relevance.mean)])
+    groups = [name.partition(".")[0] for name in names]
+    starts = {group: groups.index(group) for group in dict.fromkeys(groups)}
+    totals = np.add.reduceat(added[:, : len(names)], list(starts.values()), axis=1).astype(float).round(2).tolist()
+    return {
+        row: dict(zip(starts, total, strict=True)) for row, total in zip(scores.finalists.tolist(), totals, strict=True)
+    }

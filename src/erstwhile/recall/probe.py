@@ -1,0 +1,146 @@
+"""A piece of a question, made ready to match: its terms with their weights, its names, and its vectors."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from erstwhile.index.vectors import quantised, word_signs
+from erstwhile.language import entities
+from erstwhile.language.lexicon import NEVER_NAMES
+from erstwhile.language.terms import Word, content_spans, word
+from erstwhile.models import Encoded
+from erstwhile.recall.scene import Floats, Scene
+from erstwhile.store.protocol import Vector
+
+MOST_WORDS = 48
+_UNSEEN_PASSAGES = 50
+"""Added to a store's size, so that weights in a store of three records are on the usual scale."""
+_STRANGE_PIECES = 3
+
+
+class Named(NamedTuple):
+    """A name or identifier in the question that the store knows, and the mark that finds its records."""
+
+    text: str
+    mark: int
+    holders: int
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Arrays are by term or by word; `shares[word, term]` says how much of a word each term stands for."""
+
+    text: str
+    words: list[Word]
+    spans: list[tuple[int, int]]
+    terms: list[int]
+    counts: list[int]
+    weights: Floats
+    shares: Floats
+    word_weights: Floats
+    unseen: np.ndarray
+    """By word: whether no record holds it."""
+    named: list[Named]
+    unknown: list[str]
+    vector: Floats | None
+    signs: np.ndarray | None
+
+    @property
+    def quantised(self) -> Vector | None:
+        """The vector as the store compares it."""
+        return None if self.vector is None else quantised(self.vector)
+
+    def present(self) -> tuple[list[int], list[float]]:
+        """The terms that some record holds, and their weights."""
+        kept = [place for place, count in enumerate(self.counts) if count]
+        return [self.terms[place] for place in kept], self.weights[kept].tolist()
+
+
+def make_probe(scene: Scene, text: str) -> Probe:
+    """Look up a text's words in the store and encode it."""
+    spans = _distinct(text, content_spans(text))
+    words = [word(text[start:end]) for start, end in spans]
+    owned = [dict.fromkeys(found.stems + found.verbatim) for found in words]
+    marks = [_marks(found) for found in words]
+    pairs = {f"{a.plain} {b.plain}": place for place, (a, b) in enumerate(zip(words, words[1:], strict=False))}  # noqa: RUF007
+    counts = scene.counts([term for own in owned for term in own] + [mark for own in marks for mark in own if mark])
+    for own, (_, _, misspelt) in zip(owned, marks, strict=True):
+        if misspelt and counts[misspelt] and not any(counts[term] for term in own):
+            own[misspelt] = None
+    terms = list(dict.fromkeys(term for own in owned for term in own))
+    held = np.array([counts[term] for term in terms], np.float32)
+    weights = np.log(1 + (scene.search.size + _UNSEEN_PASSAGES - held + 0.5) / (held + 0.5)).astype(np.float32)
+    members = np.array([[term in own for term in terms] for own in owned], np.float32).reshape(len(words), len(terms))
+    weighted = members * weights
+    encoded = scene.encoder.encode([text])[0] if scene.encoder else None
+    unseen = np.array([not _seen(found, own, counts) for found, own in zip(words, owned, strict=True)], np.bool_)
+    return Probe(
+        text=text,
+        words=words,
+        spans=spans,
+        terms=terms,
+        counts=[counts[term] for term in terms],
+        weights=weights,
+        shares=weighted / np.maximum(weighted.sum(1, keepdims=True), 1e-6),
+        word_weights=weighted.max(1, initial=0),
+        unseen=unseen,
+        named=_named(scene, [text[start:end] for start, end in spans], words, pairs, counts),
+        unknown=_unknown(text, [(spans[i], words[i]) for i in np.flatnonzero(unseen)], encoded),
+        vector=encoded.vector if encoded and "semantic" not in scene.off else None,
+        signs=word_signs(encoded, spans) if encoded and "tokens" not in scene.off else None,
+    )
+
+
+def _distinct(text: str, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Each word once. Of a very long question, the identifiers and then the longest words."""
+    first = {text[start:end].lower(): (start, end) for start, end in reversed(spans)}
+    ranked = sorted(first.values(), key=lambda span: (not word(text[slice(*span)]).is_code, span[0] - span[1]))
+    return sorted(ranked[:MOST_WORDS])
+
+
+def _marks(found: Word) -> tuple[int, int, int]:
+    """The marks of a word where it is capitalised, surely a name, and misspelt; zeros where it can have none."""
+    if found.verbatim or found.plain in NEVER_NAMES:
+        return 0, 0, 0
+    return entities.any_form(found.plain), entities.as_name(found.plain), entities.misspelt(found.plain) or 0
+
+
+def _seen(found: Word, own: dict[int, None], counts: dict[int, int]) -> bool:
+    return any(counts[term] for term in (found.verbatim if found.is_code else own))
+
+
+def _named(
+    scene: Scene, shown: list[str], words: list[Word], pairs: dict[str, int], counts: dict[int, int]
+) -> list[Named]:
+    """A word is a name, however it was typed, if the store mostly has it as one."""
+    single = {}
+    for place, found in enumerate(words):
+        capitalised, sure, misspelt = _marks(found)
+        anywhere = counts[found.stems[0]] if found.stems else 0
+        if found.verbatim and counts[found.verbatim[0]]:
+            single[place] = Named(shown[place], found.verbatim[0], counts[found.verbatim[0]])
+        elif sure and (counts[sure] or shown[place][0].isupper()) and 2 * counts[capitalised] >= anywhere > 0:
+            single[place] = Named(shown[place], capitalised, counts[capitalised])
+        elif misspelt and counts[misspelt] and not anywhere:
+            single[place] = Named(shown[place], misspelt, counts[misspelt])
+    both = {entities.any_form(pair): at for pair, at in pairs.items() if at in single and at + 1 in single}
+    for mark, count in scene.counts(list(both)).items():
+        if count:
+            single[both[mark]] = Named(f"{shown[both[mark]]} {shown[both[mark] + 1]}", mark, count)
+            single.pop(both[mark] + 1, None)
+    return list(single.values())
+
+
+def _unknown(text: str, unseen: list[tuple[tuple[int, int], Word]], encoded: Encoded | None) -> list[str]:
+    """Unseen words that look like names: codes, capitalised, possessive, or foreign to the encoder's vocabulary."""
+    capitalised = {part for found in entities.find_entities(text) if found.certain for part in found.text.split()}
+    names = []
+    for (start, end), found in unseen:
+        token = text[start:end]
+        bare = token.removesuffix("'s").removesuffix("’s")
+        pieces = int(((encoded.offsets[:, 1] > start) & (encoded.offsets[:, 0] < end)).sum()) if encoded else 0
+        strange = found.plain.isascii() and found.plain.isalpha() and pieces + token[0].isupper() >= _STRANGE_PIECES
+        if found.is_code or (not found.verbatim and (bare in capitalised or bare != token or strange)):
+            names.append(bare)
+    return names

@@ -1,0 +1,69 @@
+"""What every step of one recall shares: a snapshot of the store, seen through the query's view."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from erstwhile.errors import ModelError
+from erstwhile.index.engine import Engine
+from erstwhile.models import Encoder
+from erstwhile.recall.query import Query
+from erstwhile.store import passages
+from erstwhile.store.passages import Card, Voice
+from erstwhile.store.protocol import Search
+from erstwhile.types import present
+
+Floats = NDArray[np.float32]
+
+
+@dataclass
+class Scene:
+    """Lives inside one read transaction. `moment` is the query's `now`, or else the real present."""
+
+    engine: Engine
+    query: Query
+    search: Search
+    encoder: Encoder | None
+    voices: dict[int, Voice]
+    moment: int
+    _cards: dict[int, Card | None] = field(default_factory=dict)
+    _counts: dict[int, int] = field(default_factory=dict)
+
+    @property
+    def off(self) -> frozenset[str]:
+        """The features that are switched off."""
+        return self.engine.off
+
+    def counts(self, terms: Sequence[int]) -> dict[int, int]:
+        """How many visible passages hold each term."""
+        if new := [term for term in dict.fromkeys(terms) if term not in self._counts]:
+            self._counts.update(zip(new, self.search.frequencies(new), strict=True))
+        return {term: self._counts[term] for term in terms}
+
+    def cards(self, ids: Sequence[int]) -> list[Card]:
+        """Those of the passages that exist, in scope and by `now`. Filters are applied later: context is exempt."""
+        if new := [id for id in ids if id not in self._cards]:
+            now = self.query.view.now
+            self._cards.update(dict.fromkeys(new))
+            for card in passages.by_ids(self.engine.store, new):
+                if card.voice in self.voices and (now is None or card.at <= now):
+                    self._cards[card.id] = card
+        return [card for card in map(self._cards.get, ids) if card]
+
+
+@contextmanager
+def open_scene(engine: Engine, query: Query, notices: list[str]) -> Iterator[Scene]:
+    """A scene for the length of the block. What it must do without is added to `notices`."""
+    store, view = engine.store, query.view
+    with store.reading():
+        search = store.search(view)
+        encoder = None
+        try:
+            encoder = engine.encoder() if search.size else None
+        except ModelError as error:
+            notices.append(f"searched by keyword only: {error}")
+        moment = present() if view.now is None else view.now
+        yield Scene(engine, query, search, encoder, passages.voices(store, view.scope, view.now), moment)
