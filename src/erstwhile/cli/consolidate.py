@@ -7,7 +7,7 @@ from erstwhile.cli.common import db_option, json_option, open_memory, print_json
 
 @click.command("consolidate")
 @click.option(
-    "--budget", type=int, metavar="PAIRS", help="Judge at most this many. Default: one a new record, 120 to 6,000."
+    "--budget", type=int, metavar="PAIRS", help="Judge at most this many. Default: the new ones, 40 to 5,000."
 )
 @click.option(
     "--now", metavar="TIME", help="Retire the beliefs that have lapsed by this instant. Default: the present."

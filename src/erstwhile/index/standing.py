@@ -72,8 +72,10 @@ def _of_facts(engine: Engine, numbers: Sequence[int], now: int | None, moment: i
     """The standings of every write to the keys that `numbers` write to. A late report can change them all."""
     store = engine.store
     found: dict[int, Standing] = {}
-    for key, scope in set(facts.keys_of(store, numbers).values()):
-        spans = timeline(known(store, facts.in_scope(store, key, scope), now))
+    by_key: dict[str, list[facts.Claim]] = {}
+    for claim in known(store, facts.beside(store, numbers), now):
+        by_key.setdefault(claim.key, []).append(claim)
+    for spans in map(timeline, by_key.values()):
         found |= {span.claim.n: Standing(valid_from=span.claim.valid_from, valid_to=span.end) for span in spans}
         for span in spans:
             number, standing = span.claim.n, found[span.claim.n]

@@ -65,11 +65,12 @@ def _worth_asking(row: Row) -> bool:
 
 
 def _ask(llm: Llm, row: Row, notices: list[str]) -> list[tuple[str, str]]:
-    """Subjects and claims. An unusable reply costs one record: at temperature 0, asking again would repeat it."""
+    """Distinct claims with their subjects. An unusable reply costs one record: asking again would repeat it."""
     message = json.dumps({"speaker": row.speaker or "the user", "message": row.text}, ensure_ascii=False)
     try:
         listed = json.loads(llm.complete(_SYSTEM, message, json_schema=_SCHEMA))["claims"]
-        return [(claim["subject"].strip(), claim["claim"].strip()) for claim in listed[:_MOST_CLAIMS]]
+        subjects = {claim["claim"].strip(): claim["subject"].strip() for claim in listed[:_MOST_CLAIMS]}
+        return [(subject, claim) for claim, subject in subjects.items()]
     except ModelError as error:
         if "malformed" not in str(error):
             raise

@@ -19,8 +19,8 @@ from erstwhile.store import ledger, links, records
 from erstwhile.store.records import Row
 from erstwhile.types import Progress, When, present
 
-LEAST_BUDGET, MOST_BUDGET = 120, 6_000
-"""By default one pair is judged for each new record, within these bounds, so that a run costs what the news does."""
+LEAST_BUDGET, MOST_BUDGET = 40, 5_000
+"""By default a run judges as many pairs as its new records added, within these bounds: it costs what the news does."""
 MOST_SEARCHES = 30_000
 """New records that look for partners in one run, unless the budget is larger still."""
 
@@ -55,11 +55,13 @@ def consolidate(engine: Engine, *, budget: int | None, now: When | None, progres
     moment = present() if now is None else engine.instant("now", now)
     report, started = Consolidation(), time.monotonic()
     if "noticed" not in engine.off:
+        before = ledger.waiting(engine.store)
         try:
             _examine(engine, report, max(MOST_SEARCHES, most or 0), progress)
         except ModelError as error:
             report.notices.append(f"new records were not examined, for want of vectors: {error}")
-        _judge(engine, report, min(max(report.examined, LEAST_BUDGET), MOST_BUDGET) if most is None else most, progress)
+        default = min(max(ledger.waiting(engine.store) - before, LEAST_BUDGET), MOST_BUDGET)
+        _judge(engine, report, default if most is None else most, progress)
     if "claims" not in engine.off and (llm := engine.models.llm()):
         report.claims = claims.extract(engine, llm, report.notices)
     report.retired = retire_lapsed(engine, moment)

@@ -38,8 +38,8 @@ _SENTENCE_END = re.compile(r"[.!](?=\s|$)|[?\n]")
 _CAUSE_OF = re.compile(r"cause of (.{1,200}?) (?:was|is) (.*)", re.IGNORECASE | re.DOTALL)
 _HAPPENED = [TRAITS.index(trait) for trait in ("past", "change", "trouble", "stop")]
 _RARE = 8
-_NAME, _ENOUGH = 2, 2
-"""A name or identifier counts as much as two plain words, which is enough to tie two records."""
+_ENOUGH = 2
+"""Rare plain words that it takes to tie two records."""
 _LEAST_COSINE = 0.3
 _MOST_CAUSES = 2
 
@@ -69,20 +69,24 @@ def noticed_causes(engine: Engine, scope: str, rows: Sequence[Row]) -> Iterator[
         if not (told := sides(row.text)):
             continue
         search = search or engine.store.search(View(scope=scope))
-        event, strength = next(_tied(engine, search, row, told[0], row.at), (None, 0.0))
+        event, strength = next(_tied(engine, search, row, _worth(told[0], ("code",)), row.at), (None, 0.0))
         if event:
             yield stated.link_to(event, (links.CAUSED_BY, row), event.at, links.NOTICED, strength)
-        causes = _tied(engine, search, row, told[1], event.at if event else row.at, event)
+        causes = _tied(engine, search, row, _worth(told[1], ("code", "name")), event.at if event else row.at, event)
         for _, (cause, strength) in zip(range(_MOST_CAUSES), causes, strict=False):
             yield stated.link_to(row, (links.CAUSED_BY, cause), row.at, links.NOTICED, strength)
 
 
+def _worth(side: str, decisive: tuple[str, ...]) -> dict[int, int]:
+    """What each word of one side counts for. An identifier can stand for an event; a name only takes part in one."""
+    terms = statements.read("and " + side).terms  # so that its first word does not open a sentence
+    return {term.key: _ENOUGH if term.kind in decisive else 1 for term in terms if not term.is_cue}
+
+
 def _tied(
-    engine: Engine, search: Search, explanation: Row, side: str, until: int, taken: Row | None = None
+    engine: Engine, search: Search, explanation: Row, worth: dict[int, int], until: int, taken: Row | None = None
 ) -> Iterator[tuple[Row, float]]:
     """Records of something that happened, said by `until`, best first; each ties on words that no better one did."""
-    terms = [term for term in statements.read("and " + side).terms if not term.is_cue]
-    worth = {term.key: _NAME if term.kind in ("name", "code") else 1 for term in terms}
     most = _RARE + search.size // 2_000
     rare = [key for key, count in zip(worth, search.frequencies(list(worth)), strict=True) if 1 < count <= most]
     shared: dict[int, set[int]] = {}

@@ -49,6 +49,14 @@ def in_scope(store: Store, key: str, scope: str) -> list[Claim]:
     return list(map(Claim._make, store.rows(f"{_SELECT} WHERE f.name = ? AND f.scope = ?", key, scope)))
 
 
+def beside(store: Store, numbers: Sequence[int]) -> list[Claim]:
+    """Every write to the same key, in the same scope, as any of these records that is a write to a fact."""
+    if not last_number(store):
+        return []
+    own = "(f.name, f.scope) IN (SELECT name, scope FROM facts WHERE record IN ?)"
+    return list(map(Claim._make, store.rows(f"{_SELECT} WHERE {own}", list(numbers))))
+
+
 def last_number(store: Store) -> int:
     """The number of the last write to any fact, or 0."""
     return int(store.rows("SELECT coalesce(max(record), 0) FROM facts")[0][0])
