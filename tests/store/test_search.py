@@ -101,6 +101,7 @@ def check(corpus, view):
         search, seen = corpus.store.search(view), corpus.seen(view)
         holders = [sorted((p.id for p in seen if term in p.terms), reverse=True) for term in terms]
         assert search.size == len(seen)
+        assert [ids.tolist() for ids in search.rare(terms, 6)] == [ids if len(ids) <= 6 else [] for ids in holders]
         assert search.frequencies(terms) == list(map(len, holders))
         assert [ids.tolist() for ids in search.holding(terms, 5)] == [ids[:5] for ids in holders]
         for period in PERIODS:

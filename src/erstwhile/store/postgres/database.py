@@ -32,7 +32,7 @@ _SETTINGS = {
     "jit": "off",
     "max_parallel_workers_per_gather": "0",
     "work_mem": "32MB",
-    "hnsw.ef_search": "200",
+    "hnsw.ef_search": "140",
     "hnsw.iterative_scan": "relaxed_order",
     # So that the server frees the write lock of a client whose machine has gone.
     "tcp_keepalives_idle": "15",

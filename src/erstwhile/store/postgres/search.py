@@ -20,7 +20,7 @@ _ORDER = "ORDER BY cost, at DESC, id DESC"
 _COUNTED = 5_000
 """In a view of up to this many passages every frequency is exact."""
 _ENOUGH_SAMPLED = 20
-_SCORED = 1_500
+_SCORED = 1_000
 _MOST_SCORED = 30_000
 _RESCORED = 400
 _MOST_TERMS = 200
@@ -70,6 +70,12 @@ class PostgresSearch:
         newest = f"ARRAY(SELECT id FROM {self._holders('postings')} ORDER BY id + 0 DESC LIMIT {int(limit)})"
         return [_ids(found) for found in self._for_each(terms, newest)]
 
+    def rare(self, terms: Sequence[int], most: int) -> list[Ids]:
+        if not terms or not self.size:
+            return [_ids(()) for _ in terms]
+        lists = self._for_each(terms, f"ARRAY(SELECT id FROM {self._holders('postings')} LIMIT {int(most) + 1})")
+        return [_ids(sorted(found, reverse=True) if len(found) <= most else ()) for found in lists]
+
     def matching(self, terms: Sequence[int], weights: Sequence[float], limit: int, within: Period | None = None) -> Ids:
         summed: dict[int, float] = {}
         for term, weight, count in zip(terms, weights, self.frequencies(terms), strict=True):
@@ -107,6 +113,7 @@ class PostgresSearch:
         # The graph holds every passage, so the smaller the share that may be seen, the longer the walk.
         found = _ids(())
         if choices**2 > _GRAPH_COST * self._total:
+            wanted = min(wanted, 7 * limit)  # each further step of a walk costs as much as the first
             source = f"SELECT id, at, digest, signs <~> {bits} AS cost FROM sketches WHERE {self._seen()}"
             if within:
                 source += (

@@ -36,6 +36,10 @@ class SqliteSearch:
     def holding(self, terms: Sequence[int], limit: int) -> list[Ids]:
         return [self._ids[self._holding(term)[: -limit - 1 : -1]] for term in terms]
 
+    def rare(self, terms: Sequence[int], most: int) -> list[Ids]:
+        lists = (self._holding(term, enough=most + 1) for term in terms)
+        return [self._ids[rows[::-1] if len(rows) <= most else rows[:0]] for rows in lists]
+
     def matching(self, terms: Sequence[int], weights: Sequence[float], limit: int, within: Period | None = None) -> Ids:
         totals = np.zeros(len(self._ids), np.float32)
         for term, weight in zip(terms, weights, strict=True):
@@ -91,23 +95,38 @@ class SqliteSearch:
                 return chosen[:limit]
             take = 8 * max(take, len(places))
 
-    def _holding(self, term: int) -> Rows:
+    def _holding(self, term: int, enough: int | None = None) -> Rows:
+        """The visible rows that hold a term. It may stop short once it has `enough`."""
         if term not in self._lists:
             rows, covered = self._snapshot.postings.get(term)
             count = len(self._ids)
+            if enough and not covered and self.size:
+                most = 2 * enough * count // self.size
+                rows = self._read(term, 0, most)
+                if len(rows) < most:
+                    self._snapshot.postings.put(term, rows, covered := count)
+                elif len(seen := self._masked(rows)) >= enough:
+                    return seen
+                else:
+                    rows = rows[:0]
             if covered < count:
-                (listed,) = self._store.rows(
-                    "SELECT group_concat(rowid, ' ') FROM postings WHERE postings MATCH ? AND rowid > ?",
-                    *(str(term), int(self._ids[covered - 1]) if covered else 0),
-                )[0]
-                if listed:
-                    added = np.searchsorted(self._ids, np.fromstring(listed, np.int64, sep=" "))
-                    rows = np.concatenate([rows, added.astype(np.int32)])
+                added = self._read(term, int(self._ids[covered - 1]) if covered else 0)
+                rows = np.concatenate([rows, added]) if len(added) else rows
                 self._snapshot.postings.put(term, rows, count)
-            elif covered > count:
-                rows = rows[rows < count]
-            self._lists[term] = rows if self._mask is None else rows[self._mask[rows]]
+            self._lists[term] = self._masked(rows[rows < count] if covered > count else rows)
         return self._lists[term]
+
+    def _read(self, term: int, after: int, most: int | None = None) -> Rows:
+        """The rows of the passages beyond the id `after` that hold a term."""
+        source = "postings WHERE postings MATCH ? AND rowid > ?"
+        if most:
+            source = f"(SELECT rowid AS rowid FROM {source} LIMIT {most})"
+        ((listed,),) = self._store.rows(f"SELECT group_concat(rowid, ' ') FROM {source}", str(term), after)
+        ids = np.fromstring(listed, np.int64, sep=" ") if listed else self._ids[:0]
+        return np.searchsorted(self._ids, ids).astype(np.int32)
+
+    def _masked(self, rows: Rows) -> Rows:
+        return rows if self._mask is None else rows[self._mask[rows]]
 
     def _visible(self) -> Rows | None:
         return None if self._mask is None else np.flatnonzero(self._mask)
