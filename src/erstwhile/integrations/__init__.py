@@ -1,0 +1,1 @@
+"""Memory for Python agents: asyncio, LangGraph and the OpenAI Agents SDK."""

@@ -1,0 +1,115 @@
+"""`Memory` for asyncio. It holds no logic: each call runs the one of `Memory` in a worker thread."""
+
+import asyncio
+import threading
+from collections.abc import AsyncIterator, Callable, Coroutine
+from functools import wraps
+from itertools import islice
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+from erstwhile.memory import Memory, Names
+from erstwhile.settings import Settings
+from erstwhile.store import Location
+from erstwhile.types import Record
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+_PAGE = 500
+
+
+def _awaitable(
+    method: Callable[Concatenate[Memory, _Arguments], _Result],
+) -> Callable[Concatenate["AsyncMemory", _Arguments], Coroutine[Any, Any, _Result]]:
+    @wraps(method)
+    async def call(self: "AsyncMemory", /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        return await asyncio.to_thread(lambda: method(self.sync, *args, **kwargs))
+
+    return call
+
+
+class _Part:
+    """One of a memory's objects, such as `facts`, with each of its calls awaitable."""
+
+    def __init__(self, owner: "AsyncMemory", name: str) -> None:
+        self._owner, self._name = owner, name
+
+    def __getattr__(self, name: str) -> Callable[..., Coroutine[Any, Any, Any]]:
+        if name.startswith("_"):
+            raise AttributeError(name)
+
+        async def call(*args: Any, **kwargs: Any) -> Any:
+            return await asyncio.to_thread(
+                lambda: getattr(getattr(self._owner.sync, self._name), name)(*args, **kwargs)
+            )
+
+        return call
+
+
+class AsyncMemory:
+    """Takes the arguments of `Memory`, or an open one, and has the same calls. The store opens on first use.
+
+    A call that is cancelled still finishes in its thread, so a cancelled write is either whole or absent.
+    """
+
+    def __init__(
+        self, location: Location | Memory = None, off: Names = (), *, settings: Settings | None = None
+    ) -> None:
+        self._borrowed = isinstance(location, Memory)
+        self._open = lambda: location if isinstance(location, Memory) else Memory(location, off, settings=settings)
+        self._memory: Memory | None = None
+        self._opening = threading.Lock()
+        self.facts, self.beliefs, self.links = _Part(self, "facts"), _Part(self, "beliefs"), _Part(self, "links")
+        self.intentions, self.priorities = _Part(self, "intentions"), _Part(self, "priorities")
+        self.work, self.trace = _Part(self, "work"), _Part(self, "trace")
+
+    async def __aenter__(self) -> Self:
+        await asyncio.to_thread(lambda: self.sync)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    @property
+    def sync(self) -> Memory:
+        """The `Memory` underneath, for code that is not asynchronous."""
+        with self._opening:
+            if self._memory is None:
+                self._memory = self._open()
+            return self._memory
+
+    @property
+    def location(self) -> str:
+        """Where the store is, without any password."""
+        return self.sync.location
+
+    async def close(self) -> None:
+        """Release the store, unless it was handed in open."""
+        if self._memory is not None and not self._borrowed:
+            await asyncio.to_thread(self._memory.close)
+
+    async def records(
+        self, *, scope: str | None = None, session: str | None = None, kind: str | None = None
+    ) -> AsyncIterator[Record]:
+        """`Memory.records`, for `async for`."""
+        found = await asyncio.to_thread(lambda: self.sync.records(scope=scope, session=session, kind=kind))
+        while page := await asyncio.to_thread(lambda: list(islice(found, _PAGE))):
+            for record in page:
+                yield record
+
+    remember = _awaitable(Memory.remember)
+    remember_many = _awaitable(Memory.remember_many)
+    ingest = _awaitable(Memory.ingest)
+    catch_up = _awaitable(Memory.catch_up)
+    get = _awaitable(Memory.get)
+    around = _awaitable(Memory.around)
+    recall = _awaitable(Memory.recall)
+    ask = _awaitable(Memory.ask)
+    what_if = _awaitable(Memory.what_if)
+    neighbourhood = _awaitable(Memory.neighbourhood)
+    context = _awaitable(Memory.context)
+    handover = _awaitable(Memory.handover)
+    consolidate = _awaitable(Memory.consolidate)
+    retire = _awaitable(Memory.retire)
+    restore = _awaitable(Memory.restore)
+    forget = _awaitable(Memory.forget)
+    export = _awaitable(Memory.export)

@@ -1,0 +1,198 @@
+"""A LangGraph store. Each namespace is a scope, and each item is a session whose records are its versions."""
+
+import asyncio
+import json
+import operator
+from base64 import b32encode
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from hashlib import blake2b
+from itertools import chain, islice
+from typing import Any
+from urllib.parse import quote
+
+from erstwhile.errors import InputError
+from erstwhile.integrations import sessions
+from erstwhile.language.fields import choice, scope_path
+from erstwhile.memory import Memory
+from erstwhile.recall.query import MAX_HITS, MAX_QUESTION
+from erstwhile.store import records, scopes
+from erstwhile.store.records import Row
+from erstwhile.types import Source, from_micros, present
+
+try:
+    from langgraph.store.base import (
+        BaseStore,
+        GetOp,
+        Item,
+        ListNamespacesOp,
+        MatchCondition,
+        Op,
+        PutOp,
+        Result,
+        SearchItem,
+        SearchOp,
+        get_text_at_path,
+    )
+except ImportError as error:
+    raise ImportError("this needs LangGraph: install erstwhile with its `langgraph` extra") from error
+
+_ORIGIN = "langgraph"
+_ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
+
+
+class ErstwhileStore(BaseStore):
+    """Keeps items under `scope`. A `query` is answered by `recall`, so no embeddings need setting up.
+
+    Putting a key again supersedes its earlier value. Deleting forgets every version for good, which rewrites the
+    store's file; with `forget=False` it retires them, which is quick.
+    """
+
+    supports_ttl = True
+
+    def __init__(self, memory: Memory, *, scope: str = "langgraph", source: str = "agent", forget: bool = True) -> None:
+        self.memory = memory
+        self._scope, self._source, self._forget = scope_path(scope), choice("source", source, Source), forget
+
+    def batch(self, ops: Iterable[Op]) -> list[Result]:
+        """Run operations in order."""
+        return [self._run(op) for op in ops]
+
+    async def abatch(self, ops: Iterable[Op]) -> list[Result]:
+        """`batch`, in a worker thread."""
+        return await asyncio.to_thread(self.batch, list(ops))
+
+    def _run(self, op: Op) -> Result:
+        if isinstance(op, GetOp):
+            return next((_item(row) for row in self._latest(op.namespace, op.key) if _is_live(row)), None)
+        if isinstance(op, SearchOp):
+            return self._search(op)
+        if isinstance(op, ListNamespacesOp):
+            return self._namespaces(op)
+        if op.value is None:
+            sessions.clear(self.memory, *self._place(op.namespace, op.key), forget=self._forget)
+        else:
+            self._put(op, op.value)
+        return None
+
+    def _path(self, namespace: Sequence[str]) -> str:
+        """A label may hold a slash or be blank, so it is escaped to stay one level."""
+        return scope_path("/".join([self._scope, *(quote(label, safe="@:") for label in namespace)]), "namespace")
+
+    def _place(self, namespace: Sequence[str], key: str) -> tuple[str, str]:
+        name = blake2b(json.dumps([self._scope, *namespace, key]).encode(), digest_size=10).digest()
+        return self._path(namespace), f"item-{b32encode(name).decode().lower()}"
+
+    def _latest(self, namespace: Sequence[str], key: str) -> list[Row]:
+        return sessions.last_rows(self.memory, *self._place(namespace, key), 1)
+
+    def _put(self, op: PutOp, value: Mapping[str, Any]) -> None:
+        (scope, session), earlier = self._place(op.namespace, op.key), self._latest(op.namespace, op.key)
+        at = sessions.next_instant(earlier)
+        created = next((_item(row).created_at for row in earlier if _is_live(row)), at)
+        text = "" if op.index is False else _text(value, op.index)
+        self.memory.remember(
+            text or f"item {op.key}",
+            meta={
+                "namespace": op.namespace,
+                "name": op.key,
+                "value": dict(value),
+                "created": created,
+                "ranked": bool(text),
+            },
+            supersedes=[row.id for row in earlier],
+            ttl=None if op.ttl is None else 60 * op.ttl,
+            at=at,
+            scope=scope,
+            session=session,
+            source=self._source,
+            origin=_ORIGIN,
+        )
+
+    def _search(self, op: SearchOp) -> list[SearchItem]:
+        """Ranked items, then those that the ranking did not reach, last updated first and with no score."""
+        scope, seen = self._path(op.namespace_prefix), set()
+
+        def wanted() -> Iterator[SearchItem]:
+            ranked = self._ranked(op, scope) if op.query and op.query.strip() else ()
+            for row, score in chain(ranked, ((row, None) for row in self._live(scope))):
+                item = _item(row)
+                if row.n not in seen and _matches(item.value, op.filter or {}):
+                    seen.add(row.n)
+                    yield SearchItem(item.namespace, item.key, item.value, item.created_at, item.updated_at, score)
+
+        return list(islice(wanted(), op.offset, op.offset + op.limit))
+
+    def _ranked(self, op: SearchOp, scope: str) -> Iterator[tuple[Row, float]]:
+        # Old versions, other writers' records and the filter all thin the hits out.
+        k = min(MAX_HITS, (300 if op.filter else 50) + 2 * (op.offset + op.limit))
+        hits = self.memory.recall((op.query or "").strip()[:MAX_QUESTION], scope=scope, k=k).hits
+        for hit in sorted(hits, key=lambda hit: -hit.score):
+            if hit.origin == _ORIGIN and hit.meta.get("ranked") and scopes.contains(scope, hit.scope or ""):
+                latest = sessions.last_rows(self.memory, hit.scope or "", hit.session or "", 1)
+                yield from ((row, hit.score) for row in latest if row.id == hit.id and _is_live(row))
+
+    def _live(self, scope: str) -> Iterator[Row]:
+        """The last version of each item at or under a scope, last updated first."""
+        store, seen, after = self.memory.engine.store, set(), None
+        while rows := records.page(store, scopes.at_or_under(scope), 500, after, backwards=True):
+            after = rows[-1].at, rows[-1].n
+            for row in sessions.unretired(self.memory, [row for row in rows if row.origin == _ORIGIN]):
+                if row.session not in seen and _is_live(row):
+                    yield row
+                seen.add(row.session)
+
+    def _namespaces(self, op: ListNamespacesOp) -> list[tuple[str, ...]]:
+        every = {_item(row).namespace for row in self._live(self._scope)}
+        fitting = (one for one in every if all(_fits(one, condition) for condition in op.match_conditions or ()))
+        return sorted({one[: op.max_depth] for one in fitting})[op.offset : op.offset + op.limit]
+
+
+def _is_live(row: Row) -> bool:
+    return row.expires_at is None or row.expires_at > present()
+
+
+def _item(row: Row) -> Item:
+    meta = json.loads(row.meta or "{}")
+    times = {"created_at": datetime.fromisoformat(meta["created"]), "updated_at": from_micros(row.at)}
+    return Item(value=meta["value"], key=meta["name"], namespace=tuple(meta["namespace"]), **times)
+
+
+def _text(value: Mapping[str, Any], paths: Sequence[str] | None) -> str:
+    """What a query is matched against: the fields named, else a lone text as it is, else each field on a line."""
+    if paths:
+        return "\n".join(text for path in paths for text in get_text_at_path(dict(value), path)).strip()
+    if len(value) == 1 and isinstance(only := next(iter(value.values())), str):
+        return only.strip()
+    written = (
+        one if isinstance(one, str) else json.dumps(one, ensure_ascii=False, default=str) for one in value.values()
+    )
+    return "\n".join(f"{name}: {text}" for name, text in zip(value, written, strict=True))
+
+
+def _fits(namespace: tuple[str, ...], condition: MatchCondition) -> bool:
+    length = len(condition.path)
+    part = namespace[:length] if condition.match_type == "prefix" else namespace[len(namespace) - length :]
+    return len(namespace) >= length and all(want in ("*", own) for want, own in zip(condition.path, part, strict=True))
+
+
+def _matches(value: Any, wanted: Any) -> bool:
+    """LangGraph's filters: equality, nested fields, and `$eq`, `$ne`, `$gt`, `$gte`, `$lt` and `$lte`."""
+    if isinstance(wanted, list | tuple):
+        return isinstance(value, list) and len(value) == len(wanted) and all(map(_matches, value, wanted))
+    if not isinstance(wanted, Mapping):
+        return bool(value == wanted)
+    if any(name.startswith("$") for name in wanted):
+        return all(_holds(value, name, operand) for name, operand in wanted.items())
+    return isinstance(value, dict) and all(_matches(value.get(name), one) for name, one in wanted.items())
+
+
+def _holds(value: Any, name: str, operand: Any) -> bool:
+    if name in ("$eq", "$ne"):
+        return bool(value == operand) == (name == "$eq")
+    if name not in _ORDERINGS:
+        raise InputError("filter", f"{name!r:.80} is not one of $eq, $ne, {', '.join(_ORDERINGS)}")
+    try:
+        return bool(_ORDERINGS[name](value, operand))
+    except TypeError:  # the field is missing, or holds another type
+        return False

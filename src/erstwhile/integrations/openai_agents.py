@@ -1,0 +1,130 @@
+"""A session for the OpenAI Agents SDK, and a tool with which an agent searches its earlier ones."""
+
+import asyncio
+import json
+import uuid
+from collections.abc import Mapping
+from typing import Any
+
+from erstwhile.context.fence import fenced, record_line
+from erstwhile.errors import InputError
+from erstwhile.index import writer
+from erstwhile.index.drafts import make_draft
+from erstwhile.integrations import sessions
+from erstwhile.language.fields import label, scope_path, storable
+from erstwhile.language.secrets import mask
+from erstwhile.memory import Memory
+from erstwhile.recall.results import Verdict
+from erstwhile.store.records import Row
+from erstwhile.types import Kind, Source
+
+try:
+    from agents import FunctionTool, SessionABC, SessionSettings, TResponseInputItem, function_tool
+except ImportError as error:
+    raise ImportError("this needs the OpenAI Agents SDK: install erstwhile with its `openai-agents` extra") from error
+
+_ORIGIN = "openai-agents"
+_SOURCES = {"user": Source.OPERATOR, "system": Source.OPERATOR, "developer": Source.OPERATOR}
+
+
+class ErstwhileSession(SessionABC):
+    """One conversation, each item a record that any later conversation in `scope` can recall.
+
+    `clear_session` and `pop_item` forget for good, which rewrites the store's file; with `forget=False` they retire.
+    """
+
+    def __init__(
+        self,
+        session_id: str,
+        memory: Memory,
+        *,
+        scope: str | None = None,
+        forget: bool = True,
+        session_settings: SessionSettings | None = None,
+    ) -> None:
+        name = label("session_id", session_id)
+        if name != session_id:
+            raise InputError("session_id", "is empty, or looks like a secret, which would be masked")
+        self.session_id, self.session_settings, self.memory = session_id, session_settings, memory
+        self._scope, self._forget = scope_path(scope), forget
+
+    async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
+        """The last `limit` items, or all, in order."""
+        if limit is None and self.session_settings:
+            limit = self.session_settings.limit
+        return [_item(row) for row in await asyncio.to_thread(self._rows, limit)]
+
+    async def add_items(self, items: list[TResponseInputItem]) -> None:
+        """Append items. If one cannot be stored, none is."""
+        if items:
+            await asyncio.to_thread(self._add, items)
+
+    async def pop_item(self) -> TResponseInputItem | None:
+        """Remove the last item and return it."""
+        return await asyncio.to_thread(self._pop)
+
+    async def clear_session(self) -> None:
+        """Remove every item."""
+        await asyncio.to_thread(sessions.clear, self.memory, self._scope, self.session_id, forget=self._forget)
+
+    def _rows(self, limit: int | None) -> list[Row]:
+        most = None if limit is None or limit < 0 else limit
+        return sessions.last_rows(self.memory, self._scope, self.session_id, most)
+
+    def _add(self, items: list[TResponseInputItem]) -> None:
+        engine = self.memory.engine
+        shared = {"scope": self._scope, "session": self.session_id, "at": sessions.next_instant(self._rows(1))}
+        # Each has a ref of its own, or a repeated "yes" would be taken for the same write.
+        rows = [_row(item) | shared | {"ref": str(uuid.uuid4())} for item in items]
+        batch = writer.prepare(engine, [writer.Entry(make_draft(engine, row, _ORIGIN)) for row in rows], wait=True)
+        writer.commit(engine, batch, live=True)
+
+    def _pop(self) -> TResponseInputItem | None:
+        with self.memory.engine.store.writing():  # so that two callers never take the same item
+            rows = self._rows(1)
+            if not rows:
+                return None
+            self.memory.retire(rows[0].id)
+        if self._forget:
+            self.memory.forget(rows[0].id)
+        return _item(rows[0])
+
+
+def recall_tool(memory: Memory, *, scope: str | None = None, k: int = 5) -> FunctionTool:
+    """A tool that searches what `scope` sees. The model cannot choose another scope."""
+
+    async def recall(question: str) -> str:
+        """Search earlier conversations, notes and documents.
+
+        Args:
+            question: A whole question, with names and dates if they are known.
+        """
+        found = await asyncio.to_thread(memory.recall, question, scope=scope, k=k)
+        if found.verdict is Verdict.NOTHING:
+            return "Verdict: nothing. There is no record of this."
+        lines = "\n".join(record_line(hit, memory.engine.settings.zone, 700) for hit in found.hits)
+        return f"Verdict: {found.verdict}.\n{fenced(lines)}"
+
+    return function_tool(recall)
+
+
+def _row(item: Mapping[str, Any]) -> dict[str, Any]:
+    """A message is stored as its words. Any other item gets a short label, so that it does not crowd recall."""
+    role, kind = item.get("role"), str(item.get("type") or "item")
+    words = _words(item.get("content")) if role else ""
+    source = _SOURCES.get(role or "", Source.TOOL if kind.endswith("_output") else Source.AGENT)
+    text = words if mask(storable(words)).strip() else f"[{kind}]"
+    return {"text": text, "speaker": role, "source": source, "kind": Kind.MESSAGE, "meta": {"item": item}}
+
+
+def _words(content: Any) -> str:
+    if isinstance(content, list):
+        return "\n".join(part["text"] for part in content if isinstance(part, Mapping) and part.get("text"))
+    return content if isinstance(content, str) else ""
+
+
+def _item(row: Row) -> Any:
+    """A record that something else wrote into the session is replayed as a plain message."""
+    if row.origin == _ORIGIN:
+        return json.loads(row.meta or "{}")["item"]
+    return {"role": "user" if row.source == Source.OPERATOR else "assistant", "content": row.text}

@@ -1,0 +1,118 @@
+"""One request's view of the memory, held to its token's limits."""
+
+from dataclasses import dataclass, fields, is_dataclass, replace
+from typing import Annotated, Any, TypeVar, cast
+
+from fastapi import Depends, Query, Request
+from pydantic import BaseModel, ConfigDict
+
+from erstwhile.language.fields import choice, scope_path
+from erstwhile.memory import Memory
+from erstwhile.server.failures import ForbiddenError
+from erstwhile.server.tokens import Grant
+from erstwhile.store import scopes
+from erstwhile.types import Record, Source
+
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True)
+class Caller:
+    """`scope` is the token's own, or one under it that the request named."""
+
+    memory: Memory
+    grant: Grant
+    scope: str
+    excerpt: int | None = None
+
+    def within(self, scope: object) -> "Caller":
+        """The same caller in a scope that it names. Naming none changes nothing."""
+        path = scope_path(scope)
+        if not path:
+            return self
+        if not scopes.contains(self.grant.scope, path):
+            raise ForbiddenError("scope", f"this token is limited to {self.grant.scope}")
+        return replace(self, scope=path)
+
+    def source(self, claimed: object = None, default: Source = Source.AGENT) -> Source:
+        """The source of a write: the one claimed if the token allows it, else the default as far as it does."""
+        highest = self.grant.highest_source
+        if claimed is None:
+            return default if default.authority <= highest.authority else highest
+        source = choice("source", claimed, Source)
+        if source.authority > highest.authority:
+            raise ForbiddenError("source", f"this token cannot write as {source}; its highest source is {highest}")
+        return source
+
+    def must_write(self) -> None:
+        """Refuse a read-only token."""
+        if self.grant.read_only:
+            raise ForbiddenError("Authorization", "this token is read-only")
+
+    def must_own_store(self) -> None:
+        """Refuse a token with a scope, for work that reaches every scope."""
+        if self.grant.scope:
+            raise ForbiddenError("scope", f"this reaches the whole store, and the token only {self.grant.scope}")
+
+    def must_outrank(self, source: str, field: str) -> None:
+        """Refuse to change what a stronger source said."""
+        if Source(source).authority > self.grant.highest_source.authority:
+            problem = f"it reaches a record from {source}, which outranks this token's {self.grant.highest_source}"
+            raise ForbiddenError(field, problem)
+
+    def must_control(self, id: str, field: str = "id") -> None:
+        """Refuse to change a record that is unseen, shared with other scopes, or from a stronger source."""
+        row = self.memory.engine.require(id, self.scope, field)
+        if not scopes.contains(self.grant.scope, row.scope):
+            raise ForbiddenError(field, f"{id} is shared with other scopes: this token can read it but not change it")
+        self.must_outrank(row.source, field)
+
+    def shown(self, result: _Result) -> _Result:
+        """A result with its records' texts cut to the length that was asked for."""
+        return result if self.excerpt is None else cast("_Result", _cut(result, self.excerpt))
+
+
+def _cut(value: Any, length: int) -> Any:
+    if isinstance(value, Record):
+        return replace(value, text=value.text[:length] + "…") if len(value.text) > length else value
+    if isinstance(value, list | tuple):
+        return type(value)(_cut(item, length) for item in value)
+    if is_dataclass(value) and not isinstance(value, type):
+        return replace(value, **{field.name: _cut(getattr(value, field.name), length) for field in fields(value)})
+    return value
+
+
+async def _reader(
+    request: Request,
+    scope: Annotated[str | None, Query(description="The token's scope, or one under it.")] = None,
+    excerpt: Annotated[int | None, Query(ge=1, description="Cut longer records to this many characters.")] = None,
+) -> Caller:
+    grant: Grant = request.scope["grant"]
+    return Caller(request.app.state.memory, grant, grant.scope, excerpt).within(scope)
+
+
+Reader = Annotated[Caller, Depends(_reader)]
+
+
+async def _writer(caller: Reader) -> Caller:
+    caller.must_write()
+    return caller
+
+
+Writer = Annotated[Caller, Depends(_writer)]
+Now = Annotated[str | None, Query(description="Ask as if at this instant: later records do not exist.")]
+Limit = Annotated[int, Query(ge=1, le=500)]
+Cursor = Annotated[int, Query(ge=0, le=10**9, description="The `next` of the page before.")]
+Names = str | list[str] | None
+
+
+class Body(BaseModel):
+    """A request's JSON. A misspelt field is an error, since leaving it out could widen a read or a deletion."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    scope: str | None = None
+
+    def arguments(self, *but: str) -> dict[str, Any]:
+        """The fields as keyword arguments, without `scope`, which goes through `Caller.within`."""
+        return {name: value for name, value in self if name not in ("scope", *but)}
