@@ -151,6 +151,15 @@ def test_bad_lines_are_reported_and_the_rest_go_in(another, tmp_path):
     assert "6 of its 7 rows" in result.problems[-1]
 
 
+def test_a_schedule_that_cannot_be_followed_is_refused(another, tmp_path):
+    one, other = another("one"), another()
+    one.intentions.add("Clean the mixer", due="every Monday at 7")
+    path = one.export(tmp_path / "all.jsonl").path
+    path.write_text(path.read_text().replace("FREQ=WEEKLY", "FREQ=SOMETIMES"))
+    assert len(other.ingest(path).problems) == 1
+    assert other.intentions.all() == []
+
+
 def test_a_newer_export_is_refused(another, tmp_path):
     (tmp_path / "new.jsonl").write_text('{"erstwhile_export": 2}\n{"table": "records"}\n')
     result = another().ingest(tmp_path / "new.jsonl")

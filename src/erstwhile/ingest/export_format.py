@@ -8,13 +8,15 @@ import json
 import math
 import re
 from collections.abc import Callable, Mapping
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from erstwhile import __version__
 from erstwhile.errors import FormatError, InputError
+from erstwhile.language.dates.recurrence import next_occurrence
 from erstwhile.language.fields import MAX_TEXT, checked_text, masked_text, scope_path, storable, whole_number
 from erstwhile.language.secrets import mask_value
+from erstwhile.store.intentions import ALWAYS
 from erstwhile.store.tables import Holds, Table, Value
 from erstwhile.types import from_micros, present, to_micros
 
@@ -28,6 +30,7 @@ _ID = re.compile(r"[a-z2-7]{16}")
 _HASH = re.compile(r"[0-9a-f]{16}")
 _MASKED_UNDER = {"value": "name", "fact_value": "fact_key"}
 """A fact's key may be what shows its value to be a secret."""
+_INSTANTS = to_micros(datetime(2, 1, 1, tzinfo=UTC)), to_micros(datetime(9998, 1, 1, tzinfo=UTC))
 _OBJECTS = ("meta", "fields")
 _LONGEST_LABEL, _LONGEST_JSON = 10_000, 2_000_000
 
@@ -126,6 +129,17 @@ def _time(field: str, value: Any) -> int:
     return micros
 
 
+def _number(field: str, value: object) -> int:
+    return ALWAYS if value == ALWAYS else whole_number(field, value, *_INSTANTS)
+
+
+def _rule(field: str, value: object) -> str:
+    """A rule that cannot be followed would fail every later look at the agenda."""
+    rule, now = checked_text(field, value, _LONGEST_LABEL), from_micros(present())
+    next_occurrence(rule, now, now, UTC)
+    return rule
+
+
 def _real(field: str, value: object) -> float:
     if not isinstance(value, int | float) or abs(value) > 1e300 or math.isnan(value):
         raise InputError(field, f"{value!r:.80} is not a number")
@@ -155,7 +169,8 @@ _READERS: dict[Value, Callable[[str, Any], Any]] = {
     Value.RECORD: _id,
     Value.SCOPE: lambda field, value: scope_path(value, field),
     Value.TIME: _time,
-    Value.NUMBER: lambda field, value: whole_number(field, value, -(2**63), 2**63 - 1),
+    Value.NUMBER: _number,
+    Value.RULE: _rule,
     Value.REAL: _real,
     Value.HASH: read_hash,
 }

@@ -23,8 +23,11 @@ class Value(Enum):
     JSON = auto()
     TIME = auto()
     NUMBER = auto()
+    """A flag, or an instant that may be `intentions.ALWAYS`."""
     REAL = auto()
     HASH = auto()
+    RULE = auto()
+    """An RFC 5545 recurrence."""
     RECORD = auto()
     """A record's number, which leaves the store as its id."""
 
@@ -49,7 +52,7 @@ _CHANGES = (
     *(intentions.NEEDS, intentions.SIGNALLED, intentions.HELD, intentions.TRIGGERED),
     *(intentions.SNOOZED, intentions.DONE, intentions.COMPLETED, intentions.CANCELLED),
 )
-TEXT, LABEL, ID, SCOPE, JSON, TIME, NUMBER, REAL, HASH, RECORD = Value
+TEXT, LABEL, ID, SCOPE, JSON, TIME, NUMBER, REAL, HASH, RULE, RECORD = Value
 _DECLARED: dict[str, Holds] = {
     **{"id": ID, "scope": SCOPE, "text": TEXT, "source": _SOURCES},
     **{"session": LABEL, "record": RECORD, "at": TIME},
@@ -98,7 +101,7 @@ EXPORTED = (
         ("id",),
         {
             **_DECLARED,
-            **{"dated": NUMBER, "due": TIME, "rule": LABEL, "zone": LABEL, "event": LABEL},
+            **{"dated": NUMBER, "due": TIME, "rule": RULE, "zone": LABEL, "event": LABEL},
             **{"fact_key": LABEL, "fact_op": ("==", "!=", "<=", ">=", "<", ">"), "fact_value": JSON},
         },
         optional=("session", "record", "due", "rule", "zone", "event", "fact_key", "fact_op", "fact_value"),
