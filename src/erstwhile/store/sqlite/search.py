@@ -37,8 +37,7 @@ class SqliteSearch:
         return [self._ids[self._holding(term)[: -limit - 1 : -1]] for term in terms]
 
     def rare(self, terms: Sequence[int], most: int) -> list[Ids]:
-        lists = (self._holding(term, enough=most + 1) for term in terms)
-        return [self._ids[rows[::-1] if len(rows) <= most else rows[:0]] for rows in lists]
+        return [self._ids[self._few_holding(term, most)[::-1]] for term in terms]
 
     def matching(self, terms: Sequence[int], weights: Sequence[float], limit: int, within: Period | None = None) -> Ids:
         totals = np.zeros(len(self._ids), np.float32)
@@ -95,35 +94,33 @@ class SqliteSearch:
                 return chosen[:limit]
             take = 8 * max(take, len(places))
 
-    def _holding(self, term: int, enough: int | None = None) -> Rows:
-        """The visible rows that hold a term. It may stop short once it has `enough`."""
+    def _holding(self, term: int) -> Rows:
         if term not in self._lists:
-            rows, covered = self._snapshot.postings.get(term)
-            count = len(self._ids)
-            if enough and not covered and self.size:
-                most = 2 * enough * count // self.size
-                rows = self._read(term, 0, most)
-                if len(rows) < most:
-                    self._snapshot.postings.put(term, rows, covered := count)
-                elif len(seen := self._masked(rows)) >= enough:
-                    return seen
-                else:
-                    rows = rows[:0]
-            if covered < count:
-                added = self._read(term, int(self._ids[covered - 1]) if covered else 0)
-                rows = np.concatenate([rows, added]) if len(added) else rows
-                self._snapshot.postings.put(term, rows, count)
-            self._lists[term] = self._masked(rows[rows < count] if covered > count else rows)
+            self._lists[term] = self._masked(self._listed(term))
         return self._lists[term]
 
-    def _read(self, term: int, after: int, most: int | None = None) -> Rows:
-        """The rows of the passages beyond the id `after` that hold a term."""
-        source = "postings WHERE postings MATCH ? AND rowid > ?"
-        if most:
-            source = f"(SELECT rowid AS rowid FROM {source} LIMIT {most})"
-        ((listed,),) = self._store.rows(f"SELECT group_concat(rowid, ' ') FROM {source}", str(term), after)
-        ids = np.fromstring(listed, np.int64, sep=" ") if listed else self._ids[:0]
-        return np.searchsorted(self._ids, ids).astype(np.int32)
+    def _few_holding(self, term: int, most: int) -> Rows:
+        """The visible rows that hold a term, or none if the start of its list shows that they are over `most`."""
+        glance = 2 * (most + 1) * len(self._ids) // max(self.size, 1) + 1
+        rows = self._masked(start := self._listed(term, glance)[:glance])
+        if len(rows) <= most and len(start) == glance:
+            rows = self._holding(term)
+        return rows if len(rows) <= most else rows[:0]
+
+    def _listed(self, term: int, least: int | None = None) -> Rows:
+        """A term's rows, visible or not: all of them, or at least the first `least`."""
+        rows, covered = self._snapshot.postings.get(term)
+        count = len(self._ids)
+        if covered < count and not (least and len(rows) >= least):
+            source = "postings WHERE postings MATCH ? AND rowid > ?"
+            if least:
+                source = f"(SELECT rowid AS rowid FROM {source} ORDER BY rowid LIMIT {least})"
+            after = int(self._ids[covered - 1]) if covered else 0
+            ((listed,),) = self._store.rows(f"SELECT group_concat(rowid, ' ') FROM {source}", str(term), after)
+            added = np.searchsorted(self._ids, np.fromstring(listed, np.int64, sep=" ")) if listed else rows[:0]
+            rows = np.concatenate([rows, added], dtype=np.int32) if listed else rows
+            self._snapshot.postings.put(term, rows, int(rows[-1]) + 1 if len(added) == least else count)
+        return rows[rows < count] if covered > count else rows
 
     def _masked(self, rows: Rows) -> Rows:
         return rows if self._mask is None else rows[self._mask[rows]]
