@@ -257,9 +257,11 @@ def test_a_report_shows_each_miss_and_keeps_text_as_text(store, tmp_path):
     parser.handle_starttag, parser.handle_data = lambda tag, _: tags.add(tag), texts.append
     parser.feed((tmp_path / "report.html").read_text())
     assert tags.isdisjoint({"script", "img", "link"})
-    assert all(
-        part in "".join(texts) for part in (f"Unrelated {HOSTILE}", "rank 12", "kiln for 410", asked["question"])
-    )
+    with Memory(store) as memory:
+        hits = memory.recall(asked["question"], k=200).hits
+    rank = next(hit.rank for hit in hits if hit.ref == "far")
+    for part in (f"Unrelated {HOSTILE}", f"rank {rank} {hits[rank - 1].at:%Y-%m-%d}", hits[0].text, asked["question"]):
+        assert part in "".join(texts)
 
 
 def test_replay_sees_only_what_existed_and_judging_is_blind(store, tmp_path, llm):
