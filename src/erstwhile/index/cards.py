@@ -48,8 +48,8 @@ def make_cards(row: Row, settings: Settings) -> list[Card]:
         dates = [(to_micros(m.start), to_micros(m.end), ROLES.index(m.role), m.vague) for m in mentions]
         marks = {mark for entity in entities for mark in entity.marks}
         marks.update(mark for first, last, _, _ in dates for mark in date_marks(first, last))
-        since = to_micros(holds_since(mentions, said)) if mentions else row.at
         traits = count_traits(tokens, sum(entity.certain for entity in entities))
+        since = to_micros(_holds_since(mentions, said, traits)) if mentions else row.at
         cards.append(
             Card(
                 id=position,
@@ -86,10 +86,14 @@ def since(card: Card) -> int:
     return int(_PROFILE_HEAD.unpack_from(card.profile)[3])
 
 
-def holds_since(mentions: Sequence[Mention], said: datetime) -> datetime:
-    """When a statement takes effect: the day that it says it does, else the day that it tells of, else when said."""
+def _holds_since(mentions: Sequence[Mention], said: datetime, traits: bytes) -> datetime:
+    """When a statement takes effect: the day that it says it does, else the day that it tells of, else when said.
+
+    A day to come counts only where a change is announced: "the deadline is 17 March" holds as soon as it is said.
+    """
     dated = [mention for mention in mentions if not mention.vague]
     starts = [mention for mention in dated if mention.role == "from"]
     days = [mention for mention in dated if mention.role == "on" and mention.grain in ("day", "days", "week")]
-    told = starts or [mention for mention in days if mention.start <= said] or days
+    announces = any(traits[TRAITS.index(name)] for name in ("change", "start", "stop"))
+    told = starts or [mention for mention in days if mention.start <= said] or (days if announces else [])
     return told[0].start if told and not told[0].start <= said < told[0].end else said
