@@ -34,8 +34,7 @@ class Case:
     """The candidates in each way of opening the store."""
 
 
-VARIANTS = {"full": (), "unlinked": ("noticed",), "keywords": ("semantic", "tokens")}
-"""`unlinked` stands for changes that consolidation misses, as it will more often on stores that it was not fitted on."""
+VARIANTS = {"models": (), "keywords": ("semantic", "tokens")}
 
 
 def lines(name: str) -> list[str]:

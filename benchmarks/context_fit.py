@@ -23,8 +23,8 @@ from erstwhile.models import Models
 BARS = {"precision": 0.55, "served": 0.65, "silent": 0.85}
 KINDS = {"exam": 1.0, "extra": 1.0, "question": 0.3, "tiny": 1.0}
 """What each kind of case weighs in the fit."""
-RIDGE = 3.0
-_ENCODED = ("full", "unlinked")
+BARRED_ON = ("exam", "extra")
+RIDGE = 5.0
 
 Judged = list[tuple[Case, list[selection.Pool]]]
 
@@ -47,12 +47,13 @@ def rerank(part: str, passages: list[str]) -> list[float]:
 def fit(judged: Judged) -> Relevance:
     """Ridge logistic regression on standardised signals, by Newton's method. The bars are set later."""
     pools = [(case, pool) for case, found in judged for pool in found]
-    names = list(pools[0][1].table)
+    names = [name for name in pools[0][1].table if not name.startswith("_")]
     table = np.vstack([np.column_stack([pool.table[name] for name in names]) for _, pool in pools])
     labels = np.array([hit.ref in case.relevant for case, pool in pools for hit in pool.hits])
     weight = np.array([KINDS[case.kind] / len(case.gist.parts) for case, pool in pools for _ in pool.hits])
-    weight *= len({id(case) for case, _ in judged}) / len(judged)
     mean, spread = table.mean(axis=0), table.std(axis=0) + 1e-6
+    # Scaled by its own small spread, a rare count would escape the ridge and become a veto.
+    spread = np.where((table == table.round()).all(axis=0), np.maximum(spread, 0.5), spread)
     inputs = np.column_stack([(table - mean) / spread, np.ones(len(table))])
     ridge, fitted = np.diag([RIDGE] * len(names) + [0]), np.zeros(len(names) + 1)
     for _ in range(12):
@@ -77,7 +78,7 @@ def measure(outcomes: Sequence[tuple[Case, Sequence[bool]]]) -> dict[str, float]
 
 def with_bars(model: Relevance, judged: Judged) -> Relevance:
     """The model with the bars that leave the widest margin on the weakest measure, for prompts to whole stores."""
-    unbarred = [(case, selection.decide(model, pools, case.gist)) for case, pools in judged if case.kind == "exam"]
+    unbarred = [(case, selection.decide(model, pools, case.gist)) for case, pools in judged if case.kind in BARRED_ON]
     ranked = [(case, np.array([hit.score for hit in hits]), hits) for case, hits in unbarred]
 
     def margin(barred: Relevance) -> float:
@@ -85,13 +86,13 @@ def with_bars(model: Relevance, judged: Judged) -> Relevance:
         found = measure([(case, [hits[n].ref in case.relevant for n in places]) for case, hits, places in kept])
         return -sum(np.exp(15 * (bar - found[name])) for name, bar in BARS.items())
 
-    grid = np.arange(0.04, 0.5, 0.02).round(2).tolist()
+    grid = np.arange(0.08, 0.48, 0.04).round(2).tolist()
     return max((replace(model, first=a, further=b) for a, b in product(grid, grid) if a <= b), key=margin)
 
 
-def judged_by(models: dict[str, Relevance], name: str, found: Sequence[Case], variants: Sequence[str]) -> Judged:
+def judged_by(models: dict[str, Relevance], name: str, found: Sequence[Case]) -> Judged:
     """The candidates that one model gets to see."""
-    pools = [(case, case.pools[variant]) for case in found for variant in variants]
+    pools = [(case, case.pools["keywords" if name == "keywords" else "models"]) for case in found]
     if name != "judge":
         return pools
     return [(case, selection.shortlisted(models["screen"], some, rerank)) for case, some in pools]
@@ -100,8 +101,8 @@ def judged_by(models: dict[str, Relevance], name: str, found: Sequence[Case], va
 def fit_all(found: Sequence[Case]) -> dict[str, Relevance]:
     """The three models."""
     models: dict[str, Relevance] = {}
-    for name, variants in (("keywords", ["keywords"]), ("screen", _ENCODED), ("judge", _ENCODED)):
-        judged = judged_by(models, name, found, variants)
+    for name in ("keywords", "screen", "judge"):
+        judged = judged_by(models, name, found)
         models[name] = fit(judged) if name == "screen" else with_bars(fit(judged), judged)
     return models
 
@@ -112,8 +113,8 @@ def cross_validate(found: Sequence[Case]) -> dict[str, list[tuple[Case, list[boo
     for exam in dict.fromkeys(case.exam for case in found):
         models = fit_all([case for case in found if case.exam != exam])
         for variant, listed in outcomes.items():
-            name = "judge" if variant in _ENCODED else "keywords"
-            for case, pools in judged_by(models, name, [case for case in found if case.exam == exam], [variant]):
+            name = "judge" if variant == "models" else "keywords"
+            for case, pools in judged_by(models, name, [case for case in found if case.exam == exam]):
                 hits = selection.decide(models[name], pools, case.gist)
                 listed.append((case, [hit.ref in case.relevant for hit in hits]))
     return outcomes
@@ -122,7 +123,7 @@ def cross_validate(found: Sequence[Case]) -> dict[str, list[tuple[Case, list[boo
 def report(outcomes: dict[str, list[tuple[Case, list[bool]]]]) -> None:
     """Print the measures for each kind of case, and for each exam's own prompts."""
     groups: dict[str, Callable[[Case], bool]] = {kind: lambda case, kind=kind: case.kind == kind for kind in KINDS}
-    for exam in dict.fromkeys(case.exam for case, _ in outcomes["full"] if case.kind == "exam"):
+    for exam in dict.fromkeys(case.exam for case, _ in outcomes["models"] if case.kind == "exam"):
         groups[f"exam {exam}"] = lambda case, exam=exam: (case.kind, case.exam) == ("exam", exam)
     print(f"{'precision, served, silent':<26}{'prompts':>7}" + "".join(f"{variant:>18}" for variant in outcomes))
     for title, belongs in groups.items():

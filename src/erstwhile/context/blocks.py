@@ -106,9 +106,10 @@ def own_record(turn: Turn) -> list[Line]:
     for what, rows in (("saved", notes), ("last reply", list(replies.values())[-3:])):
         for row in rows:
             found.append((row.at, row.id, f"{what}, {attribution(row.record(), turn.engine.settings.zone)}", row.text))
-    sections = _recent(turn, 1, source=Source.AGENT, kind=Kind.DOC)
+    # A file does not say who wrote it, so each document that changed is listed, under the source that it was given.
+    sections = _recent(turn, 1, kind=Kind.DOC)
     for path, row in {_POSITION.sub("", row.origin or ""): row for row in sections}.items():
-        found.append((row.at, row.id, f"document, {turn.day(row.at)}, agent", f"{path}: {row.text}".lstrip(": ")))
+        found.append((row.at, row.id, f"document, {turn.day(row.at)}, {row.source}", path or row.text))
     return [Line("own_record", heading, id, note, text, 200) for _, id, note, text in sorted(found, reverse=True)]
 
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from erstwhile.context import signals
+from erstwhile.context import rivals, signals
 from erstwhile.context.relevance import Relevance, shipped
 from erstwhile.context.signals import Column, Table
 from erstwhile.errors import ModelError
 from erstwhile.index.engine import Engine
-from erstwhile.language.prompts import Gist
+from erstwhile.language.prompts import Gist, restates
 from erstwhile.recall import pipeline
 from erstwhile.recall.query import Query
 from erstwhile.recall.results import Hit
@@ -20,6 +20,8 @@ from erstwhile.store.protocol import View
 POOL = 40
 JUDGED = 15
 _UNFILTERED = 3
+_DEPTHS = (50, 300)
+"""The second is for a long session, whose own turns can fill the first."""
 
 
 class Pool(NamedTuple):
@@ -52,19 +54,23 @@ def choose(engine: Engine, view: View, gist: Gist, in_view: Callable[[Hit], bool
 
 
 def gather(engine: Engine, view: View, gist: Gist, in_view: Callable[[Hit], bool], notices: list[str]) -> list[Pool]:
-    """Search on each part of a prompt, leaving out repeats of a text and what the agent can see already."""
+    """Search on each part of a prompt, leaving out repeats and what the agent can see already."""
     pools = []
     for part in gist.parts:
-        found = pipeline.recall(engine, Query(part, view, k=2 * POOL, history=False))
+        for depth in _DEPTHS:
+            found = pipeline.recall(engine, Query(part, view, k=depth, history=False))
+            unseen = [hit for hit in found.hits if not in_view(hit)]
+            if len(found.hits) < depth or len(unseen) >= JUDGED:
+                break
         notices += found.notices
         distinct: dict[str, Hit] = {}
-        for hit in found.hits:
-            # An earlier sending of the same prompt matches best of all, and tells the agent nothing.
-            if not in_view(hit) and hit.passage.strip() not in (part, gist.text):
+        for hit in unseen:
+            if len(distinct) < POOL and not restates(hit.passage, part):
                 distinct.setdefault(hit.passage, hit)
-        ranked = [replace(hit, rank=rank) for rank, hit in enumerate(list(distinct.values())[:POOL], 1)]
-        pools.append(Pool(part, *signals.gather(engine, view, gist, part, ranked)))
-    return [pool for pool in pools if pool.hits]
+        hits, table = signals.gather(engine, view, part, list(distinct.values()))
+        if hits:
+            pools.append(Pool(part, hits, rivals.compared(table)))
+    return pools
 
 
 def shortlisted(screen: Relevance, pools: Sequence[Pool], score: Callable[[str, list[str]], object]) -> list[Pool]:
@@ -73,7 +79,7 @@ def shortlisted(screen: Relevance, pools: Sequence[Pool], score: Callable[[str, 
     for pool in pools:
         few = pool.best(screen, JUDGED // len(pools))
         logits = np.asarray(score(few.part, [hit.passage for hit in few.hits]), float)
-        judged.append(few._replace(table=signals.with_reranker(few.table, logits)))
+        judged.append(few._replace(table=rivals.with_reranker(few.table, logits)))
     return judged
 
 

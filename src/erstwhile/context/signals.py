@@ -1,7 +1,8 @@
 """What is known of each candidate for a prompt, as numbers that mean the same in a store of any size.
 
 A prompt is usually an order, not a question. What bears on it is a standing rule or the current setting of something
-that it names, so the kind of statement and its place among rival statements count beside plain likeness.
+that it names, so the kind of statement counts beside plain likeness. The search's own score is left out: it is fitted
+to questions, and may be refitted on a user's store.
 """
 
 from collections.abc import Sequence
@@ -14,75 +15,63 @@ from numpy.typing import NDArray
 from erstwhile.errors import ModelError
 from erstwhile.index import cards, standing, vectors
 from erstwhile.index.engine import Engine
-from erstwhile.language.entities import entities_among
-from erstwhile.language.prompts import Gist
-from erstwhile.language.terms import TOKEN, content_spans, terms, words
+from erstwhile.language.terms import TOKEN, content_spans, terms
 from erstwhile.language.traits import TRAITS, count_traits
 from erstwhile.recall.results import Hit
 from erstwhile.store import passages, records
 from erstwhile.store.passages import Card
 from erstwhile.store.protocol import PASSAGE_BITS, View
-from erstwhile.types import Source
+from erstwhile.types import DAY, Source
 
 Column = NDArray[np.float64]
 Table = dict[str, Column]
+"""One row for each candidate. A name that starts with `_` is not a signal, but what `rivals` works from."""
 
-_KINDS = ("rule", "change", "maybe", "social", "not", "role", "trouble", "past", "time", "number", "names", "asks")
+_VALUES = ("money", "clock", "percent", "length", "names", "time", "role", "number")
+_DECIDERS = (Source.OPERATOR, Source.VERIFIED, Source.AGENT)
 _ASSUMED_SIZE = 200
-"""A small store is treated as part of one this big, where a word that one passage holds is rare."""
+"""A small store is treated as part of one this much bigger, where a word that one passage holds is rare."""
 _MOST_REPLACED = 3
 _MOST_LATE = 6
 _WORD_BITS = vectors.WORD_BYTES * 8
+_BUCKETS = 512
 
 
 class Subject(NamedTuple):
     """One part of a prompt, analysed. Without an encoder it has no `vector` and no `signs`."""
 
-    text: str
-    terms: list[int]
-    rarity: Column
+    rarity: dict[int, float]
     """For each term, from 0 (in every passage) to 1 (in none)."""
-    known: Column
-    vector: Column | None
-    signs: Column | None
     word_rarity: Column
+    vector: Column | None = None
+    signs: Column | None = None
 
 
-def gather(engine: Engine, view: View, gist: Gist, text: str, hits: Sequence[Hit]) -> tuple[list[Hit], Table]:
+def gather(engine: Engine, view: View, text: str, hits: Sequence[Hit]) -> tuple[list[Hit], Table]:
     """Those of `hits` that still exist, and their signals for one part of a prompt."""
-    store = engine.store
+    store, wanted, spans = engine.store, list(dict.fromkeys(terms(text))), content_spans(text)
     with store.reading():
         numbers = records.numbers_of(store, [hit.id for hit in hits])
         found = [(hit, card) for hit in hits if hit.id in numbers and (card := _card(engine, numbers[hit.id], hit))]
-        if not found:
+        if not found or not spans:
             return [], {}
         hits, own = [hit for hit, _ in found], [card for _, card in found]
-        replaced = _replaced(engine, own, view.now)
-        search, wanted = store.search(view), list(dict.fromkeys(terms(text)))
+        replaced, search = _replaced(engine, own, view.now), store.search(view)
         counts, size = np.array(search.frequencies(wanted), float), search.size + _ASSUMED_SIZE
-    rarity = np.log(size / (counts + 1)) / np.log(size)
-    spans, by_term = content_spans(text), dict(zip(wanted, rarity, strict=True))
-    word_rarity = np.array([max((by_term.get(t, 0) for t in terms(text[a:b])), default=0) for a, b in spans]) + 1e-3
-    vector = signs = None
+    rarity = dict(zip(wanted, np.log(size / (counts + 1)) / np.log(size), strict=True))
+    by_word = [max((rarity.get(term, 0) for term in terms(text[start:end])), default=0) for start, end in spans]
+    subject = Subject(rarity, np.array(by_word) + 1e-3)
     with suppress(ModelError):  # the search has said why already
-        if spans:
-            encoded = engine.encoder().encode([text])[0]
-            own = _encoded(engine, hits, own)
-            vector, signs = encoded.vector.astype(float), _unpacked(vectors.word_signs(encoded, spans).tobytes())
-    subject = Subject(text, wanted, rarity, (counts > 0).astype(float), vector, signs, word_rarity)
+        encoded, own = engine.encoder().encode([text])[0], _encoded(engine, hits, own)
+        signs = _unpacked(vectors.word_signs(encoded, spans).tobytes())
+        subject = subject._replace(vector=encoded.vector.astype(float), signs=signs)
     table = _likeness(subject, own) | _statements(hits, own)
-    table |= _among_rivals(subject, table, own, replaced)
-    return list(hits), table | {name: np.full(len(own), value) for name, value in _prompt(subject, gist).items()}
-
-
-def with_reranker(table: Table, logits: Column) -> Table:
-    """The signals with what the cross-encoder made of the same candidates."""
-    scaled = np.log1p(np.maximum(logits + 11.6, 0))  # what matters here lies close above its floor
-    return table | {
-        "reranker": scaled,
-        "reranker_gap": scaled.max() - scaled,
-        "reranker_best": _all(scaled.max(), scaled),
-    }
+    inherited = np.array([_likeness(subject, older)["_match"].max() if older else 0 for older in replaced])
+    table["inherited"] = np.maximum(inherited - table["_match"], 0)
+    traits = dict(zip(TRAITS, count_traits(TOKEN.findall(text), 0), strict=True))
+    for name, trait in (("prompt_asks", "question"), ("prompt_social", "social")):
+        table[name] = np.full(len(own), min(traits[trait], 1), float)
+    return list(hits), table
 
 
 def _card(engine: Engine, number: int, hit: Hit) -> Card | None:
@@ -100,9 +89,9 @@ def _card(engine: Engine, number: int, hit: Hit) -> Card | None:
 
 def _encoded(engine: Engine, hits: Sequence[Hit], own: Sequence[Card]) -> list[Card]:
     """The cards, with vectors for the first few that are still waiting for theirs."""
-    late = [(card, hit.passage) for card, hit in zip(own, hits, strict=True) if not card.vector][:_MOST_LATE]
-    done = vectors.with_vectors(engine.encoder(), *zip(*late, strict=True)) if late else []
-    return list(({card.id: card for card in own} | {card.id: card for card in done}).values())
+    late = [place for place, card in enumerate(own) if not card.vector][:_MOST_LATE]
+    done = vectors.with_vectors(engine.encoder(), [own[n] for n in late], [hits[n].passage for n in late])
+    return list({card.id: card for card in (*own, *done)}.values())
 
 
 def _replaced(engine: Engine, own: Sequence[Card], now: int | None) -> list[list[Card]]:
@@ -115,90 +104,45 @@ def _replaced(engine: Engine, own: Sequence[Card], now: int | None) -> list[list
 
 def _likeness(subject: Subject, own: Sequence[Card]) -> Table:
     held = [set(memoryview(card.terms).cast("I")) for card in own]
-    shared = np.array([[term in keys for term in subject.terms] for keys in held], float).reshape(len(own), -1)
-    weighted = shared * subject.rarity
-    named = {
-        term for entity in entities_among(TOKEN.findall(subject.text)) if entity.certain for term in terms(entity.text)
-    }
+    shared = np.array([[rarity * (term in keys) for term, rarity in subject.rarity.items()] for keys in held])
+    share = shared.sum(axis=1) / (sum(subject.rarity.values()) + 1e-9)
     table = {
-        "shared": weighted.sum(axis=1) / (subject.rarity.sum() + 1e-9),
-        "shared_count": np.log1p(weighted.sum(axis=1)),
-        "shared_rarest": weighted.max(axis=1, initial=0),
-        "shared_name": (weighted * [term in named for term in subject.terms]).max(axis=1, initial=0),
+        "shared": share,
+        "shared_count": np.log1p(shared.sum(axis=1)),
+        "shared_rarest": shared.max(axis=1),
+        # An earlier order in much the same words matches very well, and tells the agent nothing.
+        "adds_little": np.array([1 / (1 + len(keys - subject.rarity.keys())) for keys in held]),
     }
     if subject.vector is None or subject.signs is None:
-        return table
-    matches = [subject.signs @ _unpacked(card.tokens or b"").T / _WORD_BITS for card in own]
-    best = np.array([match.max(axis=1, initial=0) for match in matches])
-    return table | {
-        "cosine": _units(own, len(subject.vector)) @ subject.vector,
-        "words": best @ subject.word_rarity / subject.word_rarity.sum(),
-        "best_words": np.sort(best * subject.word_rarity, axis=1)[:, -2:].mean(axis=1),
-        "words_back": np.array([match.max(axis=0).mean() if match.size else 0 for match in matches]),
-    }
+        bags = [np.bincount([term % _BUCKETS for term in keys] or [0], minlength=_BUCKETS) for keys in held]
+        return table | {"_match": share, "_unit": unit_rows(np.array(bags, float))}
+    blank = bytes(len(subject.vector))
+    units = unit_rows(np.array([np.frombuffer(card.vector or blank, np.int8) for card in own], float))
+    best = np.array([(subject.signs @ _unpacked(card.tokens or b"").T).max(axis=1, initial=0) for card in own])
+    weighted = best / _WORD_BITS * subject.word_rarity
+    cosine, words = units @ subject.vector, weighted.sum(axis=1) / subject.word_rarity.sum()
+    table |= {"cosine": cosine, "words": words, "best_words": np.sort(weighted, axis=1)[:, -2:].mean(axis=1)}
+    return table | {"_match": np.maximum(cosine + words, 0) / 2, "_unit": units}
 
 
 def _statements(hits: Sequence[Hit], own: Sequence[Card]) -> Table:
-    traits = np.frombuffer(b"".join(card.profile for card in own), cards.PROFILE)["traits"].astype(float)
-    table = {f"says_{kind}": np.minimum(traits[:, TRAITS.index(kind)], 2) for kind in _KINDS}
-    return table | {
-        "length": np.log(np.clip(traits[:, TRAITS.index("words")], 3, 60)),
-        "rank": np.log([hit.rank for hit in hits]),
+    counts = np.frombuffer(b"".join(card.profile for card in own), cards.PROFILE)["traits"].astype(float)
+    traits = dict(zip(TRAITS, counts.T, strict=True))
+    traits["number"] = traits["number"] + traits["count"]
+    decides = np.array([hit.source in _DECIDERS for hit in hits])
+    return {f"says_{kind}": np.minimum(traits[kind], 2) for kind in ("rule", "social", "names", "asks")} | {
+        "length": np.log(np.clip(traits["words"], 3, 60)),
         "operator": np.array([hit.source.authority >= Source.VERIFIED.authority for hit in hits], float),
-        "tool": np.array([hit.source == Source.TOOL for hit in hits], float),
+        "_firm": (decides & (traits["maybe"] + traits["asks"] == 0)).astype(float),
+        "_day": np.array([card.at / DAY for card in own]),
+        "_values": np.minimum(np.column_stack([traits[kind] for kind in _VALUES]), 1),
     }
 
 
-def _among_rivals(subject: Subject, table: Table, own: Sequence[Card], replaced: Sequence[Sequence[Card]]) -> Table:
-    """How each candidate stands against the others, and against what it replaced."""
-    match = _match(table)
-    inherited = np.array([_match(_likeness(subject, older)).max() if older else 0 for older in replaced])
-    if subject.vector is None:
-        sets = [set(memoryview(card.terms).cast("I")) for card in own]
-        alike = np.array([[len(a & b) / max((len(a) * len(b)) ** 0.5, 1) for b in sets] for a in sets])
-    else:
-        units = _units(own, len(subject.vector))
-        alike = units @ units.T
-    times = np.array([card.at for card in own])
-    rivalry = np.maximum(alike - 0.25, 0) * match
-    best = np.maximum(match, inherited)
-    return {
-        "gap": best.max() - best,
-        "best": _all(best.max(), best),
-        "replaces": np.array([bool(older) for older in replaced], float),
-        "inherited": best - match,
-        "later_rival": (rivalry * (times > times[:, None])).max(axis=1),
-        "earlier_rival": (rivalry * (times < times[:, None])).max(axis=1),
-        "crowd": np.log1p((best > best[:, None] - 0.05).sum(axis=1)),
-    }
-
-
-def _prompt(subject: Subject, gist: Gist) -> dict[str, float]:
-    tokens = TOKEN.findall(subject.text)
-    names = sum(entity.certain for entity in entities_among(tokens))
-    traits = dict(zip(TRAITS, count_traits(tokens, names), strict=True))
-    return {
-        "prompt_known": float(subject.known.mean()) if subject.terms else 0,
-        "prompt_length": float(np.log(np.clip(len(words(subject.text)), 1, 16))),
-        "prompt_asks": min(traits["question"], 1),
-        "prompt_social": min(traits["social"], 1),
-        "prompt_automated": gist.automated,
-    }
-
-
-def _match(table: Table) -> Column:
-    """One rough measure of likeness, from 0 to 1."""
-    return (table["cosine"] + table["words"]) / 2 if "cosine" in table else table["shared"]
-
-
-def _units(own: Sequence[Card], dimensions: int) -> Column:
-    rows = np.array([np.frombuffer(card.vector or bytes(dimensions), np.int8) for card in own], float)
+def unit_rows(rows: Column) -> Column:
+    """Each row at unit length, unless it is all zeros."""
     return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1))
 
 
 def _unpacked(signs: bytes) -> Column:
     return np.unpackbits(np.frombuffer(signs, np.uint8)).reshape(-1, _WORD_BITS) * 2.0 - 1
-
-
-def _all(value: float, like: Column) -> Column:
-    return np.full(len(like), value)

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from erstwhile.language.boilerplate import strip_injected
-from erstwhile.language.entities import find_entities
 from erstwhile.language.lexicon import CUES
-from erstwhile.language.terms import words
+from erstwhile.language.terms import terms, words
 
 PART_LENGTH = 320
 MOST_PARTS = 3
 _MOST_LINES = 2_000
 _LONGEST_LINE = 4_000
 _THIN = 4
-"""With no more content words than this, and no name, a request takes its subject from what was pasted with it."""
+"""A request of so few content words that points at what was pasted with it takes its subject from there."""
+_SHORT = PART_LENGTH // 2
 _BORROWED = 8
 
 _TAG = re.compile(r"</?[A-Za-z][\w:-]{0,40}(?:\s[^<>\n]{0,500})?/?>")
@@ -51,6 +51,7 @@ _DIGEST = re.compile(
     r"|\[(?:cron|schedul|auto|bot|timer|system|pipeline|alert|monitor)",
     re.IGNORECASE,
 )
+_POINTS = re.compile(r"\b(?:this|these|that|it|above|below|errors?|logs?|output|wrong|happen\w*)\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
 _LEANS = re.compile(
     r"\b(?:(?:as|like|what|that|which|how|where) (?:we|I|you)(?:'ve| have| had)? (?:discussed|agreed|decided|said"
@@ -72,8 +73,6 @@ class Gist(NamedTuple):
 
     parts: tuple[str, ...]
     """A few short pieces, each to be searched by itself. None if the prompt has no subject."""
-    automated: bool = False
-    """Whether it was all status lines or output, with no word of anyone's own."""
     leans: bool = False
     """Whether it leans on the past or asserts the state of a system, so that memory is likelier to matter."""
 
@@ -89,11 +88,10 @@ def read(prompt: str) -> Gist:
     said = " ".join(own)
     if not has_subject(said):
         borrowed = _subject(pasted, 4 * _BORROWED)
-        leans = _leans(said)
-        return Gist((f"{said} {borrowed}".strip()[:PART_LENGTH],) if borrowed else (), not said, leans)
-    if pasted and len(words(said)) <= _THIN and not any(entity.certain for entity in find_entities(said)):
+        return Gist((f"{said[:_SHORT]} {borrowed}".strip()[:PART_LENGTH],) if borrowed else (), _leans(said))
+    if pasted and len(words(said)) <= (_THIN if _POINTS.search(said) else 1):
         own = [f"{said} {_subject(pasted, _BORROWED)}".strip()]
-    return Gist(_parts(own), False, _leans(said))
+    return Gist(_parts(own), _leans(said))
 
 
 def own_words(text: str) -> str:
@@ -104,6 +102,14 @@ def own_words(text: str) -> str:
 def has_subject(text: str) -> bool:
     """Whether there is more to a text than a greeting or an assent."""
     return any(word.bare not in CUES["social"] for word in words(text[:_LONGEST_LINE]))
+
+
+def restates(earlier: str, prompt: str) -> bool:
+    """Whether an earlier text only asks or orders what `prompt` does. "I ski" is an answer to "Do I ski?"."""
+    own, asked = set(terms(earlier)), set(terms(prompt))
+    if all(sentence.endswith(("?", "？")) for sentence in _SENTENCE_END.split(earlier.strip()) if sentence):
+        return 2 * len(own & asked) >= len(own)
+    return earlier.strip() == prompt or (own == asked and "?" not in prompt and len(own) > 2)
 
 
 def is_automated(text: str) -> bool:
@@ -174,7 +180,7 @@ def _subject(pasted: list[str], most: int) -> str:
 def _parts(lines: list[str]) -> tuple[str, ...]:
     """A short text whole. Of a long one the last sentences, where the request usually is, then the first and more."""
     whole = " ".join(lines)
-    if len(whole) <= PART_LENGTH // 2 or len(sentences := _sentences(lines)) == 1:
+    if len(whole) <= _SHORT or len(sentences := _sentences(lines)) == 1:
         return (whole,) if len(whole) <= PART_LENGTH else (whole[-PART_LENGTH:], whole[:PART_LENGTH])
     last = sentences.pop()
     while sentences and len(words(last)) < _THIN:
@@ -182,7 +188,7 @@ def _parts(lines: list[str]) -> tuple[str, ...]:
     if len(whole) <= PART_LENGTH:
         return tuple(dict.fromkeys((whole, last)))
     rest = " ".join(sentences)
-    pieces = last[-PART_LENGTH:], rest[: PART_LENGTH // 2], rest[PART_LENGTH // 2 :][-PART_LENGTH:]
+    pieces = last[-PART_LENGTH:], rest[:_SHORT], rest[_SHORT:][-PART_LENGTH:]
     return tuple(filter(has_subject, pieces))
 
 
