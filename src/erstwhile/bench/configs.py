@@ -20,6 +20,7 @@ class Config:
     deep: bool = False
     history: bool = True
     weights: Path | None = None
+    """A weights file, or a folder from `bench weights` with a file for each exam."""
 
 
 def parse(text: str) -> Config:
@@ -27,7 +28,7 @@ def parse(text: str) -> Config:
     words, has_weights, file = text.partition("weights=")
     config = Config(text.strip() or "default")
     if has_weights:
-        if not Path(file.strip()).is_file():
+        if not Path(file.strip()).exists():
             raise InputError("configuration", f"there is no weights file {file.strip()!r}")
         config = replace(config, weights=Path(file.strip()).resolve())
     for word in " ".join(_ALIASES.get(word, word) for word in words.split()).split():

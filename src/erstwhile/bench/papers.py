@@ -85,4 +85,6 @@ def _weighted(settings: Settings, config: Config) -> Settings:
 
 
 def _open_exam(exam: Exam, folder: Path, config: Config) -> Memory:
+    if config.weights and config.weights.is_dir():
+        config = replace(config, weights=config.weights / f"{exam.name}.npz")
     return open_exam(exam, folder, config.off + _UNLOGGED, settings=_weighted(exam_settings(), config))

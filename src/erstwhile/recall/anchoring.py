@@ -33,8 +33,11 @@ def events(scene: Scene, ranked: Sequence[tuple[Card, float]]) -> list[Event]:
     found = []
     for card, share in ranked:
         start = since(card)
-        told = [date for date in np.frombuffer(card.dates, DATE) if date["start"] == start]
+        dates = np.frombuffer(card.dates, DATE)
+        ahead = (dates["start"] > card.at) & (dates["end"] - dates["start"] <= 8 * DAY)
+        told = [*dates[dates["start"] == start], *dates[ahead]]
         if told:
+            start = int(told[0]["start"])
             found.append(
                 Event(card.record, start, int(told[0]["end"]), share * (_ONLY_PLANNED if start > card.at else 1))
             )

@@ -88,6 +88,7 @@ def make_reading(scene: Scene, inquiries: Sequence[Inquiry]) -> Reading:
         speakers=tuple(sorted({speaker for inquiry in inquiries for speaker in inquiry.asked.speakers})),
         entities=tuple(dict.fromkeys(name.text for inquiry in inquiries for name in inquiry.probe.named)),
         unknown=tuple(name for inquiry in inquiries for name in inquiry.probe.unknown),
+        unseen=tuple(i.probe.words[place].plain for i in inquiries for place in np.flatnonzero(i.probe.unseen)),
         dates=tuple(DateRead(m.text, m.start, m.end, m.order) for inquiry in inquiries for m in inquiry.asked.dates),
         window=span_of(asked.windows[0]) if asked.windows else None,
         anchor=anchor,

@@ -15,6 +15,8 @@ _ROLE_NAMES = frozenset(("user", "assistant", "agent", "human", "operator", "sys
 _CALENDAR_WORDS = (
     NEVER_NAMES | CUES["time"] | CUES["length"] | CUES["count"] | {"early", "mid", "late", "end", "full", "past"}
 )
+_ONWARDS = re.compile(r"\b(?:since|starting|beginning|onwards?)\b", re.I)
+"""In a question, "the payment from 24 June" and "as of 24 June" are about that day alone."""
 _FAR = 36_500 * DAY
 
 
@@ -94,7 +96,7 @@ def _window(mention: Mention, moment: int) -> Window:
     belief = 0.5 if mention.vague else 1.0
     if mention.role == "before":
         return Window(start - _FAR, start, belief)
-    if mention.role == "after" or (mention.role == "from" and not mention.text.lower().startswith("as ")):
+    if mention.role == "after" or (mention.role == "from" and _ONWARDS.search(mention.text)):
         return Window(end if mention.role == "after" else start, max(moment, end) + DAY, belief)
     return Window(start, end, belief)
 

@@ -67,6 +67,8 @@ class Reading:
     entities: tuple[str, ...] = ()
     unknown: tuple[str, ...] = ()
     """Names and identifiers that no record mentions."""
+    unseen: tuple[str, ...] = ()
+    """Every word of the question that no record holds."""
     dates: tuple[DateRead, ...] = ()
     window: tuple[datetime, datetime] | None = None
     anchor: AnchorRead | None = None

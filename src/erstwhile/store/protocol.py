@@ -69,6 +69,9 @@ class Search(Protocol):
     def holding(self, terms: Sequence[int], limit: int) -> list[Ids]:
         """For each term, up to `limit` passages that hold it, last written first."""
 
+    def rare(self, terms: Sequence[int], most: int) -> list[Ids]:
+        """For each term, all its holders, last written first, or none if they are more than `most`."""
+
     def matching(self, terms: Sequence[int], weights: Sequence[float], limit: int, within: Period | None = None) -> Ids:
         """The passages with the greatest total weight of terms, shorter ones favoured."""
 

@@ -23,7 +23,8 @@ _INTENT_OF_FAMILY = {
     **{"window": "event", "anchored": "event", "causal": "why", "multihop": "connected", "association": "connected"},
 }
 _VERSIONED = ("current", "as_of")
-_SMALL_SHARE = 0.12
+_SMALL_SHARE = 0.04
+_EXTRA_SESSIONS = (0, 0, 1, 1, 2, 4, 8)
 FOREIGN = "foreign"
 """The family of a question that was written for another store, or for other sessions."""
 
@@ -72,11 +73,13 @@ def collect(
         if question.family not in (*_VERSIONED, "history"):
             versions = {*()}
         asks: list[tuple[Question, list[str] | None]] = [(question, None)]
-        if sessions and question.evidence and chance.random() < _SMALL_SHARE:
+        if sessions and chance.random() < _SMALL_SHARE + len(sessions) / len(rows):
             own = {rows[ref].session or "" for ref in (*question.evidence, *question.stale, *versions) if ref in rows}
-            asks.append((question, sorted(own)))
-            if others := [session for session in sessions if session not in own]:
-                asks.append((replace(question, evidence=(), stale=(), family=FOREIGN), [chance.choice(others)]))
+            others = [session for session in sessions if session not in own]
+            others = chance.sample(others, min(len(others), chance.choice(_EXTRA_SESSIONS)))
+            asks.append((question, sorted({*own, *others}) or sessions[:1]))
+            if own and others:
+                asks.append((replace(question, evidence=(), stale=(), family=FOREIGN), others))
         for asked, within in asks:
             if found := _example(memory, asked, within, weights, rows, versions if asked.evidence else ()):
                 yield Example(set, exam, asked, *found, weight=1.0 if within is None else 0.7)

@@ -34,7 +34,7 @@ def parts_of(name: str, network: Network) -> dict[str, np.ndarray]:
 def balance(examples: Sequence[Example]) -> Floats:
     """Weights under which a small set counts for more than its size, so that no kind of conversation is drowned."""
     sizes = Counter(example.set for example in examples)
-    weights = np.array([example.weight * min(3.0, (200 / sizes[example.set]) ** 0.5) for example in examples])
+    weights = np.array([example.weight * np.clip((200 / sizes[example.set]) ** 0.5, 0.9, 3) for example in examples])
     return np.asarray(weights / weights.mean(), np.float32)
 
 

@@ -64,9 +64,8 @@ def walk(scene: Scene, probe: Probe, seeds: dict[int, float], rounds: int = _ROU
         frontier = _best({passage: rank for passage, rank in waiting.items() if passage not in pushed}, _PUSHED)
         pushed.update(frontier)
         leads = {card.id: set(memoryview(card.names).cast("I")[:_MOST_NAMES]) - used for card in scene.cards(frontier)}
-        counts = scene.counts([mark for marks in leads.values() for mark in marks])
-        marks = [mark for mark, count in counts.items() if 0 < count <= HUB]
-        lists = dict(zip(marks, scene.search.holding(marks, HUB), strict=True)) if marks else {}
+        asked = sorted(set().union(*leads.values()))
+        lists = {mark: ids for mark, ids in zip(asked, scene.search.rare(asked, HUB), strict=True) if len(ids)}
         gifts: dict[int, float] = {}
         for source, own in leads.items():
             for mark in own & lists.keys():
@@ -76,7 +75,7 @@ def walk(scene: Scene, probe: Probe, seeds: dict[int, float], rounds: int = _ROU
                     reached[passage] = reached.get(passage, 0.0) + gift
                     if passage not in pushed and gift > gifts.get(passage, 1.0 if passage in found.routes else 0.0):
                         gifts[passage], found.routes[passage] = gift, (source, mark)
-        used.update(marks)
+        used.update(lists)
         waiting = reached
     return found
 

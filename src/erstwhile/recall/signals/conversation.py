@@ -38,6 +38,8 @@ def neighbours(probe: Probe, found: Candidates) -> Signals:
     topical = _padded(np.maximum(match.topical - match.topical.max() + 0.8, 0))[beside]
     covered = (_padded(match.held)[beside] * _REACH[:, None]).max(1) @ weights
     alike = (_padded(match.likeness)[beside] * _LIKENESS_REACH[:, None]).max(1) @ weights
+    meaning = _padded(np.maximum(match.cosine - match.cosine.max() + 0.5, 0))[beside]
+    opening = {record: 1.0 for run in found.turns if run[0] is None for record in run[:4] if record}
     prompted = _padded(pool.trait("question") > 0)[beside[:, 1]]
     same_voice = _padded(np.array(pool.voices))[beside[:, 1]] == pool.voices
 
@@ -71,6 +73,11 @@ def neighbours(probe: Probe, found: Candidates) -> Signals:
         "session_best": best_in_session,
         "session_gap": best_in_session - topical[:, 2],
         "session_share": (mass / mass.sum())[session],
+        "cosine_before": meaning[:, 1],
+        "cosine_after": meaning[:, 3],
+        "applauded": _padded(pool.trait("social") > 0)[beside[:, 3]],
+        "opens": pool.spread(opening),
+        "length_before": _padded(np.log1p(pool.lengths))[beside[:, 1]],
         "unplaced": (beside[:, 1] == pool.size) & (beside[:, 3] == pool.size),
     }
 
@@ -82,8 +89,8 @@ def speaker(scene: Scene, asked: Asked, probe: Probe, found: Candidates) -> Sign
     voices = [scene.voices[number] for number in numbers.tolist()]
     named = np.array([voice.speaker in asked.speakers for voice in voices])[which]
     only = bool(asked.conversants) and len(asked.speakers) == 1
-    # The fitted distrust of outside voices is about mail and chatter, not about documents that the user chose to add.
-    sources = np.array([Source.VERIFIED if voice.kind == Kind.DOC else voice.source for voice in voices])[which]
+    # What is fitted here is whose turns tend to be chatter. A note or a document was put there on purpose.
+    sources = np.array([voice.source if voice.kind == Kind.MESSAGE else Source.VERIFIED for voice in voices])[which]
     # Whoever keeps using a name is talking to or about its owner, and so is not its owner.
     uses = np.bincount(which, pool.counts([name.mark for name in probe.named[:1]]).any(1), len(voices))
     return {

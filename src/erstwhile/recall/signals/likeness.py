@@ -30,7 +30,7 @@ def emphasis(weights: Floats) -> Floats:
 
 
 def keyword(probe: Probe, found: Candidates) -> Signals:
-    """BM25, coverage, phrases, and identifiers with their near misses."""
+    """BM25, coverage, phrases, identifiers with their near misses, and who used a term first (rows are in order)."""
     pool, match = found.pool, found.match
     column = {term: place for place, term in enumerate(probe.terms)}
     exact, near, compound = np.zeros((3, pool.size), np.float32)
@@ -46,6 +46,8 @@ def keyword(probe: Probe, found: Candidates) -> Signals:
     pairs = pool.terms[:-1] * np.uint32(31) + pool.terms[1:]
     wanted = [(31 * first + second) % 2**32 for first, second in zip(stems, stems[1:], strict=False)]  # noqa: RUF007
     phrases = np.bincount(pool.term_rows[:-1][np.isin(pairs, wanted)], minlength=pool.size)
+    said = np.where(match.held > 0.5, np.arange(pool.size)[:, None], pool.size)
+    _, first, uses = np.unique(pool.terms, return_index=True, return_counts=True)
     return {
         "bm25": scaled(match.bm25),
         "bm25_place": np.where(match.bm25 > 0, 1 / (1 + standing_out(match.bm25)), 0),
@@ -54,6 +56,9 @@ def keyword(probe: Probe, found: Candidates) -> Signals:
         "matched": np.log1p(match.held.sum(1)),
         "rarest": (match.held * scaled(np.append(probe.word_weights, 0))[:-1]).max(1, initial=0),
         "phrase": np.minimum(phrases, 2),
+        "first_mention": ((match.held > 0.5) & (said == said.min(0))) @ emphasis(probe.word_weights),
+        "novelty": np.log1p(np.bincount(pool.term_rows[first], minlength=pool.size)),
+        "own_terms": np.log1p(np.bincount(pool.term_rows[first[uses == 1]], minlength=pool.size)),
         "compound": compound,
         "exact": exact,
         "near_miss": near,
