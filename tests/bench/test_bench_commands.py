@@ -154,10 +154,10 @@ def test_from_a_store_to_a_report_in_three_commands(store, tmp_path, llm):
     llm.reply = lambda shown: {"question": f"How much cover does our {thing_in(shown)} have?"}
     exam, page = tmp_path / "exam", tmp_path / "report.html"
     bench("draft", exam, "--db", store, "--llm")
-    sealed = bench("seal", exam, "--json")
-    [scored] = bench("report", exam, "-o", page, "--json")["sets"]
     assert len(llm.seen) == 11
     assert not any("insured the" in shown for shown in llm.seen)
+    sealed = bench("seal", exam, "--json")
+    [scored] = bench("report", exam, "-o", page, "--json")["sets"]
     assert (sealed["development"] + sealed["held_out"], sealed["unanswerable"]) == (13, 2)
     assert scored["systems"]["default"]["all"]["recall@10"] == 1
     assert page.read_text().count("<svg") == 3
@@ -286,12 +286,12 @@ def test_replay_sees_only_what_existed_and_judging_is_blind(store, tmp_path, llm
 
 def test_context_is_replayed_with_used_relevant_and_junk_items(store, tmp_path):
     with Memory(store) as memory:
-        assert memory.context("Renew the insurance for the workshop kiln", session="s").hits
-        memory.trace.observed("s", reply="We insured the workshop kiln for 410 crowns.", ended=True)
+        shown = memory.context("Renew the insurance for the workshop kiln", session="s").hits[0]
+        memory.trace.observed("s", reply=shown.text, ended=True)
     options = "--db", store, "--candidate", "off=memories"
     replayed = bench("replay", *options, "--kind", "context", "--judge", tmp_path / "judge", "--json")
     assert [side["used_kept"] for side in replayed["sides"]] == [1, 0]
-    rewrite(tmp_path / "judge/judging.jsonl", lambda line: {"answer": "yes" if "kiln" in line["record"] else "no"})
+    rewrite(tmp_path / "judge/judging.jsonl", lambda line: {"answer": "yes" if shown.text in line["record"] else "no"})
     relevant = bench("tally", tmp_path / "judge", "--json")["differences"]["relevant_per_turn"]
     assert (relevant["baseline"], relevant["candidate"]) == (1, 0)
     assert bench("replay", *options, "--kind", "prompts", "--last", 4, "--json")["queries"] == 4
