@@ -15,6 +15,7 @@ from erstwhile.store.protocol import View
 from erstwhile.types import to_micros
 
 FOLDER = Path(__file__).with_name("context_prompts")
+SMALL_STORES = ("webshop", "jottings")
 _ASKED_NOW = ("current", "paraphrase", "exact")
 _RECORD = re.compile(r"(r\d+) (\w+): (.*)")
 _UNRELATED_EACH = 14
@@ -44,15 +45,15 @@ def lines(name: str) -> list[str]:
     return [line.replace("\\n", "\n") for line in text.splitlines() if not line.startswith("#")]
 
 
-def webshop() -> Exam:
-    """A small coding project, with a session for each record."""
+def small_store(name: str) -> Exam:
+    """One of `SMALL_STORES`, with a session for each record."""
     start = datetime(2026, 3, 2, tzinfo=UTC)
-    said = [found.groups() for found in map(_RECORD.fullmatch, lines("webshop")) if found]
+    said = [found.groups() for found in map(_RECORD.fullmatch, lines(name)) if found]
     rows = [
         {"ref": ref, "source": source, "text": text, "session": ref, "kind": "message", "at": start + timedelta(day)}
         for day, (ref, source, text) in enumerate(said)
     ]
-    return Exam("webshop", "webshop", rows, [])
+    return Exam(name, name, rows, [])
 
 
 def cases(exam: Exam, folder: Path) -> list[Case]:

@@ -8,11 +8,10 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from functools import cache
-from itertools import product
 from pathlib import Path
 
 import numpy as np
-from context_cases import VARIANTS, Case, cases, webshop
+from context_cases import SMALL_STORES, VARIANTS, Case, cases, small_store
 
 from erstwhile import Settings
 from erstwhile.bench.exams import load_all
@@ -20,10 +19,10 @@ from erstwhile.context import selection
 from erstwhile.context.relevance import WEIGHTS, Relevance
 from erstwhile.models import Models
 
-BARS = {"precision": 0.55, "served": 0.65, "silent": 0.85}
+BARS = {"keywords": (0.2, 0.32), "screen": (0, 0), "judge": (0.1, 0.32)}
+"""The chance that the best candidate must reach, and any other. Lower bars serve more prompts, less precisely."""
 KINDS = {"exam": 1.0, "extra": 1.0, "question": 0.3, "tiny": 1.0}
 """What each kind of case weighs in the fit."""
-BARRED_ON = ("exam", "extra")
 RIDGE = 5.0
 
 Judged = list[tuple[Case, list[selection.Pool]]]
@@ -76,20 +75,6 @@ def measure(outcomes: Sequence[tuple[Case, Sequence[bool]]]) -> dict[str, float]
     return {name: sum(group) / len(group) if group else float("nan") for name, group in groups.items()}
 
 
-def with_bars(model: Relevance, judged: Judged) -> Relevance:
-    """The model with the bars that leave the widest margin on the weakest measure, for prompts to whole stores."""
-    unbarred = [(case, selection.decide(model, pools, case.gist)) for case, pools in judged if case.kind in BARRED_ON]
-    ranked = [(case, np.array([hit.score for hit in hits]), hits) for case, hits in unbarred]
-
-    def margin(barred: Relevance) -> float:
-        kept = [(case, hits, barred.kept(chances, leans=case.gist.leans)) for case, chances, hits in ranked]
-        found = measure([(case, [hits[n].ref in case.relevant for n in places]) for case, hits, places in kept])
-        return -sum(np.exp(15 * (bar - found[name])) for name, bar in BARS.items())
-
-    grid = np.arange(0.08, 0.48, 0.04).round(2).tolist()
-    return max((replace(model, first=a, further=b) for a, b in product(grid, grid) if a <= b), key=margin)
-
-
 def judged_by(models: dict[str, Relevance], name: str, found: Sequence[Case]) -> Judged:
     """The candidates that one model gets to see."""
     pools = [(case, case.pools["keywords" if name == "keywords" else "models"]) for case in found]
@@ -101,14 +86,13 @@ def judged_by(models: dict[str, Relevance], name: str, found: Sequence[Case]) ->
 def fit_all(found: Sequence[Case]) -> dict[str, Relevance]:
     """The three models."""
     models: dict[str, Relevance] = {}
-    for name in ("keywords", "screen", "judge"):
-        judged = judged_by(models, name, found)
-        models[name] = fit(judged) if name == "screen" else with_bars(fit(judged), judged)
+    for name, (first, further) in BARS.items():
+        models[name] = replace(fit(judged_by(models, name, found)), first=first, further=further)
     return models
 
 
 def cross_validate(found: Sequence[Case]) -> dict[str, list[tuple[Case, list[bool]]]]:
-    """What each prompt is given, in each variant, by models and bars fitted without its store."""
+    """What each prompt is given, in each variant, by models fitted without its store."""
     outcomes: dict[str, list[tuple[Case, list[bool]]]] = {variant: [] for variant in VARIANTS}
     for exam in dict.fromkeys(case.exam for case in found):
         models = fit_all([case for case in found if case.exam != exam])
@@ -139,7 +123,8 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, required=True, help="a folder for the exams' stores")
     parser.add_argument("--write", action="store_true", help="replace the shipped weights")
     options = parser.parse_args()
-    found = [case for exam in (*load_all(options.exams), webshop()) for case in cases(exam, options.keep)]
+    exams = *load_all(options.exams), *map(small_store, SMALL_STORES)
+    found = [case for exam in exams for case in cases(exam, options.keep)]
     report(cross_validate(found))
     if options.write:
         fitted = {name: asdict(model) for name, model in fit_all(found).items()}

@@ -1,4 +1,4 @@
-"""Signals that set candidates against each other. Most changes are never linked, so the newest of rivals must win here.
+"""Signals that set candidates against each other. Most changes are never linked, so the newest must win here.
 
 The first statement of a setting names it plainly and matches best. The change that holds now is in other words.
 """
@@ -13,7 +13,7 @@ _RERANKER_FLOOR = -11.6
 
 
 def with_reranker(table: Table, logits: Column) -> Table:
-    """The signals with what the cross-encoder made of the candidates. For an order, all its scores are near its floor."""
+    """The signals with what the cross-encoder made of the candidates. An order scores close to its floor."""
     return compared(table | {"reranker": np.log1p(np.maximum(logits - _RERANKER_FLOOR, 0))})
 
 

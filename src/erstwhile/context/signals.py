@@ -31,6 +31,7 @@ _VALUES = ("money", "clock", "percent", "length", "names", "time", "role", "numb
 _DECIDERS = (Source.OPERATOR, Source.VERIFIED, Source.AGENT)
 _ASSUMED_SIZE = 200
 """A small store is treated as part of one this much bigger, where a word that one passage holds is rare."""
+_FEW = 100
 _MOST_REPLACED = 3
 _MOST_LATE = 6
 _WORD_BITS = vectors.WORD_BYTES * 8
@@ -71,6 +72,8 @@ def gather(engine: Engine, view: View, text: str, hits: Sequence[Hit]) -> tuple[
     traits = dict(zip(TRAITS, count_traits(TOKEN.findall(text), 0), strict=True))
     for name, trait in (("prompt_asks", "question"), ("prompt_social", "social")):
         table[name] = np.full(len(own), min(traits[trait], 1), float)
+    table["prompt_known"] = np.full(len(own), np.mean(counts > 0))
+    table["few_records"] = np.full(len(own), 1 - np.log(min(size - _ASSUMED_SIZE + 1, _FEW)) / np.log(_FEW))
     return list(hits), table
 
 
@@ -110,8 +113,10 @@ def _likeness(subject: Subject, own: Sequence[Card]) -> Table:
         "shared": share,
         "shared_count": np.log1p(shared.sum(axis=1)),
         "shared_rarest": shared.max(axis=1),
+        "shared_several": (np.count_nonzero(shared, axis=1) > 1).astype(float),
+        "covered": np.count_nonzero(shared, axis=1) / np.array([len(keys) + 1 for keys in held]),
         # An earlier order in much the same words matches very well, and tells the agent nothing.
-        "adds_little": np.array([1 / (1 + len(keys - subject.rarity.keys())) for keys in held]),
+        "adds_nothing": np.array([keys <= subject.rarity.keys() for keys in held], float),
     }
     if subject.vector is None or subject.signs is None:
         bags = [np.bincount([term % _BUCKETS for term in keys] or [0], minlength=_BUCKETS) for keys in held]
@@ -131,7 +136,7 @@ def _statements(hits: Sequence[Hit], own: Sequence[Card]) -> Table:
     traits["number"] = traits["number"] + traits["count"]
     decides = np.array([hit.source in _DECIDERS for hit in hits])
     return {f"says_{kind}": np.minimum(traits[kind], 2) for kind in ("rule", "social", "names", "asks")} | {
-        "length": np.log(np.clip(traits["words"], 3, 60)),
+        "length": np.log(np.clip(traits["words"], 10, 60)),
         "operator": np.array([hit.source.authority >= Source.VERIFIED.authority for hit in hits], float),
         "_firm": (decides & (traits["maybe"] + traits["asks"] == 0)).astype(float),
         "_day": np.array([card.at / DAY for card in own]),
