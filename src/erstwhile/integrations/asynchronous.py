@@ -55,7 +55,7 @@ class AsyncMemory:
         self, location: Location | Memory = None, off: Names = (), *, settings: Settings | None = None
     ) -> None:
         self._borrowed = isinstance(location, Memory)
-        self._open = lambda: location if isinstance(location, Memory) else Memory(location, off, settings=settings)
+        self._arguments = location, off, settings
         self._memory: Memory | None = None
         self._opening = threading.Lock()
         self.facts, self.beliefs, self.links = _Part(self, "facts"), _Part(self, "beliefs"), _Part(self, "links")
@@ -74,7 +74,8 @@ class AsyncMemory:
         """The `Memory` underneath, for code that is not asynchronous."""
         with self._opening:
             if self._memory is None:
-                self._memory = self._open()
+                location, off, settings = self._arguments
+                self._memory = location if isinstance(location, Memory) else Memory(location, off, settings=settings)
             return self._memory
 
     @property
@@ -103,7 +104,7 @@ class AsyncMemory:
     get = _awaitable(Memory.get)
     around = _awaitable(Memory.around)
     recall = _awaitable(Memory.recall)
-    ask = _awaitable(Memory.ask)
+    ask = _awaitable(Memory.ask)  # type: ignore[arg-type]  # its **options could hold `self`
     what_if = _awaitable(Memory.what_if)
     neighbourhood = _awaitable(Memory.neighbourhood)
     context = _awaitable(Memory.context)

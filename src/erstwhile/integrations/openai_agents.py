@@ -4,7 +4,7 @@ import asyncio
 import json
 import uuid
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from erstwhile.context.fence import fenced, record_line
 from erstwhile.errors import InputError
@@ -123,8 +123,8 @@ def _words(content: Any) -> str:
     return content if isinstance(content, str) else ""
 
 
-def _item(row: Row) -> Any:
+def _item(row: Row) -> TResponseInputItem:
     """A record that something else wrote into the session is replayed as a plain message."""
-    if row.origin == _ORIGIN:
-        return json.loads(row.meta or "{}")["item"]
+    if row.origin == _ORIGIN and (item := json.loads(row.meta or "{}").get("item")):
+        return cast("TResponseInputItem", item)
     return {"role": "user" if row.source == Source.OPERATOR else "assistant", "content": row.text}

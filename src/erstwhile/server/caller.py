@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Annotated, Any, TypeVar, cast
 
 from fastapi import Depends, Query, Request
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, field_validator
 
 from erstwhile.language.fields import choice, scope_path
 from erstwhile.memory import Memory
@@ -14,6 +14,7 @@ from erstwhile.store import scopes
 from erstwhile.types import Record, Source
 
 _Result = TypeVar("_Result")
+MAX_DEPTH = 64
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,17 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     scope: str | None = None
+
+    @field_validator("*")
+    @classmethod
+    def _shallow(cls, value: Any) -> Any:
+        """What is nested too deep could be stored, but never sent back."""
+        level = [value]
+        for _ in range(MAX_DEPTH):
+            nested = (one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list))
+            if not (level := [item for items in nested for item in items]):
+                return value
+        raise ValueError(f"is nested more than {MAX_DEPTH} deep")
 
     def arguments(self, *but: str) -> dict[str, Any]:
         """The fields as keyword arguments, without `scope`, which goes through `Caller.within`."""

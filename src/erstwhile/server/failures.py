@@ -44,7 +44,8 @@ async def _answer(_: Request, error: Exception) -> Response:
         place, *path = first["loc"]
         if first["type"] == "json_invalid" or not path:
             return refusal(422, place, "expected a JSON object, sent as application/json")
-        return refusal(422, f"{path[0]!s:.80}", first["msg"])
+        in_a_row = len(path) > 2 and isinstance(path[1], int)  # any other tail only names a type that was tried
+        return refusal(422, "{}[{}].{:.80}".format(*path) if in_a_row else f"{path[0]!s:.80}", first["msg"])
     if isinstance(error, HTTPException):
         field = {400: "body", 404: "path", 405: "method"}.get(error.status_code)
         return refusal(error.status_code, field, error.detail, error.headers)

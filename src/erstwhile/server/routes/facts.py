@@ -33,10 +33,16 @@ def set_fact(caller: Writer, body: Claim) -> Fact:
 
 @router.get("/facts")
 def list_facts(
-    caller: Reader, as_of: str | None = None, now: Now = None, limit: Limit = 50, cursor: Cursor = 0
+    caller: Reader,
+    as_of: str | None = None,
+    now: Now = None,
+    disputed: bool = False,
+    limit: Limit = 50,
+    cursor: Cursor = 0,
 ) -> Page[Fact]:
-    """The value of every key that has one."""
-    return page_of(caller.memory.facts.all(as_of=as_of, now=now, scope=caller.scope)[cursor:], limit, cursor)
+    """The value of every key that has one, or only those that a weaker source disputes."""
+    facts = caller.memory.facts.all(as_of=as_of, now=now, scope=caller.scope)
+    return page_of([fact for fact in facts if fact.disputes or not disputed][cursor:], limit, cursor)
 
 
 @router.get("/facts/value")

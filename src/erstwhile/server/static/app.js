@@ -48,7 +48,7 @@ async function draw() {
   const moved = drawn !== location.hash;
   drawn = location.hash;
   if (moved) scrollTo(0, 0);
-  const target = document.getElementById(focused) ?? main.querySelector("[autofocus]") ?? main;
+  const target = main.querySelector(`[id="${focused}"]`) ?? main.querySelector("[autofocus]") ?? main;
   if (moved || focused !== null) target.focus({ preventScroll: true });
 }
 

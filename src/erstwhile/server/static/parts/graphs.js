@@ -55,7 +55,10 @@ export function flow({ event, causes, depended, survives }) {
   const byId = new Map(boxes.map((box) => [box.record.id, box]));
   const arrows = boxes.filter((box) => byId.has(box.via)).map((box) => arrow(box, byId.get(box.via)));
   const size = { width, height: levels.length * drop - BOX.down, role: "group", "aria-label": "Causes and effects" };
-  return h("div.card.causes", svg("svg", size, arrows, boxes.map(eventBox)));
+  const drawing = h("div.card.causes", svg("svg", size, arrows, boxes.map(eventBox)));
+  // One that is wider than the screen starts scrolled to its middle, where the event is.
+  new ResizeObserver(() => (drawing.scrollLeft = (drawing.scrollWidth - drawing.clientWidth) / 2)).observe(drawing);
+  return drawing;
 }
 
 function arrow(box, nearer) {

@@ -33,7 +33,7 @@ function adder(path, prompt, verb, more) {
 
 function card(item, notes, actions) {
   const meta = h("div.meta", notes, h("span.tag", item.source), item.scope && h("bdi", item.scope), item.record && recordLink(item.record, "where it was said"));
-  return h("article.card", h("div.row", h("div.grow", h("p.text", item.text), meta), actions));
+  return h("article.card", h("div.row", h("div.grow", h("p.text", item.text), meta), h("div.buttons", actions)));
 }
 
 /** A button that asks for one line of text, and posts it to `path`. */

@@ -17,7 +17,7 @@ export default async function facts({ key, day: date }) {
   ];
 }
 
-function factCard(fact) {
+export function factCard(fact) {
   return h(
     "div.card",
     h(

@@ -5,12 +5,13 @@ import { forget, retireOrRestore } from "../parts/changes.js";
 import { action, changing, form, heading, none, paged, tag } from "../parts/controls.js";
 import { quoted, recordCard } from "../parts/records.js";
 import { href } from "../route.js";
+import { factCard } from "./facts.js";
 
 const CLAIMS = { supersedes: "The later replaces the earlier", disputes: "A weaker source disagrees", caused_by: "The earlier caused the later" };
 const links = (query, whenEmpty) => () => paged("links", query, linkCard, whenEmpty);
 const TABS = new Map([
   ["Noticed", links({ basis: "noticed", review: "open" }, "Nothing noticed is waiting for you.")],
-  ["Disputes", links({ kind: "disputes", review: "open" }, "No dispute is waiting for you.")],
+  ["Disputes", disputes],
   ["Confirmed", links({ review: "confirmed" }, "Nothing has been confirmed.")],
   ["Undone", links({ review: "undone" }, "Nothing has been undone.")],
   ["Retired", () => paged("retired", {}, (record) => recordCard(record, retireOrRestore(record)), "Nothing is retired.")],
@@ -30,6 +31,14 @@ export default async function review({ tab }) {
   ];
 }
 
+function disputes() {
+  return Promise.all([
+    paged("links", { kind: "disputes", review: "open" }, linkCard, "No dispute between records is waiting for you."),
+    h("h2", "Facts"),
+    paged("facts", { disputed: true }, factCard, "No fact is disputed."),
+  ]);
+}
+
 async function consolidate() {
   const report = await post("consolidate", undefined, { budget: 200 });
   return [`Noticed ${count(report.superseded, "replacement")} and ${count(report.disputed, "dispute")}.`, ...report.notices].join(" ");
@@ -44,8 +53,11 @@ function linkCard(link) {
       h("strong", CLAIMS[link.kind]),
       h("span.soft.grow", link.basis === "noticed" ? `noticed, ${percent(link.confidence)} sure` : "stated"),
       link.review && tag(link.review),
-      link.review !== "confirmed" && decide("Confirm", "confirm", "Confirmed.", ".primary"),
-      link.review !== "undone" && decide("Undo", "undo", "Undone. It will not be noticed again."),
+      h(
+        "div.buttons",
+        link.review !== "confirmed" && decide("Confirm", "confirm", "Confirmed.", ".primary"),
+        link.review !== "undone" && decide("Undo", "undo", "Undone. It will not be noticed again."),
+      ),
     ),
     h("div.pair", h("div", quoted(link.earlier)), h("div", quoted(link.later))),
   );

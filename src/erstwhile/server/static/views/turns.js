@@ -41,8 +41,9 @@ function summary({ total, by_block, by_path }) {
 }
 
 function turnCard({ at, session, scope, question, verdict, items, texts }) {
-  const rows = items.slice(0, 12).map(({ id, block, label }) => {
-    const text = texts[id] ? short(texts[id], 160) : words(block);
+  const once = [...new Map(items.map((item) => [item.id, item])).values()];
+  const rows = once.map(({ id, block, label }) => {
+    const text = texts[id] ? short(texts[id], 160) : block === "handover" ? "An earlier session's working state" : "No longer stored";
     const shown = texts[id] && RECORD_BLOCKS.includes(block) ? recordLink(id, text) : text;
     return h("li", h("div.row", h("span.grow", shown), h("span.soft", words(block)), label ? tag(label) : tag("open", "no reply seen")));
   });

@@ -1,0 +1,44 @@
+"""`AsyncMemory`."""
+
+import asyncio
+import inspect
+
+import pytest
+
+from erstwhile import AsyncMemory, ErstwhileError, Memory
+
+
+def test_it_has_every_call_of_memory_with_the_same_arguments(db):
+    with Memory(db) as memory:
+        for name in (name for name in dir(memory) if not name.startswith("_") and name != "engine"):
+            own, mirrored = getattr(memory, name), getattr(AsyncMemory(memory), name)
+            if inspect.ismethod(own):
+                assert inspect.signature(mirrored).parameters == inspect.signature(own).parameters, name
+                assert inspect.iscoroutinefunction(mirrored) or inspect.isasyncgenfunction(mirrored), name
+
+
+def test_calls_parts_and_errors(location):
+    async def main():
+        async with AsyncMemory(location) as memory:
+            await asyncio.gather(*(memory.remember(f"Locker {n} is empty.", wait=False) for n in range(8)))
+            await memory.remember_many(({"text": f"Row {n}"} for n in range(600)), wait=False)
+            assert len({record.id async for record in memory.records()}) == 608
+            priority = await memory.priorities.pin("Find the key")
+            assert (await memory.priorities.close(priority.id, evidence="Found")).closed_at
+            with pytest.raises(ErstwhileError, match="text"):
+                await memory.remember("")
+
+    asyncio.run(main())
+
+
+def test_the_loop_runs_on_while_a_write_waits_for_the_store(db):
+    async def main(holder):
+        async with AsyncMemory(db) as memory:
+            with holder.engine.store.writing():
+                write = asyncio.create_task(memory.remember("Late.", wait=False))
+                await asyncio.sleep(0.2)
+                assert not write.done()
+            return await write
+
+    with Memory(db) as holder:
+        assert holder.get(asyncio.run(main(holder)).id).text == "Late."
