@@ -27,6 +27,10 @@ def detect(texts):
     return [{label for label, records in cited.items() if id in records} for id in ids]
 
 
+def share(part, whole):
+    return f"{part / whole:.2f} ({part}/{whole})" if whole else "none to count"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
@@ -38,8 +42,7 @@ def main():
     for label in ("promise", "priority"):
         right = sum(row["label"] == label and label in labels for row, labels in found)
         claimed, wanted = sum(label in labels for _, labels in found), sum(row["label"] == label for row in rows)
-        print(f"{label}: precision {right / claimed:.2f} ({right}/{claimed})", end=", ")
-        print(f"recall {right / wanted:.2f} ({right}/{wanted})")
+        print(f"{label}: precision {share(right, claimed)}, recall {share(right, wanted)}")
     for row, labels in found if options.errors else ():
         if labels != {row["label"]} - {"none"}:
             print(f"  {row['label']}, taken for {sorted(labels)}: {row['text']}")

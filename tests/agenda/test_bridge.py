@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from erstwhile import Memory
-from erstwhile.language.commitments import priorities, promises
+from erstwhile.language.commitments import promises
+from erstwhile.language.priorities import priorities
 
 WEDNESDAY = datetime(2026, 3, 4, 9, tzinfo=UTC)
 BOTH = "The export is our top priority. I'll fix it in 2 hours."
@@ -46,6 +47,15 @@ def test_promises(text, due):
         ("Put your other tasks on the back burner and sort out billing.", True),
         ("The roof is all I care about this month.", True),
         ("The lease is top of my list.", True),
+        ("The roof repair supersedes your other jobs.", True),
+        ("I want the roof fixed first.", True),
+        ("Work exclusively on the roof.", True),
+        ("The leak is a sev 1.", True),
+        ("If you do only one thing this week, fix the roof.", True),
+        ("The landlord's top priority is the rent.", False),
+        ("Safety comes first, the poster says.", False),
+        ("The top priority ticket has been closed.", False),
+        ("In a flood, drop everything.", False),
         ("Do the logo after everything else.", False),
         ("Keep everything else the same as before.", False),
         ("The other tasks are listed above.", False),

@@ -20,20 +20,21 @@ def notice(engine: Engine, row: Row) -> None:
     """Add what a new record promises or declares. Text from tools and from outside does neither."""
     if row.recorded_at - row.at > LIVE_FOR or row.source not in _PROMISERS or row.kind not in _SPOKEN:
         return
-    rules, settings = _rules(), engine.settings
+    settings = engine.settings
     if "promises" not in engine.off:
-        found = rules.promises(row.text, now=from_micros(row.at), zone=settings.zone, order=settings.date_order)
+        promises = _rules("commitments").promises
+        found = promises(row.text, now=from_micros(row.at), zone=settings.zone, order=settings.date_order)
         for sentence, due in islice(found, MOST_PER_MESSAGE):
             _intend(engine, row, sentence, to_micros(due))
     if row.source == "operator" and "auto_priorities" not in engine.off:
-        for sentence in islice(rules.priorities(row.text), MOST_PER_MESSAGE):
+        for sentence in islice(_rules("priorities").priorities(row.text), MOST_PER_MESSAGE):
             _pin(engine, row, sentence)
 
 
 @cache
-def _rules() -> ModuleType:
+def _rules(name: str) -> ModuleType:
     """The patterns take a while to compile, which a process that only reads should not pay for."""
-    return import_module("erstwhile.language.commitments")
+    return import_module(f"erstwhile.language.{name}")
 
 
 def _intend(engine: Engine, row: Row, sentence: str, due: int) -> None:
