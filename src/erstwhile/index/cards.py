@@ -4,6 +4,7 @@ import struct
 from array import array
 from collections.abc import Sequence
 from datetime import datetime
+from functools import lru_cache
 from zlib import crc32
 
 import numpy as np
@@ -35,20 +36,27 @@ _MOST_DATES = 8
 
 def make_cards(row: Row, settings: Settings) -> list[Card]:
     """Cards without vectors, numbered from zero: `placed` gives them their record."""
-    thread = None if row.session is None else key_of(f"{row.scope}\0{row.session}")
+    thread = None if row.session is None else _thread(row.scope, row.session)
     digest = crc32(" ".join(row.text.lower().split()).encode()) - 2**31
     said = from_micros(row.at)
     cards = []
     for position, (start, stop) in enumerate(split_passages(row.text)):
         text = row.text[start:stop]
         tokens = TOKEN.findall(text)
-        terms = [term for found in map(word, tokens) for term in found.stems + found.verbatim]
         entities = entities_among(tokens)
         mentions = find_dates(text, said, zone=settings.zone, order=settings.date_order)[:_MOST_DATES]
-        dates = [(to_micros(m.start), to_micros(m.end), ROLES.index(m.role), m.vague) for m in mentions]
-        marks = {mark for entity in entities for mark in entity.marks}
-        marks.update(mark for first, last, _, _ in dates for mark in date_marks(first, last))
-        traits = count_traits(tokens, sum(entity.certain for entity in entities))
+        leads: set[int] = set()
+        marks: set[int] = set()
+        names, dates = 0, b""
+        for entity in entities:
+            leads.update(entity.leads)
+            marks.update(entity.marks)
+            names += entity.certain
+        for mention in mentions:
+            first, last = to_micros(mention.start), to_micros(mention.end)
+            marks.update(date_marks(first, last))
+            dates += _DATE.pack(first, last, ROLES.index(mention.role), mention.vague)
+        traits = count_traits(tokens, names)
         since = to_micros(_holds_since(mentions, said, traits)) if mentions else row.at
         cards.append(
             Card(
@@ -60,10 +68,10 @@ def make_cards(row: Row, settings: Settings) -> list[Card]:
                 digest=digest,
                 vector=None,
                 profile=_PROFILE_HEAD.pack(start, stop, thread or 0, since) + traits,
-                terms=array("I", terms).tobytes(),
-                names=array("I", {lead for entity in entities for lead in entity.leads}).tobytes(),
+                terms=b"".join(map(_packed_terms, tokens)),
+                names=array("I", leads).tobytes(),
                 marks=array("I", marks).tobytes(),
-                dates=b"".join([_DATE.pack(*date) for date in dates]),
+                dates=dates,
                 tokens=None,
             )
         )
@@ -84,6 +92,17 @@ def span(card: Card) -> tuple[int, int]:
 def since(card: Card) -> int:
     """From when what a passage says holds in the world."""
     return int(_PROFILE_HEAD.unpack_from(card.profile)[3])
+
+
+@lru_cache(maxsize=256)
+def _thread(scope: str, session: str) -> int:
+    return key_of(f"{scope}\0{session}")
+
+
+@lru_cache(maxsize=60_000)
+def _packed_terms(token: str) -> bytes:
+    found = word(token)
+    return array("I", found.stems + found.verbatim).tobytes()
 
 
 def _holds_since(mentions: Sequence[Mention], said: datetime, traits: bytes) -> datetime:

@@ -1,10 +1,12 @@
 """Check what a caller wants remembered, mask it, and give it its id."""
 
 import json
-from base64 import b32encode
 from collections.abc import Mapping
 from datetime import timedelta
+from enum import StrEnum
+from functools import cache, lru_cache
 from hashlib import blake2b
+from itertools import product
 from typing import Any, NamedTuple
 
 from erstwhile.errors import InputError
@@ -23,6 +25,9 @@ MAX_META = 1_000_000
 MAX_LINKS = 1_000
 _FIELDS = frozenset(FIELDS)
 _LATEST = 221_845_392_000_000_000  # the year 9000
+_LONGEST_CACHED = 1_000
+# Base 32, two letters at a time: the standard library's encoder costs several times as much as the hash.
+_LETTER_PAIRS = ["".join(pair) for pair in product("abcdefghijklmnopqrstuvwxyz234567", repeat=2)]
 
 
 class Draft(NamedTuple):
@@ -52,8 +57,8 @@ def make_draft(engine: Engine, given: object, origin: str) -> Draft:
         at=at,
         speaker=label("speaker", get("speaker")),
         session=session,
-        source=Source.AGENT.value if get("source") is None else choice("source", get("source"), Source).value,
-        kind=Kind.NOTE.value if get("kind") is None else choice("kind", get("kind"), Kind).value,
+        source=_chosen("source", get("source"), Source.AGENT),
+        kind=_chosen("kind", get("kind"), Kind.NOTE),
         scope=scope,
         ref=ref,
         origin=label("origin", get("origin"), 10_000) or origin,
@@ -71,7 +76,20 @@ def make_draft(engine: Engine, given: object, origin: str) -> Draft:
 def record_id(scope: str, session: str | None, text: str, ref: str | None, at: int) -> str:
     """A hash of what makes two writes the same, so that every store gives one record one id."""
     sameness = "\0".join((scope, session or "", f"at {at}" if ref is None else f"ref {ref}", text))
-    return b32encode(blake2b(sameness.encode(), digest_size=10).digest()).decode().lower()
+    number = int.from_bytes(blake2b(sameness.encode(), digest_size=10).digest())
+    return "".join([_LETTER_PAIRS[number >> shift & 1023] for shift in range(70, -1, -10)])
+
+
+def _chosen(field: str, value: object, default: StrEnum) -> str:
+    if value is None:
+        return default.value
+    options = type(default)
+    return value if type(value) is str and value in _values(options) else choice(field, value, options).value
+
+
+@cache
+def _values(options: type[StrEnum]) -> frozenset[str]:
+    return frozenset(option.value for option in options)
 
 
 def _expiry(at: int, ttl: object) -> int:
@@ -81,10 +99,10 @@ def _expiry(at: int, ttl: object) -> int:
 def _texts(field: str, value: object) -> tuple[str, ...]:
     if value is None:
         return ()
-    listed = value if isinstance(value, list | tuple | set | frozenset) else [value]
+    listed = value if isinstance(value, (list, tuple, set, frozenset)) else [value]
     if len(listed) > MAX_LINKS:
         raise InputError(field, f"{len(listed):,} entries is over the limit of {MAX_LINKS:,}")
-    return tuple(dict.fromkeys(checked_text(field, item, 10_000) for item in listed))
+    return tuple(dict.fromkeys([checked_text(field, item, 10_000) for item in listed]))
 
 
 def _meta(value: Any) -> str | None:
@@ -92,6 +110,18 @@ def _meta(value: Any) -> str | None:
         return None
     if not isinstance(value, Mapping):
         raise InputError("meta", f"expected a dict, not {type(value).__name__}")
+    if all(type(part) is str and len(part) <= _LONGEST_CACHED for pair in value.items() for part in pair):
+        return _flat_meta(tuple(value.items()))
+    return _meta_json(value)
+
+
+@lru_cache(maxsize=32)
+def _flat_meta(pairs: tuple[tuple[str, str], ...]) -> str:
+    """Every turn of an imported conversation carries the same title or folder."""
+    return _meta_json(dict(pairs))
+
+
+def _meta_json(value: Mapping[Any, Any]) -> str:
     try:
         written = json.dumps(mask_value(_cleaned(plain(dict(value)))), ensure_ascii=False, allow_nan=False)
     except (TypeError, ValueError, RecursionError) as error:

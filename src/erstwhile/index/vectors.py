@@ -16,7 +16,7 @@ _BATCH = 512
 
 def quantised(vector: NDArray[np.float32]) -> Vector:
     """A unit vector in signed bytes. All share one scale, so that dot products compare across passages."""
-    return np.asarray(np.clip(np.rint(vector * (28 * len(vector) ** 0.5)), -127, 127), np.int8)
+    return np.asarray(np.rint(vector * (28 * len(vector) ** 0.5)).clip(-127, 127), np.int8)
 
 
 def word_signs(encoded: Encoded, spans: Sequence[tuple[int, int]]) -> NDArray[np.uint8]:
@@ -25,7 +25,12 @@ def word_signs(encoded: Encoded, spans: Sequence[tuple[int, int]]) -> NDArray[np
     offsets = encoded.offsets
     members = (offsets[:, 1] > bounds[:, :1]) & (offsets[:, 0] < bounds[:, 1:])
     signs = np.zeros((len(bounds), WORD_BYTES), np.uint8)
-    packed = np.packbits(members.astype(np.float32) @ encoded.tokens[:, : WORD_BYTES * 8] > 0, axis=1)
+    states = encoded.tokens[:, : WORD_BYTES * 8]
+    sums = np.zeros((len(bounds), states.shape[1]), np.float32)
+    # A matrix product would wake the BLAS threads, which then spin on the cores that the encoder needs next.
+    for span, token in np.argwhere(members).tolist():
+        sums[span] += states[token]
+    packed = np.packbits(sums > 0, axis=1)
     signs[:, : packed.shape[1]] = packed
     return signs
 

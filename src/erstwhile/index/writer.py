@@ -23,7 +23,7 @@ _BACKLOG_PER_WRITE = 64
 FORGOTTEN_NOTE = "records that were forgotten earlier were not stored again"
 
 
-@dataclass
+@dataclass(slots=True)
 class Entry:
     """A draft on its way in. Afterwards `outcome` is `added`, `unchanged`, `forgotten` or `refused`."""
 
@@ -33,6 +33,11 @@ class Entry:
     number: int = 0
     error: InputError | None = None
     cards: list[Card] = field(default_factory=list)
+    keys: tuple[int, ...] = field(init=False)
+    """All that the record is known by: its id's key, then the draft's own."""
+
+    def __post_init__(self) -> None:
+        self.keys = records.key_of(self.draft.row.id), *self.draft.keys
 
 
 @dataclass
@@ -121,7 +126,7 @@ def commit(engine: Engine, batch: Batch, *, live: bool, revive: bool = False) ->
         kept = [entry for entry in batch.entries if entry.number]
         records.add_keys(store, [(key, entry.number) for entry in kept for key in entry.draft.keys])
         if revive:
-            records.unforget(store, [key for entry in kept for key in _all_keys(entry.draft)])
+            records.unforget(store, [key for entry in kept for key in entry.keys])
 
 
 def _entries(engine: Engine, rows: Iterable[object], origin: str, written: Written) -> Iterator[Entry]:
@@ -153,20 +158,18 @@ def _runs(entries: Sequence[Entry]) -> Iterator[Sequence[Entry]]:
     return (entries[start:stop] for start, stop in zip(starts, [*starts[1:], len(entries)], strict=False))
 
 
-def _all_keys(draft: Draft) -> tuple[int, ...]:
-    return records.key_of(draft.row.id), *draft.keys
-
-
 def _sort_out(engine: Engine, entries: Sequence[Entry], revive: bool) -> None:
     """Set the outcome of each entry that is not new, and clear that of the rest."""
     store = engine.store
-    keys = [_all_keys(entry.draft) for entry in entries]
+    keys = [entry.keys for entry in entries]
     by_id = records.numbers_of(store, [entry.draft.row.id for entry in entries])
     by_key = records.known_keys(store, [key for entry in entries for key in entry.draft.keys])
     gone = set() if revive else records.forgotten_keys(store, [key for own in keys for key in own])
     earlier: set[int] = set()
     for entry, own in zip(entries, keys, strict=True):
-        entry.number = by_id.get(entry.draft.row.id) or next(filter(None, map(by_key.get, own)), 0)
+        entry.number = by_id.get(entry.draft.row.id, 0)
+        if by_key and not entry.number:
+            entry.number = next(filter(None, map(by_key.get, own)), 0)
         if not entry.number and not gone.isdisjoint(own):
             entry.outcome = "forgotten"
         else:

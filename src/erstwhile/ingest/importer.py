@@ -208,14 +208,13 @@ class Import:
                 except InputError as error:
                     written.absorb(Written(skipped=1, problems=[f"{row['origin']}: {error}"]))
             for entry in writer.prepare(self.engine, entries, wait=False).entries:
-                keys = records.key_of(entry.draft.row.id), *entry.draft.keys
                 if entry.outcome == "forgotten":
                     written.skipped += 1
-                elif entry.outcome or not self._previewed.isdisjoint(keys):
+                elif entry.outcome or not self._previewed.isdisjoint(entry.keys):
                     written.unchanged += 1
                 else:
                     written.added += 1
-                self._previewed.update(keys)
+                self._previewed.update(entry.keys)
         return written
 
     def _restore(self, file: File) -> None:

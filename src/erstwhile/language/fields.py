@@ -2,6 +2,7 @@
 
 import re
 from enum import StrEnum
+from functools import lru_cache
 from typing import TypeVar
 
 from erstwhile.errors import InputError
@@ -42,10 +43,16 @@ def masked_text(field: str, value: object, limit: int = MAX_TEXT) -> str:
     return text
 
 
+# Speakers, sessions and scopes come round again in row after row.
+_masked_label = lru_cache(maxsize=256)(masked_text)
+
+
 def label(field: str, value: object, limit: int = MAX_LABEL) -> str | None:
     """An optional short name such as a speaker or a session. Whole numbers are accepted as their digits."""
     if value is None or value == "":
         return None
+    if type(value) is str:
+        return _masked_label(field, value, limit)
     if isinstance(value, int) and not isinstance(value, bool):
         return str(value)
     return masked_text(field, value, limit)
@@ -70,7 +77,11 @@ def scope_path(value: object, field: str = "scope") -> str:
     """A scope as the store keeps it: `ada/bakery`, or the empty text for the root."""
     if value is None or value == "":
         return ""
-    path = masked_text(field, value, MAX_LABEL)
+    return _path(field, (_masked_label if type(value) is str else masked_text)(field, value, MAX_LABEL))
+
+
+@lru_cache(maxsize=256)
+def _path(field: str, path: str) -> str:
     parts = [part for part in (piece.strip() for piece in path.split("/")) if part]
     if "." in parts or ".." in parts or len(parts) > MAX_SCOPE_DEPTH:
         raise InputError(field, f"{path!r:.80} is not a path such as ada/bakery (no dots, {MAX_SCOPE_DEPTH} levels)")
