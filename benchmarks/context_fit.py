@@ -50,6 +50,7 @@ def fit(judged: Judged) -> Relevance:
     table = np.vstack([np.column_stack([pool.table[name] for name in names]) for _, pool in pools])
     labels = np.array([hit.ref in case.relevant for case, pool in pools for hit in pool.hits])
     weight = np.array([KINDS[case.kind] / len(case.gist.parts) for case, pool in pools for _ in pool.hits])
+    weight *= np.concatenate([pool.table["_related"] for _, pool in pools])
     mean, spread = table.mean(axis=0), table.std(axis=0) + 1e-6
     # Scaled by its own small spread, a rare count would escape the ridge and become a veto.
     spread = np.where((table == table.round()).all(axis=0), np.maximum(spread, 0.5), spread)

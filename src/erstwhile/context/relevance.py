@@ -13,6 +13,8 @@ WEIGHTS = Path(__file__).with_name("relevance.json")
 MOST_SHOWN = 5
 _LEANING = 0.5
 """How much lower the bar is for a prompt that leans on the past or asserts the state of a system."""
+_FEW = 0.3
+"""How much higher the bars are in a nearly empty store, where what is relevant has no rivals and scores high."""
 
 
 @dataclass(frozen=True)
@@ -27,14 +29,14 @@ class Relevance:
     def chances(self, table: Table) -> Column:
         """The probability that each candidate is relevant."""
         total = self.bias + sum(weight * table[name] for name, weight in self.weights.items())
-        return np.asarray(1 / (1 + np.exp(-total)))
+        return np.asarray(table["_related"] / (1 + np.exp(-total)))
 
-    def kept(self, chances: Column, *, leans: bool = False) -> list[int]:
-        """The places of the candidates that are worth showing, best first."""
-        order = np.argsort(-chances, kind="stable")[:MOST_SHOWN].tolist()
-        if not order or chances[order[0]] < self.first * (_LEANING if leans else 1):
+    def kept(self, chances: Column, *, leans: bool = False, few: float = 0) -> list[int]:
+        """The places of the candidates that are worth showing, best first. `few` is the signal `few_records`."""
+        order: list[int] = np.argsort(-chances, kind="stable")[:MOST_SHOWN].tolist()
+        if not order or chances[order[0]] < (self.first + _FEW * few) * (_LEANING if leans else 1):
             return []
-        return order[:1] + [place for place in order[1:] if chances[place] >= self.further]
+        return order[:1] + [place for place in order[1:] if chances[place] >= self.further + _FEW * few]
 
 
 @cache

@@ -20,7 +20,8 @@ def with_reranker(table: Table, logits: Column) -> Table:
 def compared(table: Table) -> Table:
     """The signals with each candidate's place among the firm statements that resemble it."""
     day, firm, match, values = table["_day"], table["_firm"], table["_match"], unit_rows(table["_values"])
-    later, earlier = day > day[:, None], day < day[:, None]
+    later = table["_order"] > table["_order"][:, None]
+    earlier = later.T
     rivalry = np.maximum(table["_unit"] @ table["_unit"].T - _UNRELATED, 0) * match * firm
     restating = rivalry * (values @ values.T) * (np.abs(day - day[:, None]) > 1)
     topical = match + 0.06 * table.get("reranker", 0) + 0.1 * table["shared_rarest"]

@@ -92,4 +92,5 @@ def decide(model: Relevance, pools: Sequence[Pool], gist: Gist) -> list[Hit]:
                 best[hit.id] = chance, hit
     found = list(best.values())
     chances: Column = np.array([chance for chance, _ in found])
-    return [replace(found[place][1], score=found[place][0]) for place in model.kept(chances, leans=gist.leans)]
+    kept = model.kept(chances, leans=gist.leans, few=pools[0].table["few_records"][0] if pools else 0)
+    return [replace(found[place][1], score=found[place][0]) for place in kept]

@@ -32,6 +32,8 @@ _DECIDERS = (Source.OPERATOR, Source.VERIFIED, Source.AGENT)
 _ASSUMED_SIZE = 200
 """A small store is treated as part of one this much bigger, where a word that one passage holds is rare."""
 _FEW = 100
+_UNRELATED = 0.2
+_TWINS = 0.55
 _MOST_REPLACED = 3
 _MOST_LATE = 6
 _WORD_BITS = vectors.WORD_BYTES * 8
@@ -56,6 +58,7 @@ def gather(engine: Engine, view: View, text: str, hits: Sequence[Hit]) -> tuple[
         found = [(hit, card) for hit in hits if hit.id in numbers and (card := _card(engine, numbers[hit.id], hit))]
         if not found or not spans:
             return [], {}
+        found = [pair for pair, other in zip(found, _about_another(wanted, found), strict=True) if not other]
         hits, own = [hit for hit, _ in found], [card for _, card in found]
         replaced, search = _replaced(engine, own, view.now), store.search(view)
         counts, size = np.array(search.frequencies(wanted), float), search.size + _ASSUMED_SIZE
@@ -69,6 +72,9 @@ def gather(engine: Engine, view: View, text: str, hits: Sequence[Hit]) -> tuple[
     table = _likeness(subject, own) | _statements(hits, own)
     inherited = np.array([_likeness(subject, older)["_match"].max() if older else 0 for older in replaced])
     table["inherited"] = np.maximum(inherited - table["_match"], 0)
+    # Being the best of a few proves nothing: a candidate must have something in common with the prompt.
+    related = (table["shared"] > 0) | (table.get("cosine", 0) > _UNRELATED) | (inherited > _UNRELATED)
+    table["_related"] = related.astype(float)
     traits = dict(zip(TRAITS, count_traits(TOKEN.findall(text), 0), strict=True))
     for name, trait in (("prompt_asks", "question"), ("prompt_social", "social")):
         table[name] = np.full(len(own), min(traits[trait], 1), float)
@@ -88,6 +94,24 @@ def _card(engine: Engine, number: int, hit: Hit) -> Card | None:
             return found[0]
         low, high = (low, middle - 1) if start > hit.span[0] else (middle + 1, high)
     return None
+
+
+def _about_another(wanted: Sequence[int], found: Sequence[tuple[Hit, Card]]) -> list[bool]:
+    """Which candidates say of something else what another, in nearly the same words, says of the prompt's subject.
+
+    "The lathe is insured for 400" must not pass for a newer version of "The kiln is insured for 300".
+    """
+    held = [set(memoryview(card.terms).cast("I")) for _, card in found]
+    asked = [keys.intersection(wanted) for keys in held]
+    changes = _traits([card for _, card in found])["change"]
+    return [
+        not change
+        and any(
+            mine < theirs and 2 * len(keys & others) >= _TWINS * (len(keys) + len(others))
+            for others, theirs in zip(held, asked, strict=True)
+        )
+        for keys, mine, change in zip(held, asked, changes, strict=True)
+    ]
 
 
 def _encoded(engine: Engine, hits: Sequence[Hit], own: Sequence[Card]) -> list[Card]:
@@ -131,17 +155,22 @@ def _likeness(subject: Subject, own: Sequence[Card]) -> Table:
 
 
 def _statements(hits: Sequence[Hit], own: Sequence[Card]) -> Table:
-    counts = np.frombuffer(b"".join(card.profile for card in own), cards.PROFILE)["traits"].astype(float)
-    traits = dict(zip(TRAITS, counts.T, strict=True))
+    traits = _traits(own)
     traits["number"] = traits["number"] + traits["count"]
     decides = np.array([hit.source in _DECIDERS for hit in hits])
     return {f"says_{kind}": np.minimum(traits[kind], 2) for kind in ("rule", "social", "names", "asks")} | {
         "length": np.log(np.clip(traits["words"], 10, 60)),
         "operator": np.array([hit.source.authority >= Source.VERIFIED.authority for hit in hits], float),
         "_firm": (decides & (traits["maybe"] + traits["asks"] == 0)).astype(float),
+        "_order": np.lexsort(([card.id for card in own], [card.at for card in own])).argsort().astype(float),
         "_day": np.array([card.at / DAY for card in own]),
         "_values": np.minimum(np.column_stack([traits[kind] for kind in _VALUES]), 1),
     }
+
+
+def _traits(own: Sequence[Card]) -> Table:
+    counts = np.frombuffer(b"".join(card.profile for card in own), cards.PROFILE)["traits"].astype(float)
+    return dict(zip(TRAITS, counts.T, strict=True))
 
 
 def unit_rows(rows: Column) -> Column:
