@@ -140,12 +140,13 @@ def forget(caller: Writer, body: Selection) -> Forgotten:
     if not body.ids and (body.scope, body.session, body.origin, body.search) == (None, None, None, None):
         raise InputError("ids", "say what to forget: ids, a scope, a session, an origin or a search")
     memory, scope = caller.memory, caller.within(body.scope).scope or None
-    if caller.grant.highest_source is Source.OPERATOR:
+    operator = caller.grant.highest_source is Source.OPERATOR
+    if operator and not (caller.grant.scope and body.origin):  # an origin's name would go from every scope
         return caller.shown(memory.forget(*body.ids, **body.arguments("ids"), scope=scope))
     doomed = memory.forget(*body.ids, **body.arguments("ids", "dry_run"), scope=scope, dry_run=True)
     for source in census.sources(memory.engine.store, doomed.ids):
         caller.must_outrank(source, "ids")
-    if doomed.agenda:
+    if doomed.agenda and not operator:
         raise ForbiddenError("ids", "it reaches the agenda, which only a token for the operator can forget")
     if body.dry_run or not doomed.ids:
         return caller.shown(replace(doomed, dry_run=body.dry_run))

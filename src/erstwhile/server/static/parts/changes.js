@@ -19,7 +19,7 @@ export function retireOrRestore(record) {
 export function correct(record) {
   const body = [
     h("p.soft", "Your words replace this record from now on. The old words stay findable, labelled as superseded."),
-    h("label.stacked", "What is true", h("textarea", { name: "text", rows: 4, required: true }, record.text.slice(0, 2000))),
+    h("label.stacked", "What is true", h("textarea", { name: "text", rows: 4, required: true }, record.text.length <= 2000 && record.text)),
   ];
   return confirmed({ title: "Correct this record", body, verb: "Save the correction" }, async ({ text }) => {
     const note = { text, supersedes: record.id, scope: record.scope, source: ownSource() };
@@ -37,7 +37,7 @@ export async function forget(selection, query = {}) {
   const named = what.filter(Boolean).join(" and ");
   const unlisted = doomed.records - doomed.preview.length;
   const body = [
-    h("p.soft", "This deletes them for good, with all that was derived from them. It cannot be undone."),
+    h("p.soft", "What is listed here is deleted, with all that was derived from it. That cannot be undone."),
     h(
       "ul.list.ruled.preview",
       { tabindex: 0, "aria-label": "What will be deleted" },

@@ -44,7 +44,7 @@ function focusCard(record, changeable) {
     readOn.remove();
   });
   const forgetIt = async () => {
-    const said = await forget({ ids: [record.id] });
+    const said = await forget({ ids: [record.id] }, { scope: null });
     if (said) history.replaceState(null, "", href("timeline"));
     return said;
   };

@@ -111,7 +111,7 @@ function hitCard(hit, reading, now) {
       h("summary", `Why it ranked: ${hit.paths.map(words).join(", ") || "next to a match"}`),
       signals(hit.why),
       hit.chain.map((step) => h("p", "Reached from ", recordLink(step.id, "another record"), ` through ${step.via}.`)),
-      h("p", `Rank ${hit.rank}, score ${hit.score.toFixed(2)}.`),
+      h("p", `Rank ${hit.rank}, score ${hit.score.toFixed(2)}. The bars compare it with an average candidate.`),
     ),
   );
 }
