@@ -18,7 +18,9 @@ from erstwhile.recall.results import Hit
 from erstwhile.store.protocol import View
 
 POOL = 40
-JUDGED = 15
+JUDGED = 9
+_READ = 320
+"""The characters of a passage that the cross-encoder reads. It takes most of a turn's time."""
 _UNFILTERED = 3
 _DEPTHS = (50, 300)
 """The second is for a long session, whose own turns can fill the first."""
@@ -60,7 +62,7 @@ def gather(engine: Engine, view: View, gist: Gist, in_view: Callable[[Hit], bool
         for depth in _DEPTHS:
             found = pipeline.recall(engine, Query(part, view, k=depth, history=False))
             unseen = [hit for hit in found.hits if not in_view(hit)]
-            if len(found.hits) < depth or len(unseen) >= JUDGED:
+            if len(found.hits) < depth or len(unseen) >= POOL // 3:
                 break
         notices += found.notices
         distinct: dict[str, Hit] = {}
@@ -78,7 +80,7 @@ def shortlisted(screen: Relevance, pools: Sequence[Pool], score: Callable[[str, 
     judged = []
     for pool in pools:
         few = pool.best(screen, JUDGED // len(pools))
-        logits = np.asarray(score(few.part, [hit.passage for hit in few.hits]), float)
+        logits = np.asarray(score(few.part, [hit.passage[:_READ] for hit in few.hits]), float)
         judged.append(few._replace(table=rivals.with_reranker(few.table, logits)))
     return judged
 
