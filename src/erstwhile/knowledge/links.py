@@ -118,6 +118,11 @@ class Links:
             later, earlier = (self._engine.find(end, scope) for end in ends)
             if later and earlier and (link := links.get(self._engine.store, later.n, earlier.n, kind)):
                 return link
+            if later and earlier and kind == links.SUPERSEDES and later.scope == earlier.scope and later != earlier:
+                # Recall notices some replacements without storing them. Reviewing one is what stores it.
+                first = passages.by_ids(self._engine.store, [later.n << PASSAGE_BITS])
+                since = cards.since(first[0]) if first else later.at
+                return stated.link_to(later, (kind, earlier), since, links.NOTICED)
         raise NotFoundError("id", f"there is no link {id!r:.80}")
 
 

@@ -62,7 +62,8 @@ _CUES = {
     "trouble": """failed failing fails failure error errors broke broken crash crashed outage incident bug stuck
         timeout rejected refused lost missing wrong problem alert down hurt sick injured accident emergency""",
     "role": """leads lead runs run owns owner owned manages manager head heads responsible maintains belongs handles
-        covers contact team boss reports works supplier vendor provider provides supplies uses; looks after; in charge""",
+        covers contact team boss reports works supplier vendor provider provides supplies uses; looks after;
+        in charge""",
     "alias": "aka alias nickname nicknamed codename called named calling; known as; goes by; short for",
     "time": """yesterday today tomorrow tonight ago last next week weeks weekend month months year years recently
         lately morning night monday tuesday wednesday thursday friday saturday sunday""",

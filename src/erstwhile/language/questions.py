@@ -54,7 +54,8 @@ _VERSIONS = [
     for name, plain, if_past in (
         (
             "sequence",
-            r"history of|history\W*$|timeline|in order(?! to)|over time|so far|evolved|past values|(?:have|has)\b.*\bchanged",
+            r"history of|history\W*$|timeline|in order(?! to)|over time|so far|evolved|past values|"
+            r"(?:have|has)\b.*\bchanged",
             r"all|every|each|list|change[sd]?|sequence",
         ),
         (

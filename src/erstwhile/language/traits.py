@@ -1,14 +1,14 @@
 """Counts of the kinds of word in a passage: what sort of statement it makes, and what kinds of value it holds."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
 from erstwhile.language.lexicon import CUES
 from erstwhile.language.terms import word
 
-_SHAPES = {
+_SHAPES: dict[str, Callable[[str], object]] = {
     "number": re.compile(r"\d[\d.:]*[a-z]{0,3}$").match,
     "clock": re.compile(r"(?:\d\d?:\d\d.*|\d\d?[ap]m|[ap]\.m|pm|noon|midnight|oclock)$").match,
     "percent": re.compile(r"%$|percent").match,

@@ -66,10 +66,10 @@ def settle(scene: Scene, asked: Asked, anchor: Anchor, candidates: Sequence[Sequ
     else:
         spans = [(e.start, e.end, e.belief) for e in candidates[0][:_KEPT] if e.belief >= _LIKELY * first.belief]
     zone = scene.engine.settings.zone
-    asked.windows = [
-        Window(*map(to_micros, anchor.window(from_micros(start), from_micros(end), zone)), belief)
-        for start, end, belief in spans
-    ]
+    asked.windows = []
+    for start, end, belief in spans:
+        opens, closes = anchor.window(from_micros(start), from_micros(end), zone)
+        asked.windows.append(Window(to_micros(opens), to_micros(closes), belief))
     if anchor.relation == "before" and anchor.reach.shape in ("", "within"):
         asked.target = first.start - 1
     elif anchor.relation == "at" and not anchor.precise:

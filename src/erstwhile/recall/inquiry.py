@@ -13,7 +13,8 @@ from erstwhile.recall.signals import Table, make_table, wording
 from erstwhile.recall.weights import Weights
 
 _WITNESSES = 6
-_MAY_BE_STATE = 0.15
+_WANTS_RIVALS = 0.2
+"""Looking for more statements like the best matches costs a second scan, which only states and causes repay."""
 _UNKNOWN_INTENT = np.full(len(ranking.INTENTS), 1 / len(ranking.INTENTS), np.float32)
 
 
@@ -48,9 +49,8 @@ def inquire(
     of_question = wording.question(scene, asked, probe)
     fitted_encoder = fitted_for(weights, scene)
     intent = _intent(scene, weights, of_question, probe.vector if fitted_encoder else None)
-    found = gather(
-        scene, asked, probe, state=anchored and intent[ranking.STATE_INTENTS].sum() > _MAY_BE_STATE, hyde=hyde
-    )
+    rivals = anchored and intent[ranking.STATE_INTENTS].sum() + intent[ranking.INTENTS.index("why")] > _WANTS_RIVALS
+    found = gather(scene, asked, probe, rivals=rivals, hyde=hyde)
     if found is None or not found.eligible.any():
         return Inquiry(asked, probe, intent, None)
     table = make_table(scene, asked, probe, found, of_question)

@@ -78,11 +78,12 @@ def _identifiers_first(inquiry: Inquiry, findings: Findings, rows: np.ndarray) -
 def _own_scores(scene: Scene, findings: Findings) -> Floats:
     """With `ranking` off: the raw score of the one path asked for, or else the rough blend."""
     found = findings.candidates
-    if scene.query.paths == {"keyword"}:
+    paths = set(scene.query.paths or ())
+    if paths == {"keyword"}:
         return found.match.bm25
-    if scene.query.paths == {"semantic"}:
+    if paths == {"semantic"}:
         return found.match.cosine
-    if scene.query.paths in ({"graph"}, {"associate"}):
+    if paths in ({"graph"}, {"associate"}):
         return found.pool.spread(by_record(found.walk.ranks()))
     return found.match.topical
 

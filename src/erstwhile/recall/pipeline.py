@@ -11,8 +11,10 @@ from erstwhile.recall.presenting import Ranked, make_hits, make_reading
 from erstwhile.recall.query import Query
 from erstwhile.recall.results import Lag, Recall, Verdict
 from erstwhile.recall.scene import Scene, open_scene
+from erstwhile.recall.succession import with_noticed
 from erstwhile.recall.weights import in_force
 from erstwhile.store import imports, passages
+from erstwhile.types import State
 
 
 def recall(engine: Engine, query: Query) -> Recall:
@@ -24,7 +26,7 @@ def recall(engine: Engine, query: Query) -> Recall:
         hyde = scene.encoder.encode([imagined])[0].vector if imagined and scene.encoder else None
         texts = [query.question] if "ranking" in engine.off else split_parts(query.question)
         inquiries = [inquire(scene, weights, text, hyde=hyde) for text in texts]
-        ranked = [inquiry.findings and _ranked(scene, inquiry, inquiry.findings, notices) for inquiry in inquiries]
+        ranked = [_ranked(scene, each, each.findings, notices) if each.findings else None for each in inquiries]
         parts = [part for part in ranked if part]
         rows = [part.rows(verdict.JUDGED) if part else [] for part in ranked]
         strengths = [
@@ -48,18 +50,22 @@ def recall(engine: Engine, query: Query) -> Recall:
 
 
 def _ranked(scene: Scene, inquiry: Inquiry, findings: Findings, notices: list[str]) -> Ranked:
+    found = findings.candidates
     scores = ordering.final_scores(scene, inquiry, findings, notices)
-    numbers = findings.candidates.pool.records.tolist()
-    order = [numbers[row] for row in ordering.in_order(scene, inquiry, findings, scores)]
-    versions = history.Versions(
-        findings.candidates.standings, dict(zip(numbers, findings.table.since.tolist(), strict=True))
-    )
-    version = "past" if {"history_rule", "ranking"} & scene.off else history.wanted(scene, inquiry)
+    numbers = found.pool.records.tolist()
+    rows = ordering.in_order(scene, inquiry, findings, scores)
+    order = [numbers[row] for row in rows]
+    if {"history_rule", "ranking"} & scene.off:
+        return Ranked(inquiry, findings, scores, found.standings, order, asks_for_past=True)
+    standings = with_noticed(scene, inquiry, findings, rows[0])
     # A repeat that was left out of the order may still be the version that has to lead.
-    allowed = {number for number, eligible in zip(numbers, findings.candidates.eligible, strict=True) if eligible}
-    if not {"history_rule", "ranking"} & scene.off:
-        order = history.arranged(order, allowed, versions, version, findings.table.target)
-    return Ranked(inquiry, findings, scores, versions.standings, order, version is not None)
+    allowed = set(found.pool.records[found.eligible].tolist())
+    if not scene.query.history:
+        allowed -= {number for number, standing in standings.items() if standing.state == State.SUPERSEDED}
+    versions = history.Versions(standings, dict(zip(numbers, findings.table.since.tolist(), strict=True)))
+    version = history.wanted(scene, inquiry)
+    order = history.arranged(order, allowed, versions, version, findings.table.target)
+    return Ranked(inquiry, findings, scores, standings, order, asks_for_past=version is not None)
 
 
 def _merged(parts: list[Ranked]) -> list[tuple[int, Ranked]]:

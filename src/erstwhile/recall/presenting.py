@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -14,12 +15,11 @@ from erstwhile.recall.results import AnchorRead, DateRead, Hit, Reading, Step
 from erstwhile.recall.scene import Floats, Scene
 from erstwhile.recall.weights import Weights
 from erstwhile.store import records
-from erstwhile.store.protocol import PASSAGE_BITS
 from erstwhile.types import from_micros
 
 _SHOWN_CUES = ("current", "as_of", "event", "previous", "original", "sequence", "until", "why", "effect")
 _LONGEST_CHAIN = 6
-_DIRECT_MATCH = 0.5
+_DIRECT_MATCH, _STRONG_SEED = 0.5, 0.3
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,11 @@ class Ranked:
 
 
 def make_hits(scene: Scene, weights: Weights, chosen: Sequence[tuple[int, Ranked]]) -> list[Hit]:
-    """Hits for records, each with the part that found it. A rule may lift a record, so no score exceeds the one above."""
+    """Hits for records, each with the part that found it. Rules lift records, so a score is capped by the one above."""
     routes = {number: _route(part.findings, number) for number, part in chosen}
     stored = records.by_numbers(scene.engine.store, [*routes, *(n for route in routes.values() for n, _ in route)])
-    reasons = {id(part): _reasons(weights, part.findings) for part in {id(part): part for _, part in chosen}.values()}
+    parts = {id(part): part.findings for _, part in chosen}
+    reasons = {key: _reasons(weights, findings, list(routes)) for key, findings in parts.items()}
     hits: list[Hit] = []
     for number, part in chosen:
         found, row = part.findings.candidates, part.findings.candidates.pool.row_of[number]
@@ -102,16 +103,15 @@ def _route(findings: Findings, number: int) -> list[tuple[int, int | str]]:
     """The records that led to one that matches poorly by itself, first to last, each with what it passed on."""
     found = findings.candidates
     row = found.pool.row_of[number]
+    by_cause = number in found.causes.routes
+    if not by_cause and (found.match.coverage[row] >= _DIRECT_MATCH or found.seeds[row] >= _STRONG_SEED):
+        return []
+    steps = found.causes.routes if by_cause else found.walk.routes
     route: list[tuple[int, int | str]] = []
-    walked = {
-        passage >> PASSAGE_BITS: (source >> PASSAGE_BITS, mark) for passage, (source, mark) in found.walk.routes.items()
-    }
-    if number in found.causes.routes or (found.match.coverage[row] < _DIRECT_MATCH and found.seeds[row] < 0.3):
-        steps = found.causes.routes if number in found.causes.routes else walked
-        seen = {number}
-        while number in steps and steps[number][0] not in seen and len(route) < _LONGEST_CHAIN:
-            route.insert(0, steps[number])
-            seen.add(number := steps[number][0])
+    seen = {number}
+    while number in steps and steps[number][0] not in seen and len(route) < _LONGEST_CHAIN:
+        route.insert(0, steps[number])
+        seen.add(number := steps[number][0])
     return route
 
 
@@ -121,15 +121,25 @@ def _via(text: str, how: int | str) -> str:
     return next((found.text for found in find_entities(text[:20_000]) if how in found.leads), "a shared name")
 
 
-def _reasons(weights: Weights, findings: Findings) -> dict[int, dict[str, float]]:
-    """For each finalist's row, what each group of signals added to its score."""
-    scores, names = findings.scores, findings.table.names
+def _reasons(weights: Weights, findings: Findings, numbers: list[int]) -> dict[int, dict[str, float]]:
+    """For the row of each of those records that was a finalist, the score that it would lose with each group of its
+    signals no better than the finalists' average."""
+    scores = findings.scores
+    wanted = np.isin(findings.candidates.pool.records[scores.finalists], numbers)
+    groups, masks = _groups(findings.table.names, scores.inputs.shape[1])
+    trials = np.where(masks, scores.inputs.mean(0), scores.inputs[wanted, None]).reshape(-1, masks.shape[1])
     relevance = weights.network("relevance")
-    added = weights.network("order").attributions(scores.inputs)
-    added[:, : len(relevance.mean)] += relevance.attributions(scores.inputs[:, : len(relevance.mean)])
-    groups = [name.partition(".")[0] for name in names]
-    starts = {group: groups.index(group) for group in dict.fromkeys(groups)}
-    totals = np.add.reduceat(added[:, : len(names)], list(starts.values()), axis=1).astype(float).round(2).tolist()
+    totals = (relevance(trials[:, : len(relevance.mean)]) + weights.network("order")(trials)).reshape(-1, len(masks))
+    lost = (totals[:, -1:] - totals[:, :-1]).astype(float).round(2).tolist()
     return {
-        row: dict(zip(starts, total, strict=True)) for row, total in zip(scores.finalists.tolist(), totals, strict=True)
+        row: dict(zip(groups, own, strict=True))
+        for row, own in zip(scores.finalists[wanted].tolist(), lost, strict=True)
     }
+
+
+@cache
+def _groups(names: tuple[str, ...], width: int) -> tuple[list[str], np.ndarray]:
+    """The groups of signals, and a mask over the inputs for each and then an empty one."""
+    owners = [name.partition(".")[0] for name in names] + ["fitted"] * (width - len(names))
+    groups = list(dict.fromkeys(owners[: len(names)]))
+    return groups, np.array([[owner == group for owner in owners] for group in (*groups, None)])

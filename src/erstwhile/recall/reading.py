@@ -112,7 +112,8 @@ def _speakers(scene: Scene, text: str) -> tuple[str, frozenset[str], tuple[int, 
     if "speaker" in scene.off:
         return text, frozenset(), ()
     said = {word(token).plain: token for token in TOKEN.findall(text)}
-    named, taking_part = set(), set()
+    named: set[str] = set()
+    taking_part: set[str] = set()
     for speaker, source in {(voice.speaker, voice.source) for voice in scene.voices.values()}:
         parts = [part for part in fold(speaker).split() if part not in NEVER_NAMES and part not in _ROLE_NAMES]
         if parts and parts[0] in said and len(parts[0]) > 1:

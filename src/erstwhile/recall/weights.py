@@ -41,12 +41,6 @@ class Network:
         spread = self.standardised(inputs)
         return spread @ self.linear + np.maximum(spread @ self.hidden + self.bias, 0) @ self.out + self.offset
 
-    def attributions(self, inputs: Floats) -> Floats:
-        """What each input adds to each row's output, against an average one."""
-        spread = self.standardised(inputs)
-        slopes = self.linear + ((spread @ self.hidden + self.bias > 0) * self.out) @ self.hidden.T
-        return np.asarray(slopes * spread, np.float32)
-
 
 class Weights:
     """Named arrays. Those that act on vectors hold only for the encoder that they were fitted with."""

@@ -14,12 +14,12 @@ from erstwhile.recall import ranking
 from erstwhile.recall.scene import Floats
 from erstwhile.recall.weights import Network, Weights
 
-RELEVANCE = Recipe(hidden=32, members=2, epochs=12, batch=32, rate=0.004, decay=0.01, linear_decay=0.01, dropout=0.1)
-ORDER = Recipe(hidden=24, members=3, epochs=12, batch=32, rate=0.003, decay=0.01, linear_decay=0.05, dropout=0.1)
+RELEVANCE = Recipe(hidden=48, members=2, epochs=12, batch=32, rate=0.004, decay=0.015, linear_decay=0.02, dropout=0.2)
+ORDER = Recipe(hidden=32, members=3, epochs=12, batch=32, rate=0.003, decay=0.01, linear_decay=0.02, dropout=0.22)
 _ROWS = 64
 _INNER_FOLDS = 4
 _BASE_ODDS = -4.0
-_STALE_WEIGHT = 0.7
+_STALE_WEIGHT = 2.5
 _NO_VECTOR_SHARE = 0.08
 
 Prepared = tuple[Floats, Floats]

@@ -13,8 +13,8 @@ from erstwhile.store.protocol import PASSAGE_BITS
 HUB = 40
 """A name in more passages than this connects nothing in particular."""
 _ROUNDS = 3
-_PUSHED = 5
-_MOST_NAMES = 12
+_PUSHED, _LEAST_PUSHED = 4, 0.03
+_MOST_NAMES = 14
 _PROPOSED = 15
 
 
@@ -25,7 +25,7 @@ class Walk:
     own: dict[int, float] = field(default_factory=dict)
     steps: list[dict[int, float]] = field(default_factory=lambda: [{} for _ in range(_ROUNDS)])
     routes: dict[int, tuple[int, int]] = field(default_factory=dict)
-    """For a passage that a step first reached: the passage that gave it most, and the mark that they share."""
+    """For each record that a step reached: the record that first gave it most, and the mark that they share."""
 
     def associates(self) -> list[int]:
         """The question's own records, and those one step from the best matches."""
@@ -61,21 +61,23 @@ def walk(scene: Scene, probe: Probe, seeds: dict[int, float], rounds: int = _ROU
     waiting = {passage: 0.2 * rank for passage, rank in found.own.items()} | waiting
     pushed: set[int] = set()
     for reached in found.steps[:rounds]:
-        frontier = _best({passage: rank for passage, rank in waiting.items() if passage not in pushed}, _PUSHED)
+        frontier = _best({p: rank for p, rank in waiting.items() if rank >= _LEAST_PUSHED and p not in pushed}, _PUSHED)
         pushed.update(frontier)
-        leads = {card.id: set(memoryview(card.names).cast("I")[:_MOST_NAMES]) - used for card in scene.cards(frontier)}
-        asked = sorted(set().union(*leads.values()))
-        lists = {mark: ids for mark, ids in zip(asked, scene.search.rare(asked, HUB), strict=True) if len(ids)}
-        gifts: dict[int, float] = {}
-        for source, own in leads.items():
-            for mark in own & lists.keys():
-                others = [passage for passage in lists[mark].tolist() if passage != source]
-                for passage in others:
-                    gift = waiting[source] / len(others) ** 0.7
-                    reached[passage] = reached.get(passage, 0.0) + gift
-                    if passage not in pushed and gift > gifts.get(passage, 1.0 if passage in found.routes else 0.0):
-                        gifts[passage], found.routes[passage] = gift, (source, mark)
-        used.update(lists)
+        leads = [(card.id, mark) for card in scene.cards(frontier) for mark in memoryview(card.names).cast("I")]
+        asked = list(dict.fromkeys(mark for _, mark in leads if mark not in used))[:_MOST_NAMES]
+        lists = dict(zip(asked, scene.search.rare(asked, HUB), strict=True)) if asked else {}
+        gifts: dict[int, tuple[float, int, int]] = {}
+        for source, mark in leads:
+            others = [passage for passage in lists[mark].tolist() if passage != source] if mark in lists else []
+            for passage in others:
+                gift = waiting[source] / len(others) ** 0.7
+                reached[passage] = reached.get(passage, 0.0) + gift
+                if gift > waiting.get(passage, 0.0):
+                    gifts[passage] = max((gift, source >> PASSAGE_BITS, mark), gifts.get(passage, (0.0, 0, 0)))
+        for passage, (_, source, mark) in gifts.items():
+            if passage not in pushed or passage in frontier:
+                found.routes.setdefault(passage >> PASSAGE_BITS, (source, mark))
+        used.update(asked)
         waiting = reached
     return found
 

@@ -16,7 +16,7 @@ from erstwhile.types import State
 
 _SEEDS = 5
 _SEED_SHARPNESS = 8
-_WITH_TURNS = 28
+_WITH_TURNS = 34
 _VERSION_STEPS = 50
 
 
@@ -38,8 +38,8 @@ class Candidates:
     """By row: whether it may be a hit. The rest are there as context."""
 
 
-def gather(scene: Scene, asked: Asked, probe: Probe, *, state: bool, hyde: Floats | None = None) -> Candidates | None:
-    """The candidates, or None if no path finds any. `state` says that the question may be about one."""
+def gather(scene: Scene, asked: Asked, probe: Probe, *, rivals: bool, hyde: Floats | None = None) -> Candidates | None:
+    """The candidates, or None if no path finds any. `rivals` also seeks statements like the best matches."""
     off = scene.off
     found = {
         "keyword": [] if "keyword" in off else direct.keyword(scene, probe),
@@ -59,7 +59,7 @@ def gather(scene: Scene, asked: Asked, probe: Probe, *, state: bool, hyde: Float
     weights /= weights.sum()
     seeds = {first[row].id: float(weights[row]) for row in order[:_SEEDS][::-1]}
 
-    found["as_of"] = direct.as_of(scene, asked, probe, pool, weights) if state and "as_of" not in off else []
+    found["as_of"] = direct.as_of(scene, asked, probe, pool, weights) if rivals and "as_of" not in off else []
     walk = connections.Walk()
     if not {"associate", "graph"} <= off:
         walk = connections.walk(scene, probe, seeds, *([1] if "graph" in off else []))

@@ -2,27 +2,13 @@
 
 import numpy as np
 
-from erstwhile.index.vectors import WORD_BYTES
 from erstwhile.recall.paths.connections import by_record
 from erstwhile.recall.paths.gathering import Candidates
 from erstwhile.recall.probe import Probe
 from erstwhile.recall.signals.likeness import Signals, centred, emphasis
 from erstwhile.types import DAY
 
-
 _VALUES = ("number", "money", "clock", "percent", "length", "role", "rule")
-_SEED_WORDS = 12
-
-
-def _like_words(found: Candidates, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """How well each row matches, word by word, the words of the two best matches."""
-    pool = found.pool
-    total = np.zeros(pool.size, np.float32)
-    for place in np.argsort(-found.seeds[rows])[:2]:
-        signs = np.frombuffer(pool.cards[rows[place]].tokens or b"", np.uint8).reshape(-1, WORD_BYTES)[:_SEED_WORDS]
-        likeness = pool.word_matches(signs)
-        total += np.sqrt(others[:, place]) * np.maximum(likeness - likeness.mean(0) - 0.1, 0).sum(1)
-    return np.log1p(total)
 
 
 def rivals(found: Candidates) -> Signals:
@@ -44,7 +30,6 @@ def rivals(found: Candidates) -> Signals:
         "most_like_best": (alike * np.sqrt(others)).max(1, initial=0),
         "shares_terms": (shared * others).sum(1),
         "same_values": (values @ values[rows].T * others).sum(1),
-        "like_words": _like_words(found, rows, others),
         "seed": seeds,
     }
 
