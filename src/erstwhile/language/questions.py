@@ -98,7 +98,7 @@ def kind_wanted(question: str) -> tuple[str, tuple[str, ...]] | None:
 def split_parts(question: str) -> list[str]:
     """The questions within a question that can each be answered alone; otherwise just the whole."""
     parts = [part.strip() for part in _JOINTS.split(question) if part.strip()]
-    alone = all(len(words(part)) >= 2 for part in parts) and not any(map(_REFERS_BACK.search, parts[1:]))
+    alone = all(map(words, parts)) and all(len(words(part)) > 1 and not _REFERS_BACK.search(part) for part in parts[1:])
     return parts if 1 < len(parts) <= _MOST_PARTS and alone else [question]
 
 

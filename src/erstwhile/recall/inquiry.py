@@ -16,6 +16,8 @@ _WITNESSES = 6
 _WANTS_RIVALS = 0.2
 """Looking for more statements like the best matches costs a second scan, which only states and causes repay."""
 _UNKNOWN_INTENT = np.full(len(ranking.INTENTS), 1 / len(ranking.INTENTS), np.float32)
+_OF_AN_EVENT = np.array([{"other": 0.7, "history": 0.3}.get(name, 0) for name in ranking.INTENTS], np.float32)
+"""Looking up an anchor is never asking for the latest value."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ def inquire(
     of_question = wording.question(scene, asked, probe)
     fitted_encoder = fitted_for(weights, scene)
     intent = _intent(scene, weights, of_question, probe.vector if fitted_encoder else None)
+    if not anchored:
+        intent = _OF_AN_EVENT
     rivals = anchored and intent[ranking.STATE_INTENTS].sum() + intent[ranking.INTENTS.index("why")] > _WANTS_RIVALS
     found = gather(scene, asked, probe, rivals=rivals, hyde=hyde)
     if found is None or not found.eligible.any():

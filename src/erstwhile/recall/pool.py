@@ -161,7 +161,7 @@ def match(pool: Pool, probe: Probe, *, keywords: bool = True) -> Match:
         cosine = np.where(pool.encoded, pool.vectors @ probe.vector, cosine)
     likeness = _CHANCE_WORD + _MATCH_WORD * held
     if probe.signs is not None:
-        likeness = np.where(pool.encoded[:, None], pool.word_matches(probe.signs), likeness)
+        likeness = np.where(pool.encoded[:, None] & probe.legible, pool.word_matches(probe.signs), likeness)
     return Match(
         counts, held, likeness, bm25(counts, pool.lengths, probe.weights), coverage, cosine, likeness @ emphasis
     )

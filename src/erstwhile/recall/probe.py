@@ -9,14 +9,16 @@ from erstwhile.index.vectors import quantised, word_signs
 from erstwhile.language import entities
 from erstwhile.language.lexicon import NEVER_NAMES
 from erstwhile.language.terms import Word, content_spans, word
-from erstwhile.models import Encoded
+from erstwhile.models import Encoded, Encoder
 from erstwhile.recall.scene import Floats, Scene
+from erstwhile.settings import DEFAULT_ENCODER
 from erstwhile.store.protocol import Vector
 
 MOST_WORDS = 48
 _UNSEEN_PASSAGES = 50
 """Added to a store's size, so that weights in a store of three records are on the usual scale."""
 _STRANGE_PIECES = 3
+_PAST_LATIN = "\u0370"
 
 
 class Named(NamedTuple):
@@ -41,6 +43,7 @@ class Probe:
     word_weights: Floats
     unseen: np.ndarray
     """By word: whether no record holds it."""
+    legible: np.ndarray
     named: list[Named]
     unknown: list[str]
     vector: Floats | None
@@ -73,7 +76,8 @@ def make_probe(scene: Scene, text: str) -> Probe:
     weights = np.log(1 + (scene.search.size + _UNSEEN_PASSAGES - held + 0.5) / (held + 0.5)).astype(np.float32)
     members = np.array([[term in own for term in terms] for own in owned], np.float32).reshape(len(words), len(terms))
     weighted = members * weights
-    encoded = scene.encoder.encode([text])[0] if scene.encoder else None
+    legible = _legible(scene.encoder, words)
+    encoded = scene.encoder.encode([text])[0] if scene.encoder and 2 * legible.sum() >= len(words) else None
     unseen = np.array([not _seen(found, own, counts) for found, own in zip(words, owned, strict=True)], np.bool_)
     return Probe(
         text=text,
@@ -85,7 +89,8 @@ def make_probe(scene: Scene, text: str) -> Probe:
         shares=weighted / np.maximum(weighted.sum(1, keepdims=True), 1e-6),
         word_weights=weighted.max(1, initial=0),
         unseen=unseen,
-        named=_named(scene, [text[start:end] for start, end in spans], words, pairs, counts),
+        legible=legible,
+        named=_named(scene, [_without_possessive(text[start:end]) for start, end in spans], words, pairs, counts),
         unknown=_unknown(text, [(spans[i], words[i]) for i in np.flatnonzero(unseen)], encoded),
         vector=encoded.vector if encoded and "semantic" not in scene.off else None,
         signs=word_signs(encoded, spans) if encoded and "tokens" not in scene.off else None,
@@ -97,6 +102,16 @@ def _distinct(text: str, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
     first = {text[start:end].lower(): (start, end) for start, end in reversed(spans)}
     ranked = sorted(first.values(), key=lambda span: (not word(text[slice(*span)]).is_code, span[0] - span[1]))
     return sorted(ranked[:MOST_WORDS])
+
+
+def _without_possessive(token: str) -> str:
+    return token.removesuffix("'s").removesuffix("’s")
+
+
+def _legible(encoder: Encoder | None, words: list[Word]) -> np.ndarray:
+    """By word: whether the encoder can read it. To the English one, all words in another script look alike."""
+    english = encoder is not None and encoder.name.rpartition("/")[2] == DEFAULT_ENCODER.rpartition("/")[2]
+    return np.array([not english or found.plain[0] < _PAST_LATIN for found in words], np.bool_)
 
 
 def _marks(found: Word) -> tuple[int, int, int]:
@@ -138,7 +153,7 @@ def _unknown(text: str, unseen: list[tuple[tuple[int, int], Word]], encoded: Enc
     names = []
     for (start, end), found in unseen:
         token = text[start:end]
-        bare = token.removesuffix("'s").removesuffix("’s")
+        bare = _without_possessive(token)
         pieces = int(((encoded.offsets[:, 1] > start) & (encoded.offsets[:, 0] < end)).sum()) if encoded else 0
         strange = found.plain.isascii() and found.plain.isalpha() and pieces + token[0].isupper() >= _STRANGE_PIECES
         if found.is_code or (not found.verbatim and (bare in capitalised or bare != token or strange)):

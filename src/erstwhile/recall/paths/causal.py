@@ -37,7 +37,7 @@ def follow(scene: Scene, seeds: dict[int, float]) -> Causes:
                 weight = frontiers[way].get(near, 0.0) * _FADE * link.confidence
                 if link.kind == links.CAUSED_BY and weight > reached.get(far, 0.0) and len(reached) < _MOST:
                     reached[far] = step[far] = weight
-                    if weight > seeds.get(far, 0.0):
+                    if seeds.get(far, 0.0) < max(seeds.values()):
                         found.routes[far] = near, way
                     if not link.is_guess:
                         found.stated.add(far)
