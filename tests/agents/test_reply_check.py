@@ -95,7 +95,7 @@ def test_no_hold_when_something_was_recalled_or_another_hook_prolonged_the_turn(
     assert later.stop("Admiral.") is None
 
 
-@pytest.mark.skipif(not SAMPLES.is_dir(), reason="the sample transcripts are not beside this checkout")
+@pytest.mark.skipif(not SAMPLES.is_dir(), reason="needs the sample transcripts in ../shared")
 def test_no_prompt_in_the_sample_transcripts_could_be_held(db):
     with Memory(db) as memory:
         for vendor in ("claude-code", "codex", "gemini"):

@@ -131,7 +131,7 @@ def test_a_kept_store_is_reused_only_for_the_same_rows(tmp_path, no_models):
     assert store_path(exam, tmp_path).stem[-8:] != store_path(edited, tmp_path).stem[-8:]
 
 
-@pytest.mark.skipif(not SHARED.exists(), reason="the public benchmarks are not beside this checkout")
+@pytest.mark.skipif(not SHARED.exists(), reason="needs the public benchmarks in ../shared")
 @pytest.mark.parametrize(("name", "counts"), [("locomo", (2760, 760, 237)), ("realtalk", (3521, 280, 0))])
 def test_the_public_sets_have_their_stated_sizes(name, counts):
     exams = list(load(SHARED / name))

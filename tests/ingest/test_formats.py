@@ -26,7 +26,7 @@ def test_a_format_is_known_by_its_content_and_again_when_renamed(plain_memory, s
     assert (again.added, again.unchanged) == (0, len(expected))
 
 
-@pytest.mark.skipif(not SAMPLES.is_dir(), reason="needs the public sample transcripts beside the checkout")
+@pytest.mark.skipif(not SAMPLES.is_dir(), reason="needs the sample transcripts in ../shared")
 def test_public_samples_give_their_expected_counts(plain_memory):
     for name, expected in json.loads((SAMPLES / "expected.json").read_text()).items():
         scope = Path(name).with_suffix("").as_posix().replace("/", "-")

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -11,14 +10,13 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 EXPECTED = {
     "with_asyncio": ("asyncio", "Stonebridge Farm.\nOrders close at 18:00"),
     "with_langgraph": ("langgraph", "allergic to sesame.\nbob: Which food must I avoid? -> I don't know."),
-    "with_openai_agents": ("agents", "We buy our flour from Stonebridge Farm."),
+    "with_openai_agents": ("agents.testing", "We buy our flour from Stonebridge Farm."),
 }
 
 
 @pytest.mark.parametrize("example", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.stem)
 def test_an_example_runs(example):
     package, expected = EXPECTED[example.stem]
-    if not find_spec(package):
-        pytest.skip(f"needs {package}")
+    pytest.importorskip(package, reason=f"needs {package}")
     done = subprocess.run([sys.executable, example], capture_output=True, encoding="utf-8", timeout=300)
     assert expected in done.stdout, done.stderr

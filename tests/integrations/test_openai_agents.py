@@ -4,12 +4,14 @@ import asyncio
 
 import pytest
 
-agents = pytest.importorskip("agents", reason="needs the openai-agents extra")
+# The folder tests/agents can be imported as `agents` too, so ask for a module that only the SDK has.
+pytest.importorskip("agents.testing", reason="needs the openai-agents extra")
 
-from agents.testing import ScriptedModel, assistant_message  # noqa: E402
+import agents
+from agents.testing import ScriptedModel, assistant_message
 
-from erstwhile import ErstwhileError  # noqa: E402
-from erstwhile.integrations.openai_agents import ErstwhileSession  # noqa: E402
+from erstwhile import ErstwhileError
+from erstwhile.integrations.openai_agents import ErstwhileSession
 
 CALL = "call_Qx7Lm2Vt9Rb4Nc8Kd1Pz6Wy3"
 ITEMS = [
