@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 from erstwhile.context import usage
 from erstwhile.language.fields import storable
 from erstwhile.language.secrets import mask
+from erstwhile.language.terms import terms
 from erstwhile.recall.query import Query
 from erstwhile.store import activity, records
 from erstwhile.store.activity import MEMORIES, RECALL, Item, QueryRow
-from erstwhile.store.protocol import Store
+from erstwhile.store.protocol import Store, View
 from erstwhile.types import DAY, from_micros, present
 
 MOST_QUERIES = 10_000
@@ -51,9 +52,18 @@ def write(store: Store, entries: Sequence[Entry]) -> None:
             continue
         elif isinstance(entry, Marked):
             activity.set_marks(store, entry.session, entry.scope, entry.names, entry.at)
+        elif entry.at < scrubbed + DAY and _has_unseen_words(store, entry.query):
+            if entry.kind == RECALL:  # the reply check must still know that there was a search
+                activity.note_search(store, entry.query.view.scope, entry.at)
         elif _results_remain(store, entry):
             activity.add(store, _row(entry), entry.items)
     activity.prune(store, MOST_QUERIES, present() - KEPT_FOR)
+
+
+def _has_unseen_words(store: Store, query: Query) -> bool:
+    """Whoever forgets a thing then looks for it, to check. That must not write its words back."""
+    asked = terms(" ".join([query.question, *(query.view.speakers or ())]))
+    return not all(store.search(View(query.view.scope)).frequencies(list(set(asked))))
 
 
 def _results_remain(store: Store, asked: Asked) -> bool:

@@ -15,11 +15,13 @@ from erstwhile.index import writer
 from erstwhile.index.backlog import catch_up
 from erstwhile.index.drafts import make_draft
 from erstwhile.index.engine import Engine
+from erstwhile.ingest.buried import without_forgotten
 from erstwhile.ingest.detect import EXPORT, EmptyError, UnrelatedError, detect
 from erstwhile.ingest.files import READ_ERRORS, Archive, file_at, files_under, is_zip, reason_of
 from erstwhile.ingest.keys import key
 from erstwhile.ingest.reader import UNDERSTOOD, File, Note, Problem, Reader, Row
 from erstwhile.ingest.readers import documents
+from erstwhile.ingest.replies import rejoined
 from erstwhile.ingest.rows import finished
 from erstwhile.ingest.versions import Version
 from erstwhile.language.fields import scope_path
@@ -169,8 +171,9 @@ class Import:
             raise UnrelatedError("the zip holds no history or document")
 
     def _rows(self, reader: Reader, file: File, reading: _Reading) -> Iterator[Row]:
+        rows = finished(reader, file, self.scope, self.engine.settings)
         try:
-            for found in finished(reader, file, self.scope, self.engine.settings):
+            for found in rejoined(self.engine.store, rows) if reader.live and not self.scope else rows:
                 if isinstance(found, dict):
                     reading.rows += 1
                     reading.scope = reading.scope or (reader.live and found.get("scope")) or ""
@@ -187,7 +190,11 @@ class Import:
             self._tell(Problem(file.name, reason_of(error)), fails=True)
 
     def _write(self, rows: Iterable[Row]) -> Written:
-        return self._preview(iter(rows)) if self.dry_run else writer.write_many(self.engine, rows, wait=self.wait)
+        left_out = Written()
+        kept = without_forgotten(self.engine, rows, left_out)
+        written = self._preview(kept) if self.dry_run else writer.write_many(self.engine, kept, wait=self.wait)
+        written.absorb(left_out)
+        return written
 
     def _document(self, file: File, sections: list[Row]) -> Written:
         scope = sections[0]["scope"] if sections else self.scope or documents.scope_of(file.path)

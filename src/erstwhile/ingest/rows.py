@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from erstwhile.errors import InputError
+from erstwhile.ingest.buried import UNSCOPED_KEYS
 from erstwhile.ingest.files import READ_ERRORS
 from erstwhile.ingest.keys import Occurrences, key, wording
 from erstwhile.ingest.reader import File, Found, Note, Reader, Row
@@ -47,7 +48,8 @@ def _rescope(row: Row, scope: str, *, nest: bool) -> None:
         scope = own if contains(scope, own) else f"{scope}/{own}"
     if scope != own:
         # Keys hold across the store, and a file imported into two scopes belongs in both.
-        row["scope"], row["keys"] = scope, [key(scope, name) for name in row.get("keys") or ()]
+        row[UNSCOPED_KEYS] = list(row.get("keys") or ())
+        row["scope"], row["keys"] = scope, [key(scope, name) for name in row[UNSCOPED_KEYS]]
 
 
 def finished(reader: Reader, file: File, scope: str, settings: Settings) -> Iterator[Found]:

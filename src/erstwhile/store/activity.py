@@ -97,7 +97,15 @@ def searched(store: Store, scope: str, session: str | None, since: int) -> bool:
         f"SELECT 1 FROM queries q WHERE at >= ? AND {condition} AND (kind = ? OR session = ?"
         " AND EXISTS (SELECT 1 FROM surfaced s WHERE s.query = q.id AND s.block = ?)) LIMIT 1"
     )
-    return bool(store.rows(sql, since, *parameters, RECALL, session or "", MEMORIES))
+    unlogged = f"SELECT 1 FROM session_marks WHERE session = '' AND at >= ? AND {condition} LIMIT 1"
+    return bool(
+        store.rows(sql, since, *parameters, RECALL, session or "", MEMORIES) or store.rows(unlogged, since, *parameters)
+    )
+
+
+def note_search(store: Store, scope: str, at: int) -> None:
+    """Keep the time of a recall that is not logged, as a mark of no session."""
+    set_marks(store, "", scope, [RECALL], at)
 
 
 def of_open_turn(store: Store, session: str, scope: str, since: int) -> list[str]:

@@ -42,6 +42,17 @@ def tombstone(table: str, id: str, at: int) -> int:
     return key_of(f"{id} {at}" if table == "work_items" else id)
 
 
+def key_in_any_scope(row: Row) -> int:
+    """The tombstone by which an import into another scope knows a record. A section's `ref` depends on its scope."""
+    place = "" if row.kind == "doc" and row.session else f"at {row.at}" if row.ref is None else f"ref {row.ref}"
+    return key_of("\0".join(("anywhere", row.session or "", place, row.text)))
+
+
+def has_tombstones(store: Store) -> bool:
+    """Whether anything was ever forgotten."""
+    return bool(store.rows("SELECT 1 FROM forgotten LIMIT 1"))
+
+
 def entries(store: Store, scope: str = "") -> list[Entry]:
     """Everything on the agenda at or under `scope`."""
     inside, values = at_or_under(scope)
@@ -166,6 +177,7 @@ def scrub(store: Store) -> None:
 def _erase_records(store: Store, numbers: list[int], now: int) -> None:
     ids = list(records.ids_of(store, numbers).values())
     keys = [key for (key,) in store.rows("SELECT key FROM record_keys WHERE record IN ?", numbers)]
+    keys += map(key_in_any_scope, rows_of(store, numbers))
     tables.insert(store, "forgotten", [(key, now) for key in (*map(key_of, ids), *keys)])
     voices = store.rows("SELECT DISTINCT scope, coalesce(speaker, ''), source, kind FROM records WHERE n IN ?", numbers)
     passages.delete(store, numbers)

@@ -6,6 +6,9 @@ from typing import NamedTuple
 from erstwhile.store.protocol import Store
 from erstwhile.store.records import key_of
 
+MOST_PARTS = 100
+"""Of one reply, as far as it is matched against a transcript."""
+
 
 class Followed(NamedTuple):
     """A file or folder that is imported as it changes."""
@@ -46,6 +49,15 @@ def first_noted(store: Store, session: str, kind: str, subjects: Iterable[str]) 
     sql = "SELECT digest FROM hook_events WHERE conversation = ? AND kind = ? AND digest IN ? ORDER BY at LIMIT 1"
     found = store.rows(sql, key_of(session), kind, list(keyed))
     return keyed[found[0][0]] if found else None
+
+
+def imported_replies(store: Store, session: str, hook_origin: str) -> list[str]:
+    """What the agent said in a session since a hook last stored a turn of it, oldest first."""
+    sql = (
+        "SELECT text FROM records WHERE session = ? AND source = 'agent' AND kind = 'message'"
+        " AND n > (SELECT coalesce(max(n), 0) FROM records WHERE session = ? AND origin = ?) ORDER BY n DESC LIMIT ?"
+    )
+    return [text for (text,) in reversed(store.rows(sql, session, session, hook_origin, MOST_PARTS))]
 
 
 def last_event(store: Store) -> int | None:

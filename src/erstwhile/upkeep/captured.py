@@ -11,12 +11,12 @@ from erstwhile.errors import InputError, StoreError
 from erstwhile.index import writer
 from erstwhile.index.drafts import make_draft
 from erstwhile.index.engine import Engine
-from erstwhile.ingest import spool
+from erstwhile.ingest import replies, spool
 from erstwhile.ingest.keys import worded_turn_key, wording
 from erstwhile.ingest.spool import Event
 from erstwhile.ingest.turns import SPEAKERS
 from erstwhile.language.projects import project_scope
-from erstwhile.store import hooks
+from erstwhile.store import hooks, records
 from erstwhile.types import from_micros
 from erstwhile.upkeep import followed, working
 
@@ -89,6 +89,7 @@ def _apply(engine: Engine, event: Event, wait: float | None) -> None:
         hooks.note(store, event.session, event.at, marks)
         if turn:
             writer.commit(engine, turn, live=True)
+            _name_joined(engine, turn.entries[0])
         if event.session:
             working.update(Work(engine), event, scope)
         for signal in event.signals:
@@ -103,11 +104,26 @@ def _turn(engine: Engine, event: Event, scope: str, marks: list[tuple[str, str]]
     last = hooks.latest(engine.store, event.session, "turn", identity)
     if last and last[1] and (event.turn or abs(event.at - last[0]) < _ECHO):
         return None
+    marks.append(("turn", identity))
+    text = event.text
+    if source == "agent" and event.session:
+        text = replies.beyond(text, hooks.imported_replies(engine.store, event.session, event.transcript or "hook"))
+        if not text:
+            return None
+        words = wording(text)
     occurrence = hooks.times_noted(engine.store, event.session, source, words)
-    marks += [("turn", identity), (source, words)]
+    marks.append((source, words))
     row = {
-        **{"text": event.text, "at": from_micros(event.at), "kind": "message", "scope": scope},
+        **{"text": text, "at": from_micros(event.at), "kind": "message", "scope": scope},
         **{"source": source, "speaker": SPEAKERS[source], "session": event.session, "origin": event.transcript},
         "keys": [worded_turn_key(event.session, source, words, occurrence)] if event.session else [],
     }
     return writer.prepare(engine, [writer.Entry(make_draft(engine, row, "hook"))], wait=False)
+
+
+def _name_joined(engine: Engine, entry: writer.Entry) -> None:
+    """Let an import know a reply by its parts. This is no key of the draft, since the same reply may come again."""
+    row = entry.draft.row
+    if entry.number and row.source == "agent" and row.session:
+        (name,) = replies.joined_keys(row.session, [row.text])
+        records.add_keys(engine.store, [(records.key_of(name), entry.number)])

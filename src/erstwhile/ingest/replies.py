@@ -1,0 +1,71 @@
+"""Recognise one reply in two shapes: joined into one text, as a hook gets it, and in parts, as a transcript has it."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+
+from erstwhile.ingest.keys import key
+from erstwhile.ingest.reader import Found, Row
+from erstwhile.language.secrets import mask
+from erstwhile.store import hooks, records
+from erstwhile.store.protocol import Store
+
+_MOST_HELD = 2_000
+_SENTENCE_ENDS = tuple(".!?:…。！？")
+
+
+def joined_keys(session: str, parts: Sequence[str]) -> list[str]:
+    """For each part, the key of the reply that runs from it to the last, whatever spacing joins them."""
+    digest, keys = hashlib.blake2b(), []
+    for part in reversed(parts):  # backwards, so that each part is read once
+        digest.update("".join(mask(part).split())[::-1].encode("utf-8", "replace"))
+        keys.append(key("joined", session, digest.hexdigest()))
+    return keys[::-1]
+
+
+def rejoined(store: Store, found: Iterable[Found]) -> Iterator[Found]:
+    """A transcript's rows, in which the parts of a reply that a hook captured whole have that record's key."""
+    is_hooked = cache(lambda session: hooks.latest(store, session, "turn") is not None)
+    turn: list[Row] = []
+    try:
+        for row in found:
+            if not isinstance(row, dict):
+                yield row
+                continue
+            if row.get("source") == "operator" or len(turn) >= _MOST_HELD:
+                yield from _released(store, turn)
+            if turn or (row.get("source") == "agent" and row.get("session") and is_hooked(row["session"])):
+                turn.append(row)
+            else:
+                yield row
+    except Exception:  # a file that breaks off still gives what came before
+        yield from _released(store, turn)
+        raise
+    yield from _released(store, turn)
+
+
+def _released(store: Store, turn: list[Row]) -> list[Row]:
+    """Empty `turn` and return its rows. A hook or a notice can prolong a turn, so it may hold several replies."""
+    rows, parts = turn[:], [row for row in turn if row.get("source") == "agent"]
+    turn.clear()
+    while len(parts) > 1:
+        names = joined_keys(rows[0]["session"], [part["text"] for part in parts[-hooks.MOST_PARTS :]])[:-1]
+        keys = list(map(records.key_of, names))
+        known = {*records.known_keys(store, keys), *records.forgotten_keys(store, keys)}
+        first = next((place for place, one in enumerate(keys) if one in known), len(names))
+        for _ in range(len(names) - first + 1):
+            part = parts.pop()
+            part["keys"] = [*part.get("keys", ()), *names[first : first + 1]]
+    return rows
+
+
+def beyond(reply: str, stored: Sequence[str]) -> str:
+    """What is left of a joined reply after the parts of it that were `stored` from the transcript."""
+    rest = reply
+    for part in map(str.strip, stored):
+        if part == reply.strip():
+            return reply  # not in parts at all, and known by its key
+        after = rest.lstrip().removeprefix(part)
+        if rest.lstrip().startswith(part) and (part.endswith(_SENTENCE_ENDS) or after[:1] in ("", "\n")):
+            rest = after.lstrip()
+    return rest
