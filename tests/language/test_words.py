@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from erstwhile.language.entities import find_entities
 from erstwhile.language.passages import PASSAGE_BYTES, split_passages
-from erstwhile.language.questions import split_parts, version_wanted
+from erstwhile.language.questions import split_parts, version_wanted, wants_present
 from erstwhile.language.terms import TOKEN, matched_spans, terms
 from erstwhile.language.traits import TRAITS, count_traits
 
@@ -97,3 +97,29 @@ def test_only_parts_that_stand_alone_are_split(question, count):
 )
 def test_the_past_is_wanted_only_when_plainly_asked_for(question, version):
     assert version_wanted(question) == version
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "version"),
+    [
+        ("What is the initial retry delay?", "The initial retry delay is 5 seconds.", None),
+        ("What is the project timeline?", "The project timeline is six weeks.", None),
+        ("What is the original price?", "The price is 40.", "original"),
+        ("What was the original design?", "The original design has two queues.", "original"),
+    ],
+)
+def test_wording_that_names_the_thing_does_not_ask_for_its_past(question, answer, version):
+    assert version_wanted(question, answer) == version
+
+
+@pytest.mark.parametrize(
+    ("question", "present"),
+    [
+        ("What is the port now, after it was changed?", True),
+        ("What's the current rent, not the previous one?", True),
+        ("What was the rent before the current one?", False),
+        ("What is the history of the rent up to now?", False),
+    ],
+)
+def test_a_question_about_now_is_told_from_one_that_only_mentions_it(question, present):
+    assert wants_present(question) == present

@@ -74,6 +74,10 @@ _VERSIONS = [
 _PAST_TENSE = re.compile(
     r"\b(?:did|was|were|had|didn'?t|wasn'?t|happened|became|came|(?<!is )(?<!are )used to|(?:have|has|'ve)\b.*\bbeen)\b"
 )
+_NOW = re.compile(
+    r"\b(?:(?<!until )(?<!till )(?<!up to )now|currently|(?<!before the )current|nowadays|these days|at the moment)\b"
+)
+_ASKS_IN_PRESENT = re.compile(r"\b(?:wh(?:at|o|en|ere|ich)|how)(?:'s| (?:\w+ ){0,2}?(?:is|are|am|do|does))\b")
 
 _ASKS = r"(?:wh(?:at|o|en|ere|y|ich|ose)'?s?|how|is|are|was|were|do|does|did|can)\b"
 _JOINTS = re.compile(
@@ -102,11 +106,21 @@ def split_parts(question: str) -> list[str]:
     return parts if 1 < len(parts) <= _MOST_PARTS and alone else [question]
 
 
-def version_wanted(question: str) -> str | None:
-    """Which earlier version is asked for, if one plainly is: `sequence`, `original`, `previous`, or just `past`."""
+def wants_present(question: str) -> bool:
+    """Whether it asks in so many words how things are now, whatever else it says of the past."""
     lowered = question.lower().replace("’", "'")
+    return bool(_NOW.search(lowered) and _ASKS_IN_PRESENT.search(lowered))
+
+
+def version_wanted(question: str, answer: str = "") -> str | None:
+    """Which earlier version is asked for, if one plainly is: `sequence`, `original`, `previous`, or just `past`.
+
+    In the present tense, wording that a likely `answer` has too is the name of a thing: "the initial retry delay".
+    """
+    lowered, told = question.lower().replace("’", "'"), answer.lower()
     past = bool(_PAST_TENSE.search(lowered))
-    return next(
-        (name for name, plain, if_past in _VERSIONS if plain.search(lowered) or (past and if_past.search(lowered))),
-        None,
-    )
+    for name, plain, if_past in _VERSIONS:
+        cues = [found[0].rstrip("?.! ") for found in plain.finditer(lowered)]
+        if (past and (cues or if_past.search(lowered))) or any(cue not in told for cue in cues):
+            return name
+    return None
