@@ -1,6 +1,7 @@
 """Where hooks, imports, the query log and `forget` meet. The conversations are invented."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -87,3 +88,55 @@ def test_searching_for_what_was_forgotten_does_not_write_it_back(db, monkeypatch
     with Memory(db) as memory:
         memory.recall("unheard of")
         assert [entry.question for entry in memory.trace.queries()] == ["unheard of", "kiln shelf"]
+
+
+def test_a_forgotten_row_with_no_time_stays_out_when_its_file_is_touched(memory, tmp_path):
+    path = tmp_path / "notes.jsonl"
+    path.write_text('{"text": "Oil the damper"}\n{"text": "Buy clay"}\n')
+    memory.ingest(path, scope="a", wait=False)
+    memory.forget(search="damper")
+    os.utime(path, (1e9, 1e9))
+    memory.ingest(path, scope="b", wait=False)
+    assert [record.text for record in memory.records()] == ["Buy clay"] * 2
+
+
+def test_a_forgotten_section_stays_out_when_an_agent_edits_its_file(db, tmp_path):
+    path = tmp_path / "notes.md"
+    path.write_text("# Flue\nThe damper rusts.\n\n# Glaze\nUse less cobalt.\n")
+    with Memory(db) as memory:
+        memory.ingest(path, wait=False)
+        memory.forget(origin=path)
+        path.write_text(path.read_text().replace("less", "more"))
+        hook(memory, "PostToolUse", tool_name="Write", tool_input={"file_path": str(path)})
+        captured.settle(memory.engine)
+        assert [record.text for record in memory.records()] == ["Glaze\n\nUse more cobalt."]
+
+
+def test_a_renamed_document_is_forgotten_by_its_new_name_with_its_history(memory, tmp_path):
+    path = tmp_path / "old.md"
+    for degrees in (230, 1245):
+        path.write_text(f"# Rye\nBake at {degrees}.\n\n# Spelt\nBake at 210.\n")
+        memory.ingest(path, wait=False)
+    path = path.rename(tmp_path / "new.md")
+    memory.ingest(path, wait=False)
+    kept = memory.remember("Buy clay", wait=False)
+    assert memory.forget(origin=path, scope="elsewhere").records == 0
+    assert memory.forget(origin=path).records == 3
+    assert [record.id for record in memory.records()] == [kept.id]
+
+
+def test_an_export_for_reading_brings_nothing_back(db, tmp_path):
+    with Memory(db) as memory:
+        record = memory.remember("Oil the damper", wait=False)
+        path = memory.export(tmp_path / "notes" / "memory.md").path
+        memory.forget(record.id)
+        assert (memory.ingest(path).failed, memory.ingest(tmp_path / "notes").failed) == (1, 0)
+        assert list(memory.records()) == []
+
+
+def test_an_assistant_message_with_no_content_is_no_problem(db, tmp_path):
+    path = tmp_path / "chat.json"
+    path.write_text(json.dumps([{"role": "user", "content": "Hello"}, {"role": "assistant", "content": None}]))
+    with Memory(db) as memory:
+        result = memory.ingest(path, wait=False)
+    assert (result.added, result.problems) == (1, [])

@@ -88,7 +88,7 @@ class Messages:
             return None
         if role or isinstance(text, str):
             said = strip_injected(text_of(text))
-            if not said and (text or message.get("tool_calls") or message.get("function_call")):
+            if not said and (text or role == "assistant" or message.get("tool_calls") or message.get("function_call")):
                 return None
             text = said
         elif isinstance(text, int | float) and names["text"] != "text":

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from erstwhile.errors import InputError
-from erstwhile.ingest.buried import UNSCOPED_KEYS
+from erstwhile.ingest.buried import UNDATED, UNSCOPED_KEYS
 from erstwhile.ingest.files import READ_ERRORS
 from erstwhile.ingest.keys import Occurrences, key, wording
 from erstwhile.ingest.reader import File, Found, Note, Reader, Row
@@ -62,7 +62,7 @@ def finished(reader: Reader, file: File, scope: str, settings: Settings) -> Iter
             continue
         row.setdefault("origin", file.name)
         if row.get("at") is None:
-            row["at"] = file.modified
+            row["at"], row[UNDATED] = file.modified, True
             if not row.get("keys") and not row.get("ref") and isinstance(row.get("text"), str):
                 name = key(reader.name, row.get("scope"), row.get("session"), wording(row["text"]))
                 row["keys"] = [key(name, occurrences.count(name))]

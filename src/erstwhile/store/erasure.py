@@ -42,9 +42,10 @@ def tombstone(table: str, id: str, at: int) -> int:
     return key_of(f"{id} {at}" if table == "work_items" else id)
 
 
-def key_in_any_scope(row: Row) -> int:
+def key_in_any_scope(row: Row, *, dated: bool = True) -> int:
     """The tombstone by which an import into another scope knows a record. A section's `ref` depends on its scope."""
-    place = "" if row.kind == "doc" and row.session else f"at {row.at}" if row.ref is None else f"ref {row.ref}"
+    place = f"ref {row.ref}" if row.ref is not None else f"at {row.at}" if dated else ""
+    place = "" if row.kind == "doc" and row.session else place
     return key_of("\0".join(("anywhere", row.session or "", place, row.text)))
 
 
@@ -96,6 +97,21 @@ def rows_of(store: Store, numbers: Sequence[int]) -> Iterator[Row]:
 def numbers_where(store: Store, selected: Condition) -> list[int]:
     """The selected records, in said order."""
     return [n for (n,) in store.rows(f"SELECT n FROM records WHERE {selected[0]} ORDER BY at, n", *selected[1])]
+
+
+def sections_under(store: Store, origin: str) -> list[str]:
+    """The ids of the sections of the documents at `origin`, and of their earlier versions, under whatever name."""
+    test, values = _is_part("path", origin)
+    found: set[int] = set()
+    new = {n for (n,) in store.rows(f"SELECT record FROM document_sections WHERE {test}", *values)}
+    earlier = (
+        "SELECT l.earlier FROM links l JOIN records r ON r.n = l.earlier"
+        " WHERE l.later IN ? AND l.kind = ? AND l.basis = ? AND r.kind = 'doc'"
+    )
+    while new:
+        found |= new
+        new = {n for (n,) in store.rows(earlier, list(new), links.SUPERSEDES, links.STATED)} - found
+    return list(records.ids_of(store, list(found)).values())
 
 
 def with_derived(store: Store, numbers: Sequence[int], chosen: Iterable[Entry] = ()) -> tuple[list[int], list[Entry]]:
@@ -176,8 +192,11 @@ def scrub(store: Store) -> None:
 
 def _erase_records(store: Store, numbers: list[int], now: int) -> None:
     ids = list(records.ids_of(store, numbers).values())
-    keys = [key for (key,) in store.rows("SELECT key FROM record_keys WHERE record IN ?", numbers)]
-    keys += map(key_in_any_scope, rows_of(store, numbers))
+    owners = dict(store.rows("SELECT key, record FROM record_keys WHERE record IN ?", numbers))
+    keys, keyed = set(owners), set(owners.values())
+    for row in rows_of(store, numbers):
+        # Only a record with keys can have come from a file that gave it no time.
+        keys.update((key_in_any_scope(row), key_in_any_scope(row, dated=row.n not in keyed)))
     tables.insert(store, "forgotten", [(key, now) for key in (*map(key_of, ids), *keys)])
     voices = store.rows("SELECT DISTINCT scope, coalesce(speaker, ''), source, kind FROM records WHERE n IN ?", numbers)
     passages.delete(store, numbers)

@@ -129,6 +129,10 @@ def _records(engine: Engine, wanted: _Selection) -> list[int]:
     store = engine.store
     _require_ids(engine, wanted)
     numbers = erasure.numbers_where(store, erasure.matching(wanted.scope, wanted.session, wanted.origins, wanted.ids))
+    for origin in wanted.origins:  # a renamed document's sections keep the name that they were first read under
+        if ids := [id for id in erasure.sections_under(store, origin) if not wanted.ids or id in wanted.ids]:
+            renamed = erasure.numbers_where(store, erasure.matching(wanted.scope, wanted.session, (), ids))
+            numbers = list(dict.fromkeys([*renamed, *numbers]))
     if wanted.search is None:
         return numbers
     found = {row.n for row in erasure.rows_of(store, numbers) if wanted.search(_words(row))}
