@@ -239,3 +239,9 @@ def test_any_text_gives_well_formed_results(text, said, zone, question):
         assert parse_due(text, now=said, zone=zone).at.tzinfo is UTC
     except InputError as refusal:
         assert refusal.field == "due"
+
+
+@pytest.mark.parametrize("question", ["What is on Friday?", "What's on Friday?", "What is on 20 December?"])
+def test_asking_what_is_on_looks_ahead(question):
+    (mention,) = find_dates(question, SAID, zone=UTC, question=True)
+    assert mention.start > SAID

@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from erstwhile.language.lexicon import RELATIONS
+
 _CUES = {
     "change": """changed switched moved shifted replaced swapped upgraded downgraded migrated raised lowered increased
         decreased reduced bumped doubled halved extended shortened renamed reassigned promoted relocated traded
@@ -59,12 +61,7 @@ def _set(listing: str) -> frozenset[str]:
     return frozenset(listing.split())
 
 
-OTHERS = _set(
-    """he she they his her their hes shes theyre sister brother mother father mum mom dad parents son daughter wife
-    husband friend friends cousin aunt uncle neighbour neighbor colleague coworker boss roommate flatmate grandma
-    grandmother grandfather grandson granddaughter niece nephew girlfriend boyfriend partner kids
-    children neighbours neighbors colleagues manager landlord client customer teammate"""
-)
+OTHERS = RELATIONS | _set("he she they his her their hes shes theyre")
 DISPLACING = _set("from replaced replaces replacing left quit sold dropped ditched traded renamed instead longer not")
 """What may come just before the value that a change does away with."""
 ENVIRONMENTS = {

@@ -18,7 +18,7 @@ _WORD = rf"{_LETTERS}(?:(?:[-./:@'’\\]|::|://){_LETTERS})*+(?:\+\+|#(?!\w))?"
 TOKEN = re.compile(rf"{_WORD}|[{_UNSPACED}]+|[.!?？,;:\n\"“($€£₹%]")
 """A word with its inner punctuation, a run of unspaced script, or a mark that shapes a sentence."""
 
-_IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
+is_unspaced = re.compile(f"[{_UNSPACED}]").match
 _PARTS = re.compile(r"[^-./:@\\_+#]+")
 _HUMPS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _COMPONENTS = re.compile(r"[^/:@\\]+")
@@ -71,7 +71,7 @@ def word(token: str) -> Word:
     """Analyse one match of `TOKEN`."""
     plain = _CLITIC.sub("", fold(token))
     bare = fold(token).replace("'", "").replace("’", "")
-    if _IS_UNSPACED(token):
+    if is_unspaced(token):
         return Word(plain, bare, _characters(plain), (), False)
     if not any(map(str.isalnum, token)) or plain in STOP_WORDS or (bare != plain and bare in STOP_WORDS):
         return Word(plain, bare, (), (), False)
@@ -98,7 +98,7 @@ def content_spans(text: str) -> list[tuple[int, int]]:
     """Where the words that yield a term lie. Unspaced script is cut every two characters."""
     spans: list[tuple[int, int]] = []
     for found in TOKEN.finditer(text):
-        if _IS_UNSPACED(found[0]):
+        if is_unspaced(found[0]):
             spans += [(start, min(start + 2, found.end())) for start in range(*found.span(), 2)]
         elif (analysed := word(found[0])).stems or analysed.verbatim:
             spans.append(found.span())

@@ -59,6 +59,8 @@ def cue(said: Utterance, at: int) -> int:
         return (0 if before in ("'s", "be") else PRESENT) if before in _BE and word != "been" else PAST
     if word in _PRESENT or (word == "'s" and (before in ("it", "that", "there", "he", "she") or after.endswith("ing"))):
         return PRESENT
+    if said.question and (before, word, after) == ("what", "'s", "on"):
+        return PRESENT
     # Whatever follows "I" or "we" is a verb, and the past ones are known.
     return (
         PRESENT
@@ -126,7 +128,8 @@ def _asks_about_plans(said: Utterance, first: int) -> bool:
     if {"remember", "recall", "from", "about"}.intersection(clause):
         return False
     progressive = {"am", "is", "are", "'s"}.intersection(clause[:3]) and any(word[-3:] == "ing" for word in clause[2:5])
-    diary = any(phrase in " ".join(clause) for phrase in ("do i have", "do we have", "'s on", "is on", "i free"))
+    opening = " ".join([*clause, said.words[first]])
+    diary = any(phrase in opening for phrase in ("do i have", "do we have", "'s on", "is on", "i free"))
     return said.words[first] not in ("from", "as") and bool(progressive or diary)
 
 
