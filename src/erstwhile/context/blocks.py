@@ -109,7 +109,9 @@ def own_record(turn: Turn) -> list[Line]:
     # A file does not say who wrote it, so each document that changed is listed, under the source that it was given.
     sections = _recent(turn, 1, kind=Kind.DOC)
     for path, row in {_POSITION.sub("", row.origin or ""): row for row in sections}.items():
-        found.append((row.at, row.id, f"document, {turn.day(row.at)}, {row.source}", path or row.text))
+        opening = row.text if row.source == Source.AGENT or not path else ""
+        text = ": ".join(filter(None, (path, opening)))
+        found.append((row.at, row.id, f"document, {turn.day(row.at)}, {row.source}", text))
     return [Line("own_record", heading, id, note, text, 200) for _, id, note, text in sorted(found, reverse=True)]
 
 
