@@ -133,3 +133,17 @@ def test_a_neighbourhood_is_of_whole_words_within_scope_and_time(memory):
     assert counts == {"INC-113": 1, "Harlow Mill": 1, "Mill Harlow": 0, "東京": 1}
     with pytest.raises(ErstwhileError, match="name"):
         memory.neighbourhood(" ")
+
+
+def test_data_that_the_library_nested_deeply_is_still_sent(client, memory):
+    deep = json.loads('{"a":' * 280 + "1" + "}" * 280)
+    record = memory.remember("The kiln fires at noon.", meta=deep)
+    memory.facts.set("kiln", deep)
+    for path in ("records", "facts", "facts/value?key=kiln", "facts/history?key=kiln"):
+        assert client.get(f"/api/{path}").status_code == 200
+    assert client.post("/api/recall", json={"question": "kiln"}).json()["hits"]
+
+    sent = client.get(f"/api/records/{record.id}").json()["meta"]
+    while isinstance(sent, dict):
+        sent, deep = sent["a"], deep["a"]
+    assert json.loads(sent) == deep

@@ -10,7 +10,7 @@ from erstwhile.types import Source
 @db_option
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8377, show_default=True, help="0 picks a free one.")
-@click.option("--token", envvar="ERSTWHILE_TOKEN", help="Your own token, or ERSTWHILE_TOKEN. Default: a new one.")
+@click.option("--token", envvar="ERSTWHILE_TOKEN", help="Or ERSTWHILE_TOKEN; 16+ characters. Default: a new one.")
 @click.option("--no-token", is_flag=True, help="Let in every program on this machine. Loopback only.")
 @click.option("--allow-host", "names", multiple=True, metavar="NAME", help="Another name that clients reach it by.")
 @click.option("--open", "browse", is_flag=True, help="Open the page in a browser.")

@@ -1,5 +1,6 @@
 """One request's view of the memory, held to its token's limits."""
 
+import json
 from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Annotated, Any, TypeVar, cast
 
@@ -15,6 +16,7 @@ from erstwhile.types import Record, Source
 
 _Result = TypeVar("_Result")
 MAX_DEPTH = 64
+_DEEPEST_SENT = 100
 
 
 @dataclass(frozen=True)
@@ -69,17 +71,23 @@ class Caller:
         self.must_outrank(row.source, field)
 
     def shown(self, result: _Result) -> _Result:
-        """A result with its records' texts cut to the length that was asked for."""
-        return result if self.excerpt is None else cast("_Result", _cut(result, self.excerpt))
+        """A result that can be sent, with its records' texts cut to the length that was asked for."""
+        return cast("_Result", _sendable(result, self.excerpt))
 
 
-def _cut(value: Any, length: int) -> Any:
-    if isinstance(value, Record):
-        return replace(value, text=value.text[:length] + "…") if len(value.text) > length else value
-    if isinstance(value, list | tuple):
-        return type(value)(_cut(item, length) for item in value)
+def _sendable(value: Any, length: int | None, depth: int = 0) -> Any:
+    """The library keeps data nested deeper than pydantic will write, so the deepest part goes as JSON text."""
+    if isinstance(value, dict | list | tuple):
+        if depth > _DEEPEST_SENT:
+            return json.dumps(value, ensure_ascii=False)
+        if isinstance(value, dict):
+            return {name: _sendable(item, length, depth + 1) for name, item in value.items()}
+        return type(value)(_sendable(item, length, depth + 1) for item in value)
     if is_dataclass(value) and not isinstance(value, type):
-        return replace(value, **{field.name: _cut(getattr(value, field.name), length) for field in fields(value)})
+        parts = {field.name: _sendable(getattr(value, field.name), length) for field in fields(value)}
+        if isinstance(value, Record) and length is not None and len(value.text) > length:
+            parts["text"] = value.text[:length] + "…"
+        return replace(value, **parts)
     return value
 
 
@@ -117,7 +125,7 @@ class Body(BaseModel):
     @field_validator("*")
     @classmethod
     def _shallow(cls, value: Any) -> Any:
-        """What is nested too deep could be stored, but never sent back."""
+        """What is nested too deep could be stored, but not sent back as it came."""
         level = [value]
         for _ in range(MAX_DEPTH):
             nested = (one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list))

@@ -66,7 +66,7 @@ class Progress(Body):
 @router.get("/handover")
 def handover(caller: Reader, now: Now = None, budget: int = 4000) -> Handover:
     """The open work as the next conversation will get it."""
-    return caller.memory.handover(scope=caller.scope, now=now, budget=budget)
+    return caller.shown(caller.memory.handover(scope=caller.scope, now=now, budget=budget))
 
 
 @router.get("/intentions")
@@ -75,7 +75,7 @@ def list_intentions(
 ) -> Page[Intention]:
     """Open intentions, most urgent first, or with `due` only those that have come due."""
     listed = caller.memory.intentions.due if due else caller.memory.intentions.open
-    return page_of(listed(now, scope=caller.scope)[cursor:], limit, cursor)
+    return caller.shown(page_of(listed(now, scope=caller.scope)[cursor:], limit, cursor))
 
 
 @router.post("/intentions", status_code=201)
@@ -88,31 +88,31 @@ def add_intention(caller: Writer, body: Plan) -> Intention:
 @router.post("/intentions/signal")
 def signal(caller: Writer, body: Event) -> list[Intention]:
     """Say that an event happened, and get the intentions that were waiting for it."""
-    return caller.memory.intentions.signal(body.event, scope=caller.within(body.scope).scope)
+    return caller.shown(caller.memory.intentions.signal(body.event, scope=caller.within(body.scope).scope))
 
 
 @router.post("/intentions/tick")
 def tick(caller: Writer) -> list[Intention]:
     """Take the fires that have come. Each goes to one caller, once."""
-    return caller.memory.intentions.tick(scope=caller.scope)
+    return caller.shown(caller.memory.intentions.tick(scope=caller.scope))
 
 
 @router.post("/intentions/{id}/complete")
 def complete(caller: Writer, id: str, final: bool = False) -> Intention:
     """Mark it done. A recurring one comes again, unless `final`."""
-    return caller.memory.intentions.complete(id, scope=caller.scope, final=final)
+    return caller.shown(caller.memory.intentions.complete(id, scope=caller.scope, final=final))
 
 
 @router.post("/intentions/{id}/cancel")
 def cancel(caller: Writer, id: str) -> Intention:
     """End it for good."""
-    return caller.memory.intentions.cancel(id, scope=caller.scope)
+    return caller.shown(caller.memory.intentions.cancel(id, scope=caller.scope))
 
 
 @router.post("/intentions/{id}/snooze")
 def snooze(caller: Writer, id: str, body: Delay) -> Intention:
     """Put it off."""
-    return caller.memory.intentions.snooze(id, body.until, scope=caller.within(body.scope).scope)
+    return caller.shown(caller.memory.intentions.snooze(id, body.until, scope=caller.within(body.scope).scope))
 
 
 @router.get("/priorities")
@@ -139,11 +139,11 @@ def close(caller: Writer, id: str, body: Evidence) -> Priority:
 @router.get("/work")
 def list_work(caller: Reader, session: str | None = None, now: Now = None, limit: Limit = 10) -> list[WorkState]:
     """The latest working state of each of the last sessions to have saved one."""
-    return caller.memory.work.latest(session=session, scope=caller.scope, now=now, limit=limit)
+    return caller.shown(caller.memory.work.latest(session=session, scope=caller.scope, now=now, limit=limit))
 
 
 @router.post("/work")
 def save_work(caller: Writer, body: Progress) -> WorkState | None:
     """Save what a session is in the middle of."""
     scope, source = caller.within(body.scope).scope, caller.source(body.source)
-    return caller.memory.work.save(**body.arguments("source"), scope=scope, source=source)
+    return caller.shown(caller.memory.work.save(**body.arguments("source"), scope=scope, source=source))

@@ -28,7 +28,7 @@ class Claim(Body):
 def set_fact(caller: Writer, body: Claim) -> Fact:
     """Claim a value for a key. Against a stronger source it is kept as `disputed`."""
     scope, source = caller.within(body.scope).scope, caller.source(body.source)
-    return caller.memory.facts.set(**body.arguments("source"), scope=scope, source=source)
+    return caller.shown(caller.memory.facts.set(**body.arguments("source"), scope=scope, source=source))
 
 
 @router.get("/facts")
@@ -42,18 +42,18 @@ def list_facts(
 ) -> Page[Fact]:
     """The value of every key that has one, or only those that a weaker source disputes."""
     facts = caller.memory.facts.all(as_of=as_of, now=now, scope=caller.scope)
-    return page_of([fact for fact in facts if fact.disputes or not disputed][cursor:], limit, cursor)
+    return caller.shown(page_of([fact for fact in facts if fact.disputes or not disputed][cursor:], limit, cursor))
 
 
 @router.get("/facts/value")
 def get_fact(caller: Reader, key: str, as_of: str | None = None, now: Now = None) -> Fact:
     """The value that held at `as_of`, going by what had been said by `now`."""
     if fact := caller.memory.facts.get(key, as_of=as_of, now=now, scope=caller.scope):
-        return fact
+        return caller.shown(fact)
     raise NotFoundError("key", f"{key!r:.80} has no value at that time")
 
 
 @router.get("/facts/history")
 def fact_history(caller: Reader, key: str, now: Now = None, limit: Limit = 50, cursor: Cursor = 0) -> Page[Fact]:
     """Every value claimed for a key, earliest first."""
-    return page_of(caller.memory.facts.history(key, now=now, scope=caller.scope)[cursor:], limit, cursor)
+    return caller.shown(page_of(caller.memory.facts.history(key, now=now, scope=caller.scope)[cursor:], limit, cursor))
