@@ -18,6 +18,7 @@ from erstwhile.bench.own import writing
 from erstwhile.bench.speed import corpus
 from erstwhile.cli import command_line
 from erstwhile.errors import InputError
+from erstwhile.recall import weights
 
 THINGS = ("kiln", "lathe", "loom", "press", "forge", "boiler", "anvil", "grinder", "router", "planer", "still", "oven")
 HOSTILE = "<script>alert(1)</script><img src=x>"
@@ -323,3 +324,25 @@ def test_weights_that_do_not_win_on_the_held_out_part_are_not_adopted(drafted, s
     fitted = bench("fit", drafted, "--json")
     assert (fitted["won"], fitted["adopted"], fitted["run"]) == (False, False, 1)
     assert scores() == before != scores(weights=Path(fitted["weights"]))
+
+
+def test_weights_that_win_are_adopted_until_they_are_reset(templated, db):
+    def scores(**settings):
+        with Memory(db, settings=Settings(**settings)) as memory:
+            return [hit.score for hit in memory.recall("Which port?", now="2030-01-01").hits]
+
+    with Memory(db) as memory:
+        memory.ingest(templated / "messages.jsonl")
+        (templated / "messages.jsonl").unlink()
+        shipped, arrays = scores(), weights.load(weights.SHIPPED).arrays
+        upside_down = {name: -arrays[name] for name in ("order.linear", "order.out")}
+        weights.adopt(memory.engine, weights.Weights(arrays | upside_down))
+    poor = scores()
+    bench("seal", templated, "--db", db)
+
+    tried = bench("fit", templated, "--dry-run", "--json")
+    assert (tried["won"], tried["adopted"], scores()) == (True, False, poor)
+    assert "the store now uses them" in bench("fit", templated)
+    assert poor != scores() == scores(weights=Path(tried["weights"])) != shipped
+    bench("fit", "--reset", "--db", db)
+    assert scores() == shipped

@@ -11,7 +11,7 @@ NO_ANSWER = "no_answer"
 class Question:
     """`evidence` names every record that the answer needs, by ref or id, and is empty if there is no answer.
 
-    `stale` names versions that would give the wrong answer for the time asked about.
+    `stale` names versions that did not hold at the time in question.
     """
 
     id: str

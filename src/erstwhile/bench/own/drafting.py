@@ -52,14 +52,14 @@ def draft(
         raise ErstwhileError(f"{memory.location} holds no statement that a question could be written about")
     chance.shuffle(chosen)
     numbered = {f"q{number:03}": each for number, each in enumerate(chosen, 1)}
-    about = {"store": _findable(memory.location), "scope": scope, "asked_at": latest.isoformat()}
+    about = {"store": findable(memory.location), "scope": scope, "asked_at": latest.isoformat()}
     write_text(folder / layout.ABOUT, json.dumps(about))
     write_lines(folder / layout.SOURCES, (_source(name, each) for name, each in numbered.items()))
     write_lines(folder / layout.WORKSHEET, (_blank(name, each.cue) for name, each in numbered.items()))
     return len(chosen)
 
 
-def _findable(location: str) -> str | None:
+def findable(location: str) -> str | None:
     """A file's whole path. A URL is shown without its password, and so cannot be opened again."""
     return None if "://" in location else str(Path(location).resolve())
 

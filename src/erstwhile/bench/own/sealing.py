@@ -13,7 +13,7 @@ from erstwhile.bench.configs import DEFAULT
 from erstwhile.bench.exams import Question
 from erstwhile.bench.exams.files import read_json, read_lines, reading, write_lines, write_text
 from erstwhile.bench.exams.folder import MESSAGES, QUESTIONS, each, question, read_folder, read_questions
-from erstwhile.bench.own import layout, writing
+from erstwhile.bench.own import drafting, layout, writing
 from erstwhile.bench.papers import Paper, exam_paper, open_own
 from erstwhile.errors import FormatError, InputError
 from erstwhile.memory import Memory
@@ -37,7 +37,7 @@ def digest(path: Path) -> str:
 
 
 def store_of(folder: Path, db: str | None) -> str | None:
-    """The store that the caller names, else the one that the exam was drafted from, else None for the default."""
+    """The store that the caller names, else the one that the exam was made on, else None for the default."""
     if db or not (folder / layout.ABOUT).exists():
         return db
     with reading(folder / layout.ABOUT):
@@ -123,7 +123,9 @@ def _unsealed(folder: Path, db: str | None) -> writing.Collected:
     with open_own(store_of(folder, db), DEFAULT) as memory:
         if (folder / layout.WORKSHEET).exists():
             return writing.collect(folder, memory)
-        return writing.Collected(_cited_by_id(memory, read_questions(folder / QUESTIONS)))
+        questions = _cited_by_id(memory, read_questions(folder / QUESTIONS))
+        write_text(folder / layout.ABOUT, json.dumps({"store": drafting.findable(memory.location)}))
+        return writing.Collected(questions)
 
 
 def _cited_by_id(memory: Memory, questions: Sequence[Question]) -> list[Question]:
