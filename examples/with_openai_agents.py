@@ -22,7 +22,7 @@ script = ScriptedModel(
 )
 
 with TemporaryDirectory() as folder, Memory(Path(folder, "memory.db")) as memory:
-    agent = Agent(name="Baker's helper", tools=[recall_tool(memory, scope="ada")], model=script)
+    agent = Agent(name="Baker's assistant", tools=[recall_tool(memory, scope="ada")], model=script)
     monday, friday = (ErstwhileSession(day, memory, scope="ada") for day in ("monday", "friday"))
     Runner.run_sync(agent, "We buy our flour from Stonebridge Farm.", session=monday)
     result = Runner.run_sync(agent, "Who do we buy our flour from?", session=friday)

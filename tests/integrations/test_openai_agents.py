@@ -47,7 +47,7 @@ def test_it_answers_as_the_sdks_own_session_does(memory, forget):
 
 def test_the_runner_replays_the_conversation_and_recall_finds_it(memory):
     model = ScriptedModel([[assistant_message("Noted.")], [assistant_message("Seven.")]])
-    agent = agents.Agent(name="helper", model=model)
+    agent = agents.Agent(name="assistant", model=model)
     for prompt in ("The shop opens at seven.", "And when was that?"):
         asyncio.run(agents.Runner.run(agent, prompt, session=ErstwhileSession("s", memory)))
     assert [item["role"] for item in model.calls[1].input] == ["user", "assistant", "user"]
