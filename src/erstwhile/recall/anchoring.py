@@ -1,7 +1,7 @@
 """Turn "the week after I moved" into windows, given the records that may tell of the move."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 
 import numpy as np
@@ -26,6 +26,8 @@ class Event:
     start: int
     end: int
     belief: float
+    instant: int
+    """Its start if the record dates it, and otherwise when it was told."""
 
 
 def events(scene: Scene, ranked: Sequence[tuple[Card, float]]) -> list[Event]:
@@ -38,13 +40,12 @@ def events(scene: Scene, ranked: Sequence[tuple[Card, float]]) -> list[Event]:
         told = [*dates[dates["start"] == start], *dates[ahead]]
         if told:
             start = int(told[0]["start"])
-            found.append(
-                Event(card.record, start, int(told[0]["end"]), share * (_ONLY_PLANNED if start > card.at else 1))
-            )
+            belief = share * (_ONLY_PLANNED if start > card.at else 1)
+            found.append(Event(card.record, start, int(told[0]["end"]), belief, start))
         else:
-            found.append(Event(card.record, *_day_of(scene, card.at), share * (1 if card.dates else _UNDATED)))
+            found.append(Event(card.record, *_day_of(scene, card.at), share * (1 if card.dates else _UNDATED), card.at))
     total = sum(event.belief for event in found) or 1.0
-    return [Event(e.record, e.start, e.end, e.belief / total) for e in sorted(found, key=lambda event: -event.belief)]
+    return [replace(e, belief=e.belief / total) for e in sorted(found, key=lambda event: -event.belief)]
 
 
 def settle(scene: Scene, asked: Asked, anchor: Anchor, candidates: Sequence[Sequence[Event]]) -> None:
@@ -71,7 +72,7 @@ def settle(scene: Scene, asked: Asked, anchor: Anchor, candidates: Sequence[Sequ
         opens, closes = anchor.window(from_micros(start), from_micros(end), zone)
         asked.windows.append(Window(to_micros(opens), to_micros(closes), belief))
     if anchor.relation == "before" and anchor.reach.shape in ("", "within"):
-        asked.target = first.start - 1
+        asked.target = first.instant - 1
     elif anchor.relation == "at" and not anchor.precise:
         asked.target = first.end - 1
     elif asked.windows[0].end - asked.windows[0].start < 400 * DAY:

@@ -7,11 +7,14 @@ Where the question asks for the past, the version asked for leads instead.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from erstwhile.index import cards
 from erstwhile.index.standing import Standing
-from erstwhile.language.questions import version_wanted
+from erstwhile.language.questions import version_wanted, wants_present
 from erstwhile.recall import ranking
 from erstwhile.recall.inquiry import Inquiry
 from erstwhile.recall.scene import Scene
+from erstwhile.store import records
+from erstwhile.store.passages import Card
 from erstwhile.types import State
 
 _FRONT, _OLD_IN_FRONT = 5, 2
@@ -39,14 +42,18 @@ class Versions:
         )
 
 
-def wanted(scene: Scene, inquiry: Inquiry) -> str | None:
-    """`as_of`, one of `language.questions.version_wanted`, or None for the present."""
+def wanted(scene: Scene, inquiry: Inquiry, best: Card) -> str | None:
+    """`as_of`, one of `language.questions.version_wanted`, or None for the present. `best` is the best match."""
     asked = inquiry.asked
     if scene.query.as_of is not None:
         return "as_of"
     if scene.query.between:
         return "past"
-    version = version_wanted(asked.text)
+    if wants_present(asked.text):
+        return None
+    if version := version_wanted(asked.text):
+        told = records.by_numbers(scene.engine.store, [best.record])[best.record].text
+        version = version_wanted(asked.text, told[slice(*cards.span(best))])
     in_present = "present" in asked.cues and not version and not {"past", "as_of"} & asked.cues
     if asked.target is None or asked.target == scene.moment or in_present or version == "sequence":
         return version or ("past" if asked.windows and "past" in asked.cues else None)
@@ -65,7 +72,7 @@ def arranged(
         elif number not in placed:
             for member in (number, *versions.of(number).disputes):
                 leaders = (
-                    _successors(member, versions) if version is None else _asked_for(member, versions, version, target)
+                    successors(member, versions) if version is None else _asked_for(member, versions, version, target)
                 )
                 placed.update(dict.fromkeys(n for n in (*leaders, member) if n in allowed))
     return list(placed)
@@ -85,7 +92,7 @@ def capped(order: Sequence[int], standings: dict[int, Standing]) -> list[int]:
     return front + held if len(front) == _FRONT else front
 
 
-def _successors(number: int, versions: Versions) -> list[int]:
+def successors(number: int, versions: Versions) -> list[int]:
     """All that replaced a record, directly or not, each before whatever it replaced."""
     done: dict[int, None] = {}
     entered, stack = set(), [number]

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from erstwhile.language.questions import find_cues
+from erstwhile.language.terms import is_unspaced
 from erstwhile.recall import anchoring, ranking
 from erstwhile.recall.paths.gathering import Candidates, gather
 from erstwhile.recall.probe import Probe, make_probe
@@ -13,6 +15,7 @@ from erstwhile.recall.signals import Table, make_table, wording
 from erstwhile.recall.weights import Weights
 
 _WITNESSES = 6
+_LITERAL = 1.0
 _WANTS_RIVALS = 0.2
 """Looking for more statements like the best matches costs a second scan, which only states and causes repay."""
 _UNKNOWN_INTENT = np.full(len(ranking.INTENTS), 1 / len(ranking.INTENTS), np.float32)
@@ -37,6 +40,18 @@ class Inquiry:
     probe: Probe
     intent: Floats
     findings: Findings | None
+
+    @property
+    def unspaced(self) -> bool:
+        """Whether it has words in a script without spaces, on which no weights were fitted."""
+        return any(is_unspaced(word.plain) for word in self.probe.words)
+
+    @property
+    def only_when(self) -> bool:
+        """Whether it names one definite time and no subject: "What did I do in February?" """
+        asked = self.asked
+        subject = [word for word in self.probe.words if "event" not in find_cues(word.plain)]
+        return len(asked.windows) == 1 and asked.windows[0].belief == 1 and not asked.anchor and not subject
 
 
 def inquire(
@@ -88,9 +103,11 @@ def _witnesses(scene: Scene, weights: Weights | None, phrase: str) -> list[ancho
     findings = inquire(scene, weights, f"When did {phrase}?", anchored=False).findings
     if findings is None:
         return []
+    # The order favours later statements, and an anchor is named rather than described: relevance and its words decide.
+    scores = np.log(findings.scores.relevance.clip(1e-6)) + _LITERAL * findings.candidates.match.coverage
     rows = findings.scores.finalists
-    rows = rows[np.argsort(-findings.scores.score[rows], kind="stable")][:_WITNESSES]
-    shares = ranking.softmax(findings.scores.score[rows]).tolist()
+    rows = rows[np.argsort(-scores[rows], kind="stable")][:_WITNESSES]
+    shares = ranking.softmax(scores[rows]).tolist()
     return anchoring.events(
         scene, [(findings.candidates.pool.cards[row], share) for row, share in zip(rows, shares, strict=True)]
     )

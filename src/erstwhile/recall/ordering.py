@@ -18,6 +18,10 @@ _FRESH_DOCUMENT, _DOCUMENT_DAYS = 1.5, 180
 _LAPSED = 3.0
 _NEAR_MISS = 0.2
 _FEW_HOLDERS = 3
+_NEWS = ("change", "start", "stop", "revert", "correct")
+_PARALLELS = 8
+_WHOLE = 0.99
+_UNSPACED = 10.0
 
 
 def final_scores(scene: Scene, inquiry: Inquiry, findings: Findings, notices: list[str]) -> Floats:
@@ -29,6 +33,8 @@ def final_scores(scene: Scene, inquiry: Inquiry, findings: Findings, notices: li
     if documents := [number for number in set(pool.voices) if scene.voices[number].kind == Kind.DOC]:
         age = np.abs(findings.table.target - pool.at) / DAY
         scores += np.isin(pool.voices, documents) * _FRESH_DOCUMENT * (np.exp(-age / _DOCUMENT_DAYS) - 0.5)
+    if inquiry.unspaced:
+        scores += _UNSPACED * found.match.coverage  # the weights know only English, where shared letters mean little
     lapsed = (n for n, s in found.standings.items() if s.state == State.SUPERSEDED and not s.replaced_by)
     scores -= pool.spread(dict.fromkeys(lapsed, _LAPSED if inquiry.asked.target is None else 0.0))
     for cue, reached in (("why", found.causes.causes), ("effect", found.causes.effects)):
@@ -49,8 +55,8 @@ def in_order(scene: Scene, inquiry: Inquiry, findings: Findings, scores: Floats)
     rows = np.lexsort((-pool.records, -scores))
     rows = rows[findings.candidates.eligible[rows]]
     if "ranking" not in scene.off and "keyword" not in scene.off:
-        rows = _identifiers_first(inquiry, findings, rows)
-    if scene.query.between and "timeline" not in scene.off:
+        rows = _identifiers_first(inquiry, findings, _fuller_first(inquiry, findings, rows))
+    if (scene.query.between or inquiry.only_when) and "timeline" not in scene.off:
         window = inquiry.asked.windows[0]
         told, said = timing.about(pool, window) > 0, timing.said_in(pool, window)
         elsewhere = np.nan_to_num(findings.table.column("timeline.elsewhere")) > 0
@@ -59,6 +65,23 @@ def in_order(scene: Scene, inquiry: Inquiry, findings: Findings, scores: Floats)
     for row in rows.tolist():
         copies.setdefault(pool.cards[row].digest, []).append(row)
     return [same[0] for same in copies.values()] + [same[1] for same in copies.values() if len(same) > 1]
+
+
+def _fuller_first(inquiry: Inquiry, findings: Findings, rows: np.ndarray) -> np.ndarray:
+    """Of two statements cut to one pattern, the one about the thing named leads, unless the other tells of a change.
+
+    Being later, "the production port is 443" would otherwise pass for an update of "the staging port is 8080".
+    """
+    pool, held, leader = findings.candidates.pool, findings.candidates.match.held, rows[0]
+    if inquiry.asked.windows or any(pool.trait(name)[leader] for name in _NEWS):
+        return rows
+    own = pool.terms_of(leader)
+    for place, row in enumerate(rows[1:_PARALLELS].tolist(), 1):
+        other = pool.terms_of(row)
+        parallel = 2 * len(own & other) >= max(len(own), len(other)) and len(own - other) >= len(other - own)
+        if parallel and (held[row] >= held[leader]).all() and (held[row] - held[leader] > _WHOLE).any():
+            return np.concatenate([[row], np.delete(rows, place)])
+    return rows
 
 
 def _identifiers_first(inquiry: Inquiry, findings: Findings, rows: np.ndarray) -> np.ndarray:

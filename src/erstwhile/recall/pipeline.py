@@ -2,6 +2,8 @@
 
 from itertools import zip_longest
 
+import numpy as np
+
 from erstwhile.index.engine import Engine
 from erstwhile.language.questions import split_parts
 from erstwhile.recall import history, ordering, verdict
@@ -12,7 +14,7 @@ from erstwhile.recall.query import Query
 from erstwhile.recall.results import Lag, Recall, Verdict
 from erstwhile.recall.scene import Scene, open_scene
 from erstwhile.recall.succession import with_noticed
-from erstwhile.recall.weights import in_force
+from erstwhile.recall.weights import Weights, in_force
 from erstwhile.store import imports, passages
 from erstwhile.types import State
 
@@ -29,10 +31,7 @@ def recall(engine: Engine, query: Query) -> Recall:
         ranked = [_ranked(scene, each, each.findings, notices) if each.findings else None for each in inquiries]
         parts = [part for part in ranked if part]
         rows = [part.rows(verdict.JUDGED) if part else [] for part in ranked]
-        strengths = [
-            verdict.strength(weights, part.inquiry, part.findings, first) if part and first else 0.0
-            for part, first in zip(ranked, rows, strict=True)
-        ]
+        strengths = [_strength(weights, part) if part and part.order else 0.0 for part in ranked]
         strength = round(sum(strengths) / len(strengths), 4)
         judged = verdict.verdict_for(weights, strength)
         weakest = strengths.index(min(strengths))
@@ -63,9 +62,24 @@ def _ranked(scene: Scene, inquiry: Inquiry, findings: Findings, notices: list[st
     if not scene.query.history:
         allowed -= {number for number, standing in standings.items() if standing.state == State.SUPERSEDED}
     versions = history.Versions(standings, dict(zip(numbers, findings.table.since.tolist(), strict=True)))
-    version = history.wanted(scene, inquiry)
+    version = history.wanted(scene, inquiry, found.pool.cards[int(found.match.topical.argmax())])
     order = history.arranged(order, allowed, versions, version, findings.table.target)
     return Ranked(inquiry, findings, scores, standings, order, asks_for_past=version is not None)
+
+
+def _strength(weights: Weights, part: Ranked) -> float:
+    """What leads by replacing the best match is as sure as that match. What has lapsed is no sure answer for today."""
+    inquiry, findings, rows = part.inquiry, part.findings, part.rows(verdict.JUDGED)
+    chance = verdict.strength(weights, inquiry, findings, rows)
+    if part.asks_for_past:
+        return chance
+    best = int(np.where(findings.candidates.eligible, part.scores, -np.inf).argmax())
+    matched = int(findings.candidates.pool.records[best])
+    if matched != part.order[0] and part.order[0] in history.successors(matched, history.Versions(part.standings, {})):
+        chance = max(chance, verdict.strength(weights, inquiry, findings, [best, *(r for r in rows if r != best)]))
+    leader = part.standings.get(part.order[0])
+    lapsed = leader and leader.state == State.SUPERSEDED and not leader.replaced_by
+    return min(chance, float(weights["thresholds"][1]) - 0.01) if lapsed else chance
 
 
 def _merged(parts: list[Ranked]) -> list[tuple[int, Ranked]]:

@@ -76,6 +76,10 @@ class Pool:
         """One trait's count for each row."""
         return np.asarray(self.profile["traits"][:, TRAITS.index(name)])
 
+    def terms_of(self, row: int) -> set[int]:
+        """One row's terms."""
+        return set(memoryview(self.cards[row].terms).cast("I"))
+
     def spread(self, values: dict[int, float]) -> Floats:
         """Values by record as an array by row."""
         spread = np.zeros(self.size, np.float32)

@@ -10,6 +10,8 @@ from itertools import pairwise
 import numpy as np
 
 from erstwhile.index.standing import Standing
+from erstwhile.language.lexicon import RELATIONS
+from erstwhile.language.terms import terms
 from erstwhile.recall import ranking
 from erstwhile.recall.inquiry import Findings, Inquiry
 from erstwhile.recall.scene import Scene
@@ -20,6 +22,7 @@ _ABOUT_A_STATE = 0.5
 _SURELY_RELEVANT = 0.7
 _LEAD = 1.0
 _MOST = 6
+_RELATIONS = sorted(set(terms(" ".join(RELATIONS))))
 
 
 def with_noticed(scene: Scene, inquiry: Inquiry, findings: Findings, leader: int) -> dict[int, Standing]:
@@ -29,6 +32,8 @@ def with_noticed(scene: Scene, inquiry: Inquiry, findings: Findings, leader: int
     if "noticed" in scene.off or about_a_state < _ABOUT_A_STATE or scores.relevance[leader] < _SURELY_RELEVANT:
         return found.standings
     beaten = (scores.relevance >= _SURELY_RELEVANT) & (scores.score < scores.score[leader] - _LEAD)
+    people = found.pool.counts(_RELATIONS) > 0
+    beaten &= (people == people[leader]).all(1)  # "my sister works at" is not replaced by "I work at"
     rivals = np.flatnonzero(
         found.eligible & beaten & (since < since[leader]) & (since[leader] <= findings.table.target)
     )
@@ -47,11 +52,7 @@ def with_noticed(scene: Scene, inquiry: Inquiry, findings: Findings, leader: int
 def _may_replace(scene: Scene, findings: Findings, earlier: int, later: int) -> bool:
     pool = findings.candidates.pool
     old, new = (scene.voices[pool.voices[row]] for row in (earlier, later))
-    if (
-        old.scope != new.scope
-        or Kind.DOC in (old.kind, new.kind)
-        or pool.cards[earlier].digest == pool.cards[later].digest
-    ):
+    if old.scope != new.scope or Kind.DOC in (old.kind, new.kind) or pool.terms_of(later) <= pool.terms_of(earlier):
         return False
     if Source(new.source).authority < Source(old.source).authority:
         return False

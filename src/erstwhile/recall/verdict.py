@@ -22,7 +22,7 @@ _SIGNALS = (
     *("priors.number", "timeline.said_in", "timeline.about", "associate.names", "associate.names_meet"),
     *("as_of.like_best", "as_of.replaces", "graph.completes"),
 )
-_UNMATCHED = 0.42
+_UNMATCHED, _WHOLE = 0.42, 0.99
 
 
 def verdict_inputs(table: Table, scores: ranking.Scores, intent: Floats, rows: Sequence[int]) -> Floats:
@@ -55,6 +55,10 @@ def strength(weights: Weights, inquiry: Inquiry, findings: Findings, rows: Seque
     """The probability that the first five of `rows` hold the answer. A name never seen keeps it short of `found`."""
     inputs = verdict_inputs(findings.table, findings.scores, inquiry.intent, rows)
     chance = float(ranking.sigmoid(weights.network("verdict")(inputs[None]))[0])
+    if inquiry.unspaced and findings.candidates.match.held[rows[0]].max() > _WHOLE:
+        chance = max(chance, float(weights["thresholds"][0]) + 0.01)  # its particles look like words that are missing
+    if _empty_time(inquiry, findings, rows):
+        return min(chance, float(weights["thresholds"][0]) / 2)
     return min(chance, float(weights["thresholds"][1]) - 0.01) if inquiry.probe.unknown else chance
 
 
@@ -77,7 +81,7 @@ def missing(inquiry: Inquiry, rows: Sequence[int]) -> str | None:
     wanted = kind_wanted(inquiry.asked.text)
     if wanted and table.column("priors.lacks_kind")[first[0]] > 0:
         return f"nothing about {wanted[0]}{of_whom}"
-    if inquiry.asked.windows and not probe.words and np.all(table.column("timeline.outside")[first] > 0.9):
+    if _empty_time(inquiry, findings, first):
         return "nothing from that time"
     lacking = (_UNMATCHED - match.likeness[first].max(0)) * (match.held[first].max(0) == 0) * probe.word_weights
     if places := sorted(place for place in np.argsort(-lacking)[:2].tolist() if lacking[place] > 0):
@@ -87,6 +91,11 @@ def missing(inquiry: Inquiry, rows: Sequence[int]) -> str | None:
     if len(named) > 1 and not np.any(table.column("associate.names_meet") > 0):
         return f"nothing that mentions both {named[0]} and {named[1]}"
     return None
+
+
+def _empty_time(inquiry: Inquiry, findings: Findings, rows: Sequence[int]) -> bool:
+    """Whether only a time was asked about, and none of the first hits is from near it."""
+    return inquiry.only_when and bool(np.all(findings.table.column("timeline.outside")[list(rows[:JUDGED])] > 0.9))
 
 
 def _listed(items: Sequence[str]) -> str:

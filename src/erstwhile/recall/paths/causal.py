@@ -30,14 +30,14 @@ def follow(scene: Scene, seeds: dict[int, float]) -> Causes:
     for _ in range(_STEPS):
         ends = list({record for frontier in frontiers.values() for record in frontier})
         ties = counted(scene.engine, ends, scene.query.view.now) if ends else []
-        for way, reached in (("cause", found.causes), ("effect", found.effects)):
+        for way, reached, rival in (("cause", found.causes, found.effects), ("effect", found.effects, found.causes)):
             step: dict[int, float] = {}
             for link in ties:
                 near, far = (link.later, link.earlier) if way == "cause" else (link.earlier, link.later)
                 weight = frontiers[way].get(near, 0.0) * _FADE * link.confidence
                 if link.kind == links.CAUSED_BY and weight > reached.get(far, 0.0) and len(reached) < _MOST:
                     reached[far] = step[far] = weight
-                    if seeds.get(far, 0.0) < max(seeds.values()):
+                    if seeds.get(far, 0.0) < max(seeds.values()) and weight > rival.get(far, 0.0):
                         found.routes[far] = near, way
                     if not link.is_guess:
                         found.stated.add(far)

@@ -17,7 +17,7 @@ from erstwhile.types import State
 _SEEDS = 5
 _SEED_SHARPNESS = 8
 _WITH_TURNS = 34
-_VERSION_STEPS = 50
+_VERSION_STEPS = 1_000
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,9 @@ def _eligible(scene: Scene, pool: Pool, proposed: dict[str, set[int]], standing:
     query = scene.query
     passing = {number: scene.voices[number].passes(query.view) for number in set(pool.voices)}
     eligible = np.array([passing[number] for number in pool.voices])
-    barred = (State.RETIRED,) if query.history else (State.RETIRED, State.SUPERSEDED)
+    # Without history a superseded match still earns the place that the history rule gives to what replaced it.
+    kept = query.history or not {"history_rule", "ranking"} & scene.off
+    barred = (State.RETIRED,) if kept else (State.RETIRED, State.SUPERSEDED)
     eligible &= pool.spread({number: 1.0 for number, found in standing.items() if found.state in barred}) == 0
     if query.paths is not None:
         eligible &= np.isin(pool.records, [record for name in query.paths for record in proposed[name]])
