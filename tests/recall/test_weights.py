@@ -32,6 +32,6 @@ def test_adopted_weights_hold_for_every_reader_until_they_are_reset(location):
 
 def test_a_file_that_is_not_weights_is_named(db, tmp_path):
     (tmp_path / "w.npz").write_text("not weights")
-    with Memory(db, settings=Settings(weights=tmp_path / "w.npz")) as memory:
-        with pytest.raises(ErstwhileError, match=r"w\.npz does not hold weights"):
-            memory.recall("anything")
+    settings = Settings(weights=tmp_path / "w.npz")
+    with Memory(db, settings=settings) as memory, pytest.raises(ErstwhileError, match=r"w\.npz does not hold weights"):
+        memory.recall("anything")
