@@ -185,3 +185,13 @@ def test_odd_text_is_survived(memory):
         "🙂 moved to 5",
     )
     assert memory.consolidate().examined == 7
+
+
+def test_a_setting_is_replaced_by_its_own_news_only(memory):
+    ceiling = memory.remember("DB_POOL_MAX is 40.", at="2026-01-01")
+    memory.remember("We raised DB_POOL_MIN to 8.", at="2026-03-01")
+    memory.consolidate()
+    assert memory.get(ceiling.id).state == "current"
+    raised = memory.remember("We raised DB_POOL_MAX to 60.", at="2026-04-01")
+    memory.consolidate()
+    assert memory.get(ceiling.id).superseded_by == raised.id

@@ -155,7 +155,14 @@ def ruled_out(earlier: Passage, later: Passage, found: list[float]) -> bool:
     """Whether the two are plainly about different people, things or stages, however alike they are otherwise."""
     named = dict(zip(SIGNALS, found, strict=True))
     stages = earlier.statement.environments ^ later.statement.environments
+    if _differ(_settings(earlier.statement), _settings(later.statement)) and not named["names_old"]:
+        return True
     return named["other_person"] == 2 or bool(named["label_conflict"]) or not stages.isdisjoint(_SIDE_STAGES)
+
+
+def _settings(statement: Statement) -> set[str]:
+    """The names such as `POOL_MAX` whose value it gives."""
+    return {term.text for term in statement.terms if term.kind == "code" and term.in_subject and "_" in term.text}
 
 
 def _matches(passage: Passage, other: Statement, nearest: list[float]) -> list[float]:
