@@ -214,8 +214,8 @@ class Memory:
     ) -> Recall:
         """The `k` records most likely to answer `question`, with a verdict on whether any does.
 
-        `now` asks as if at that instant: later records do not exist. `as_of` asks for a state in world time and
-        `between` for events in it; a bare date means all of that day. `history=False` returns no superseded record.
+        `now` hides whatever was said after it. `as_of` seeks how things stood at a time and `between` what
+        happened in a stretch of it; a bare date means all of that day. `history=False` returns no superseded record.
         `deep=True` blends in a cross-encoder.
         """
         filters = {"scope": scope, "speaker": speaker, "source": source, "kind": kind, "session": session}

@@ -1,7 +1,7 @@
 """Is one configuration better than another? Paired statistics, and the ablation of every feature."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 import numpy as np
@@ -106,10 +106,14 @@ def compare(
 
 
 def ablate(
-    papers: Sequence[Paper], names: Sequence[str], measured: Sequence[Metric], progress: Progress | None = None
+    papers: Sequence[Paper],
+    names: Sequence[str],
+    measured: Sequence[Metric],
+    progress: Progress | None = None,
+    base: Config = DEFAULT,
 ) -> list[Ablation]:
     """Switch each named feature off in turn. Blocks of `context` are tried on prompts only."""
-    configs = [DEFAULT, *(Config(name, (name,)) for name in names)]
+    configs = [base, *(replace(base, name=name, off=(*base.off, name)) for name in names)]
     sittings = sit(
         papers,
         configs,

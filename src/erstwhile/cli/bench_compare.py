@@ -39,16 +39,17 @@ def compare(exams: Callable[[], Found], baseline: str, candidate: str, metric: s
 
 @click.command()
 @shared.takes_exams
+@shared.baseline_option
 @click.option("--only", metavar="NAMES", help="These features, with commas between. Default: all.")
 @click.option("--metric", "wanted", multiple=True, default=_ABLATED, metavar="NAME", help=shared.METRIC_HELP)
 @json_option
-def ablate(exams: Callable[[], Found], only: str | None, wanted: Sequence[str], as_json: bool) -> None:
+def ablate(exams: Callable[[], Found], baseline: str, only: str | None, wanted: Sequence[str], as_json: bool) -> None:
     """Switch each feature off in turn, to see what it earns."""
     chosen = features.names("--only", only or features.FEATURES, features.FEATURES)
     names, measured = [name for name in features.FEATURES if name in chosen], list(map(metrics.metric, wanted))
     papers, notices = exams()
     with progress_bar("Ablating") as progress:
-        ablations = comparing.ablate(papers, names, measured, progress)
+        ablations = comparing.ablate(papers, names, measured, progress, configs.parse(baseline))
     if as_json:
         return print_json({"ablations": ablations, "notices": notices})
     for title, group in groupby(ablations, key=lambda ablation: ablation.set):

@@ -23,7 +23,7 @@ _COLOURS = {"ok": "green", "note": "yellow", "damage": "red"}
 def command(repair: bool, reembed: bool, fetch: bool, db: str | None, as_json: bool) -> None:
     """Check the store, its indexes, the models and the agents' hooks.
 
-    It fails only for damage, not for what is merely not set up.
+    The exit status is 1 when something is damaged. Parts that were never set up do not count.
     """
     from erstwhile.agents.checkup import check
     from erstwhile.upkeep.doctor import Finding, doctor, fetch_models

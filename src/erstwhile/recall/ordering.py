@@ -20,6 +20,7 @@ _NEAR_MISS = 0.2
 _FEW_HOLDERS = 3
 _NEWS = ("change", "start", "stop", "revert", "correct")
 _PARALLELS = 8
+_PLAINER, _LIKELY, _SURER, _CLOSE = 0.75, 0.5, 0.3, 1.0
 _WHOLE = 0.99
 _UNSPACED = 10.0
 
@@ -55,7 +56,9 @@ def in_order(scene: Scene, inquiry: Inquiry, findings: Findings, scores: Floats)
     rows = np.lexsort((-pool.records, -scores))
     rows = rows[findings.candidates.eligible[rows]]
     if "ranking" not in scene.off and "keyword" not in scene.off:
-        rows = _identifiers_first(inquiry, findings, _fuller_first(inquiry, findings, rows))
+        rows = _identifiers_first(
+            inquiry, findings, _fuller_first(inquiry, findings, _plain_answer_first(findings, rows))
+        )
     if (scene.query.between or inquiry.only_when) and "timeline" not in scene.off:
         window = inquiry.asked.windows[0]
         told, said = timing.about(pool, window) > 0, timing.said_in(pool, window)
@@ -65,6 +68,18 @@ def in_order(scene: Scene, inquiry: Inquiry, findings: Findings, scores: Floats)
     for row in rows.tolist():
         copies.setdefault(pool.cards[row].digest, []).append(row)
     return [same[0] for same in copies.values()] + [same[1] for same in copies.values() if len(same) > 1]
+
+
+def _plain_answer_first(findings: Findings, rows: np.ndarray) -> np.ndarray:
+    """In a close call, a record in the question's own words beats a later one that may not even be on the subject."""
+    relevance, coverage = findings.scores.relevance, findings.candidates.match.coverage
+    place = int(relevance[rows].argmax())
+    best, leader = rows[place], rows[0]
+    plain = coverage[best] - coverage[leader] > _PLAINER and findings.table.since[best] <= findings.table.target
+    close = findings.scores.score[leader] - findings.scores.score[best] < _CLOSE
+    if plain and close and relevance[leader] < min(_LIKELY, relevance[best] - _SURER):
+        return np.concatenate([[best], np.delete(rows, place)])
+    return rows
 
 
 def _fuller_first(inquiry: Inquiry, findings: Findings, rows: np.ndarray) -> np.ndarray:

@@ -85,7 +85,7 @@ class Lag:
     records: int = 0
     """Records that have no vectors yet, and so are found by their words only."""
     seconds: float = 0.0
-    """How far the store is behind the live transcripts that it knows of."""
+    """By how long the transcripts being followed have run ahead of what was imported."""
 
     def __bool__(self) -> bool:
         return bool(self.records or self.seconds)
