@@ -77,3 +77,18 @@ def test_a_whole_word_in_unspaced_script_beats_a_shared_character(memory):
         memory.remember(text)
     assert "東京" in texts(memory, "東京")[0]
     assert memory.recall("会議はどこですか").verdict != "nothing"
+
+
+@pytest.mark.parametrize(
+    ("news", "port"), [("The mail service now uses port 7003.", "7001"), ("We moved the service to port 7003.", "7003")]
+)
+def test_news_gives_way_only_where_it_names_another_thing(memory, news, port):
+    memory.remember("The billing service uses port 7001.", at="2026-01-01")
+    memory.remember(news, at="2026-02-01")
+    assert port in texts(memory, "Which port does the billing service use?")[0]
+
+
+def test_dated_news_corrects_what_was_said_a_moment_before(memory):
+    for text in ("I live in Pune.", "I moved to Oslo last week."):
+        memory.remember(text)
+    assert "Oslo" in texts(memory, "Where do I live?")[0]

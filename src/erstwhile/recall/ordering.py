@@ -4,9 +4,11 @@ import numpy as np
 
 from erstwhile.errors import ModelError
 from erstwhile.index import cards
+from erstwhile.language.contrast import names_another
 from erstwhile.recall import ranking
 from erstwhile.recall.inquiry import Findings, Inquiry
 from erstwhile.recall.paths.connections import by_record
+from erstwhile.recall.pool import Pool
 from erstwhile.recall.scene import Floats, Scene
 from erstwhile.recall.signals import timing
 from erstwhile.store import records
@@ -56,9 +58,8 @@ def in_order(scene: Scene, inquiry: Inquiry, findings: Findings, scores: Floats)
     rows = np.lexsort((-pool.records, -scores))
     rows = rows[findings.candidates.eligible[rows]]
     if "ranking" not in scene.off and "keyword" not in scene.off:
-        rows = _identifiers_first(
-            inquiry, findings, _fuller_first(inquiry, findings, _plain_answer_first(findings, rows))
-        )
+        rows = _fuller_first(scene, inquiry, findings, _plain_answer_first(findings, rows))
+        rows = _identifiers_first(inquiry, findings, rows)
     if (scene.query.between or inquiry.only_when) and "timeline" not in scene.off:
         window = inquiry.asked.windows[0]
         told, said = timing.about(pool, window) > 0, timing.said_in(pool, window)
@@ -82,21 +83,31 @@ def _plain_answer_first(findings: Findings, rows: np.ndarray) -> np.ndarray:
     return rows
 
 
-def _fuller_first(inquiry: Inquiry, findings: Findings, rows: np.ndarray) -> np.ndarray:
-    """Of two statements cut to one pattern, the one about the thing named leads, unless the other tells of a change.
+def _fuller_first(scene: Scene, inquiry: Inquiry, findings: Findings, rows: np.ndarray) -> np.ndarray:
+    """Of two statements cut to one pattern, the one about the thing named leads.
 
-    Being later, "the production port is 443" would otherwise pass for an update of "the staging port is 8080".
+    Being later, "the production port is 443" would otherwise pass for an update of "the staging port is 8080". News of
+    a change often leaves its subject out, so it gives way only where it names another.
     """
     pool, held, leader = findings.candidates.pool, findings.candidates.match.held, rows[0]
-    if inquiry.asked.windows or any(pool.trait(name)[leader] for name in _NEWS):
+    if inquiry.asked.windows:
         return rows
-    own = pool.terms_of(leader)
+    own, news = pool.terms_of(leader), any(pool.trait(name)[leader] for name in _NEWS)
     for place, row in enumerate(rows[1:_PARALLELS].tolist(), 1):
+        if not ((held[row] >= held[leader]).all() and (held[row] - held[leader] > _WHOLE).any()):
+            continue
         other = pool.terms_of(row)
         parallel = 2 * len(own & other) >= max(len(own), len(other)) and len(own - other) >= len(other - own)
-        if parallel and (held[row] >= held[leader]).all() and (held[row] - held[leader] > _WHOLE).any():
+        if (parallel and not news) or names_another(*_texts(scene, pool, leader, row), inquiry.asked.text):
             return np.concatenate([[row], np.delete(rows, place)])
     return rows
+
+
+def _texts(scene: Scene, pool: Pool, one: int, other: int) -> tuple[str, str]:
+    pair = pool.cards[one], pool.cards[other]
+    stored = records.by_numbers(scene.engine.store, [card.record for card in pair])
+    first, second = (stored[card.record].text[slice(*cards.span(card))] for card in pair)
+    return first, second
 
 
 def _identifiers_first(inquiry: Inquiry, findings: Findings, rows: np.ndarray) -> np.ndarray:

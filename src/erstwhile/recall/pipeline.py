@@ -90,7 +90,7 @@ def _merged(parts: list[Ranked]) -> list[tuple[int, Ranked]]:
                 finder.setdefault(number, part)
     order = list(finder)
     if not any(part.asks_for_past for part in parts):
-        order = history.capped(order, {n: found for part in parts for n, found in part.standings.items()})
+        order = history.capped(order, {n: part.standings[n] for n, part in finder.items() if n in part.standings})
     return [(number, finder[number]) for number in order]
 
 

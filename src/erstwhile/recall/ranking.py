@@ -13,10 +13,12 @@ from erstwhile.recall.scene import Floats
 from erstwhile.recall.signals import Table
 from erstwhile.recall.signals.likeness import centred
 from erstwhile.recall.weights import Weights
+from erstwhile.types import DAY
 
 INTENTS = ("other", "current", "as_of", "history", "event", "why", "connected")
 STATE_INTENTS = slice(1, 4)
 FINALISTS = 56
+_SITTING = DAY // 24
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,16 @@ def relevance_inputs(table: Table, intent: Floats, expected: Floats) -> Floats:
     return np.hstack([table.signals, expected, np.tile(of_question, (len(expected), 1))], dtype=np.float32)
 
 
+def _follows(since: np.ndarray, said: np.ndarray) -> np.ndarray:
+    """Whether each column comes after each row in world time.
+
+    Dated news that follows an undated statement in one sitting corrects it: "I live in Pune", "I moved last week".
+    """
+    pause = said[None] - said[:, None]
+    corrects = (since == said)[:, None] & (since < said)[None] & (pause > 0) & (pause < _SITTING)
+    return np.asarray(((since[None] > since[:, None]) | corrects) & ~corrects.T)
+
+
 def order_inputs(table: Table, inputs: Floats, logits: Floats, intent: Floats) -> tuple[np.ndarray, Floats]:
     """The finalists' rows, and their inputs with how each stands among its rivals."""
     rows = np.argsort(-np.where(table.eligible, logits, -np.inf), kind="stable")[:FINALISTS]
@@ -75,8 +87,8 @@ def order_inputs(table: Table, inputs: Floats, logits: Floats, intent: Floats) -
     spread = centred(table.vectors)[0][rows] if table.vectors is not None else np.zeros((len(rows), 1), np.float32)
     alike = np.clip(spread @ spread.T, 0, 1) * (1 - np.eye(len(rows), dtype=np.float32))
     holds = since <= table.target
-    later = (since[None] > since[:, None]) & holds[None]
-    earlier = since[None] < since[:, None]
+    follows = _follows(since, table.said[rows])
+    later, earlier = follows & holds[None], follows.T
     replaced = [
         later @ against,
         np.log1p(later @ relative),

@@ -27,6 +27,7 @@ class Table:
     """How many of `asked` come from the wording alone."""
     vector: Floats | None
     vectors: Floats | None
+    said: np.ndarray
     since: np.ndarray
     """By row: from when it holds in the world."""
     target: int
@@ -69,6 +70,7 @@ def make_table(scene: Scene, asked: Asked, probe: Probe, found: Candidates, of_q
         len(of_question),
         probe.vector,
         found.pool.vectors,
+        found.pool.at,
         since,
         target,
         found.eligible,
