@@ -43,7 +43,9 @@ def recall(engine: Engine, query: Query) -> Recall:
             hits=make_hits(scene, weights, _merged(parts)[: query.k]),
             reading=make_reading(scene, inquiries),
             lag=_lag(scene),
-            missing=None if judged == Verdict.FOUND else verdict.missing(inquiries[weakest], rows[weakest]),
+            missing=None
+            if judged == Verdict.FOUND
+            else verdict.missing(inquiries[weakest], rows[weakest], strengths[weakest]),
             notices=tuple(dict.fromkeys(notices)),
         )
 

@@ -68,7 +68,7 @@ def verdict_for(weights: Weights, chance: float) -> Verdict:
     return Verdict.FOUND if chance >= found_from else Verdict.WEAK if chance >= nothing_below else Verdict.NOTHING
 
 
-def missing(inquiry: Inquiry, rows: Sequence[int]) -> str | None:
+def missing(inquiry: Inquiry, rows: Sequence[int], chance: float) -> str | None:
     """The plainest thing that the question asks for and the first hits lack."""
     probe, findings, first = inquiry.probe, inquiry.findings, list(rows[:JUDGED])
     if probe.unknown:
@@ -84,7 +84,9 @@ def missing(inquiry: Inquiry, rows: Sequence[int]) -> str | None:
     if _empty_time(inquiry, findings, first):
         return "nothing from that time"
     lacking = (_UNMATCHED - match.likeness[first].max(0)) * (match.held[first].max(0) == 0) * probe.word_weights
-    if places := sorted(place for place in np.argsort(-lacking)[:2].tolist() if lacking[place] > 0):
+    places = sorted(place for place in np.argsort(-lacking)[:2].tolist() if lacking[place] > 0)
+    # Where the answer is probably there, a word that nothing matches was probably put another way.
+    if places and chance < 0.5 and not inquiry.unspaced:
         return f"nothing about {_listed([repr(probe.text[slice(*probe.spans[place])]) for place in places])}{of_whom}"
     if table.column("speaker.somebody_else")[match.topical.argmax()] > 0:
         return f"the closest match was not said by {min(inquiry.asked.speakers)}"
