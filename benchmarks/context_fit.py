@@ -19,7 +19,7 @@ from erstwhile.context import selection
 from erstwhile.context.relevance import WEIGHTS, Relevance
 from erstwhile.models import Models
 
-BARS = {"keywords": (0.2, 0.32), "screen": (0, 0), "judge": (0.1, 0.32)}
+BARS = {"keywords": (0.22, 0.32), "screen": (0, 0), "judge": (0.13, 0.32)}
 """The chance that the best candidate must reach, and any other. Lower bars serve more prompts, less precisely."""
 KINDS = {"exam": 1.0, "extra": 1.0, "question": 0.3, "tiny": 1.0}
 """What each kind of case weighs in the fit."""

@@ -50,8 +50,8 @@ class Inquiry:
     def only_when(self) -> bool:
         """Whether it names one definite time and no subject: "What did I do in February?" """
         asked = self.asked
-        subject = [word for word in self.probe.words if "event" not in find_cues(word.plain)]
-        return len(asked.windows) == 1 and asked.windows[0].belief == 1 and not asked.anchor and not subject
+        definite = len(asked.windows) == 1 and asked.windows[0].belief == 1 and not asked.anchor
+        return definite and all("event" in find_cues(word.plain) for word in self.probe.words)
 
 
 def inquire(

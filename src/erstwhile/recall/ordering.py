@@ -14,7 +14,7 @@ from erstwhile.recall.signals import timing
 from erstwhile.store import records
 from erstwhile.types import DAY, Kind, State
 
-_RERANKED = 20
+_RERANKED, _RERANKED_CHARACTERS = 14, 420
 _RERANKER_WEIGHT = 0.25
 _FRESH_DOCUMENT, _DOCUMENT_DAYS = 1.5, 180
 _LAPSED = 3.0
@@ -147,7 +147,7 @@ def _reranked(scene: Scene, inquiry: Inquiry, findings: Findings, scores: Floats
         speaker = (
             f"{stored[card.record].speaker}: " if inquiry.asked.conversants and stored[card.record].speaker else ""
         )
-        texts.append(speaker + stored[card.record].text[slice(*cards.span(card))])
+        texts.append(speaker + stored[card.record].text[slice(*cards.span(card))][:_RERANKED_CHARACTERS])
     logits = scene.engine.models.reranker().score(inquiry.asked.text, texts)
     blended = scores.copy()
     blended[rows] += (

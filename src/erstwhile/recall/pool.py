@@ -14,6 +14,8 @@ from erstwhile.recall.probe import Probe
 from erstwhile.recall.scene import Floats
 from erstwhile.store.passages import Card
 
+FEW = 20
+"""With fewer candidates than this, their average says little about what is ordinary."""
 _K1, _B, _TYPICAL_LENGTH = 1.2, 0.5, 20
 # What unrelated text scores, and how much more a full match does: these stand in where there are no vectors.
 _CHANCE_COSINE, _MATCH_COSINE, _CHANCE_WORD, _MATCH_WORD = 0.1, 0.5, 0.15, 0.4
@@ -66,6 +68,14 @@ class Pool:
             return None
         stacked = np.frombuffer(b"".join([blob or blank for blob in blobs]), np.int8).reshape(self.size, -1)
         return unit(stacked.astype(np.float32))
+
+    @cached_property
+    def centred(self) -> tuple[Floats, Floats] | None:
+        """The vectors less what all of them share, at unit length, and that centre. A few rows share little."""
+        if self.vectors is None:
+            return None
+        centre = self.vectors.sum(0) / (self.size + FEW)
+        return unit(self.vectors - centre), centre
 
     @cached_property
     def encoded(self) -> np.ndarray:

@@ -11,7 +11,6 @@ import numpy as np
 
 from erstwhile.recall.scene import Floats
 from erstwhile.recall.signals import Table
-from erstwhile.recall.signals.likeness import centred
 from erstwhile.recall.weights import Weights
 from erstwhile.types import DAY
 
@@ -49,11 +48,11 @@ def intents(weights: Weights, asked: Floats, vector: Floats | None) -> Floats:
     return softmax(np.concatenate([vector, asked, [1]]) @ weights["intent"])
 
 
-def expectations(weights: Weights, vector: Floats | None, vectors: Floats | None, size: int) -> Floats:
+def expectations(weights: Weights, vector: Floats | None, table: Table) -> Floats:
     """Signals fitted on the vectors themselves: how like an answer to this question, or to any, each row looks."""
-    if vector is None or vectors is None:
-        return np.full((size, 4), np.nan, np.float32)
-    spread = centred(vectors)[0]
+    vectors, spread = table.vectors, table.centred
+    if vector is None or vectors is None or spread is None:
+        return np.full((len(table.since), 4), np.nan, np.float32)
     expected = spread @ (vector @ weights["answer_in"] @ weights["answer_out"])
     signals = np.column_stack([expected, expected - expected.max(), vectors @ weights["prior"]])
     signals[~vectors.any(1)] = np.nan
@@ -84,7 +83,7 @@ def order_inputs(table: Table, inputs: Floats, logits: Floats, intent: Floats) -
     chance = sigmoid(logits)
     against = -np.log1p(-0.95 * chance)
     relative = np.exp(logits - logits.max(initial=-np.inf))
-    spread = centred(table.vectors)[0][rows] if table.vectors is not None else np.zeros((len(rows), 1), np.float32)
+    spread = table.centred[rows] if table.centred is not None else np.zeros((len(rows), 1), np.float32)
     alike = np.clip(spread @ spread.T, 0, 1) * (1 - np.eye(len(rows), dtype=np.float32))
     holds = since <= table.target
     follows = _follows(since, table.said[rows])
@@ -113,7 +112,7 @@ def order_inputs(table: Table, inputs: Floats, logits: Floats, intent: Floats) -
 def score(weights: Weights, table: Table, intent: Floats, *, fitted_encoder: bool) -> Scores:
     """Score every candidate. Those that are not finalists keep their order of relevance below the rest."""
     vector = table.vector if fitted_encoder else None
-    inputs = relevance_inputs(table, intent, expectations(weights, vector, table.vectors, len(table.since)))
+    inputs = relevance_inputs(table, intent, expectations(weights, vector, table))
     logits = weights.network("relevance")(inputs)
     rows, final = order_inputs(table, inputs, logits, intent)
     best = logits[rows] + weights.network("order")(final)

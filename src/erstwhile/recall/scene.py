@@ -11,12 +11,13 @@ from erstwhile.errors import ModelError
 from erstwhile.index.engine import Engine
 from erstwhile.models import Encoder
 from erstwhile.recall.query import Query
-from erstwhile.store import passages
+from erstwhile.store import passages, state
 from erstwhile.store.passages import Card, Voice
 from erstwhile.store.protocol import Search
 from erstwhile.types import present
 
 Floats = NDArray[np.float32]
+_KEPT_CARDS = 5_000
 
 
 @dataclass
@@ -29,6 +30,8 @@ class Scene:
     encoder: Encoder | None
     voices: dict[int, Voice]
     moment: int
+    kept: dict[int, Card]
+    """Cards that earlier recalls read."""
     _cards: dict[int, Card | None] = field(default_factory=dict)
     _counts: dict[int, int] = field(default_factory=dict)
 
@@ -48,10 +51,28 @@ class Scene:
         if new := [id for id in ids if id not in self._cards]:
             now = self.query.view.now
             self._cards.update(dict.fromkeys(new))
-            for card in passages.by_ids(self.engine.store, new):
+            for card in self._fetch(new):
                 if card.voice in self.voices and (now is None or card.at <= now):
                     self._cards[card.id] = card
         return [card for card in map(self._cards.get, ids) if card]
+
+    def _fetch(self, ids: list[int]) -> list[Card]:
+        held = [card for card in map(self.kept.get, ids) if card]
+        missing = list(set(ids).difference([card.id for card in held]))
+        fetched = passages.by_ids(self.engine.store, missing) if missing else []
+        if len(self.kept) > _KEPT_CARDS:
+            self.kept.clear()
+        self.kept.update({card.id: card for card in fetched if card.vector})
+        return held + fetched
+
+
+def _kept_cards(engine: Engine) -> dict[int, Card]:
+    """An encoded card never changes, until a deletion or a rebuild starts a new generation."""
+    generation = state.counters(engine.store)["generation"]
+    held: tuple[int, dict[int, Card]] | None = engine.caches.get("cards")
+    if held is None or held[0] != generation:
+        held = engine.caches["cards"] = generation, {}
+    return held[1]
 
 
 @contextmanager
@@ -66,4 +87,5 @@ def open_scene(engine: Engine, query: Query, notices: list[str]) -> Iterator[Sce
         except ModelError as error:
             notices.append(f"searched by keyword only: {error}")
         moment = present() if view.now is None else view.now
-        yield Scene(engine, query, search, encoder, passages.voices(store, view.scope, view.now), moment)
+        voices = passages.voices(store, view.scope, view.now)
+        yield Scene(engine, query, search, encoder, voices, moment, _kept_cards(engine))

@@ -8,7 +8,6 @@ from erstwhile.bench.fitting.examples import Example
 from erstwhile.recall.pool import unit
 from erstwhile.recall.ranking import INTENTS, softmax
 from erstwhile.recall.scene import Floats
-from erstwhile.recall.signals.likeness import centred
 
 _RANK = 64
 _ANSWER_RIDGE, _PRIOR_RIDGE, _INTENT_RIDGE = 3.0, 6.0, 1e-4
@@ -55,7 +54,7 @@ def _multinomial(inputs: Floats, labels: Floats) -> Floats:
 def _answers(examples: Sequence[Example]) -> dict[str, np.ndarray]:
     """From a question's vector to that of its answers: "which car" leads to makes of car, not to the word."""
     questions = np.array([e.table.vector for e in examples], np.float32)
-    answers = unit(np.array([centred(_vectors(e))[0][e.relevant].mean(0) for e in examples]))
+    answers = unit(np.array([e.table.centred[e.relevant].mean(0) for e in examples if e.table.centred is not None]))
     left, strengths, right = np.linalg.svd(_ridge(questions, answers, _ANSWER_RIDGE))
     return {"answer_in": left[:, :_RANK] * strengths[:_RANK], "answer_out": right[:_RANK]}
 

@@ -43,9 +43,7 @@ def prepare(weights: Weights, example: Example, *, with_vector: bool = True) -> 
     table = example.table
     vector = table.vector if with_vector else None
     intent = ranking.intents(weights, table.asked[: table.worded], vector)
-    return intent, ranking.relevance_inputs(
-        table, intent, ranking.expectations(weights, vector, table.vectors, len(table.since))
-    )
+    return intent, ranking.relevance_inputs(table, intent, ranking.expectations(weights, vector, table))
 
 
 def cross_prepared(examples: Sequence[Example]) -> list[Prepared]:

@@ -27,6 +27,7 @@ class Table:
     """How many of `asked` come from the wording alone."""
     vector: Floats | None
     vectors: Floats | None
+    centred: Floats | None
     said: np.ndarray
     since: np.ndarray
     """By row: from when it holds in the world."""
@@ -70,6 +71,7 @@ def make_table(scene: Scene, asked: Asked, probe: Probe, found: Candidates, of_q
         len(of_question),
         probe.vector,
         found.pool.vectors,
+        found.pool.centred[0] if found.pool.centred else None,
         found.pool.at,
         since,
         target,

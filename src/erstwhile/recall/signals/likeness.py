@@ -3,25 +3,17 @@
 import numpy as np
 
 from erstwhile.recall.paths.gathering import Candidates
-from erstwhile.recall.pool import scaled, unit
+from erstwhile.recall.pool import FEW, scaled, unit
 from erstwhile.recall.probe import Probe
 from erstwhile.recall.reading import Asked
 from erstwhile.recall.scene import Floats
 
 Signals = dict[str, np.ndarray]
-_FEW = 20
-"""With fewer candidates than this, their average says little about what is ordinary."""
 
 
 def standing_out(values: Floats) -> Floats:
     """The log of each value's place among them all, ties sharing the worst."""
     return np.asarray(np.log(len(values) - np.searchsorted(np.sort(values), values)), np.float32)
-
-
-def centred(vectors: Floats) -> tuple[Floats, Floats]:
-    """Unit vectors less what all of them share, and that centre."""
-    centre = vectors.sum(0) / (len(vectors) + _FEW)
-    return unit(vectors - centre), centre
 
 
 def emphasis(weights: Floats) -> Floats:
@@ -67,10 +59,10 @@ def keyword(probe: Probe, found: Candidates) -> Signals:
 
 def semantic(probe: Probe, found: Candidates) -> Signals:
     """Cosines, plain and with what all the candidates share taken out."""
-    cosine, vectors = found.match.cosine, found.pool.vectors
+    cosine = found.match.cosine
     distinct = cosine - 0.1
-    if probe.vector is not None and vectors is not None:
-        spread, centre = centred(vectors)
+    if probe.vector is not None and found.pool.centred:
+        spread, centre = found.pool.centred
         distinct = np.where(found.pool.encoded, spread @ unit(probe.vector - centre), distinct)
     return {
         "cosine": cosine,
@@ -86,7 +78,7 @@ def tokens(asked: Asked, probe: Probe, found: Candidates) -> Signals:
     match = found.match
     likeness = match.likeness if probe.words else np.zeros((found.pool.size, 1), np.float32)
     weights = probe.word_weights if probe.words else np.ones(1, np.float32)
-    usual = (likeness.sum(0) + 0.15 * _FEW) / (len(likeness) + _FEW)
+    usual = (likeness.sum(0) + 0.15 * FEW) / (len(likeness) + FEW)
     relative = np.maximum(likeness - usual, 0) / np.maximum(likeness.max(0) - usual, 0.15)
     unseen = probe.unseen if probe.words else np.zeros(1, np.bool_)
     rest = weights
@@ -118,5 +110,5 @@ def overall(probe: Probe, found: Candidates) -> dict[str, float]:
         "best_coverage": float(match.coverage.max()),
         "worst_word_anywhere": float(best.min()),
         "words_anywhere": float(best.mean()),
-        "few": 1 / (1 + found.pool.size / _FEW),
+        "few": 1 / (1 + found.pool.size / FEW),
     }

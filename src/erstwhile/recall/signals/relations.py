@@ -5,7 +5,7 @@ import numpy as np
 from erstwhile.recall.paths.connections import by_record
 from erstwhile.recall.paths.gathering import Candidates
 from erstwhile.recall.probe import Probe
-from erstwhile.recall.signals.likeness import Signals, centred, emphasis
+from erstwhile.recall.signals.likeness import Signals, emphasis
 from erstwhile.types import DAY
 
 _VALUES = ("number", "money", "clock", "percent", "length", "role", "rule")
@@ -21,8 +21,8 @@ def rivals(found: Candidates) -> Signals:
     rarity = np.log((pool.size + 30) / held.sum(0).clip(1)) ** 2 / 25
     shared = np.log1p((held * rarity) @ held[rows].T)
     alike = 0.3 * shared
-    if pool.vectors is not None:
-        spread = centred(pool.vectors)[0]
+    if pool.centred:
+        spread = pool.centred[0]
         alike = spread @ spread[rows].T
     values = np.array([pool.trait(name) > 0 for name in _VALUES], np.float32).T
     return {
