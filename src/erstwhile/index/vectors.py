@@ -1,7 +1,6 @@
 """Give cards their vectors: one byte a dimension for the passage, one bit a dimension for each of its words."""
 
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +11,7 @@ from erstwhile.store.passages import Card
 from erstwhile.store.protocol import Vector
 
 WORD_BYTES = 48
-_BATCH = 160
+_BATCH = 512
 
 
 def quantised(vector: NDArray[np.float32]) -> Vector:
@@ -36,26 +35,13 @@ def word_signs(encoded: Encoded, spans: Sequence[tuple[int, int]]) -> NDArray[np
     return signs
 
 
-def _one_ahead(encoder: Encoder, batches: list[list[str]]) -> Iterator[list[Encoded]]:
-    """Each batch's encodings, with the next already under way, so that no core idles while the caller packs them."""
-    if len(batches) < 2:
-        yield from map(encoder.encode, batches)
-        return
-    with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(encoder.encode, batches[0])
-        for batch in batches[1:]:
-            done, running = running, pool.submit(encoder.encode, batch)
-            yield done.result()
-        yield running.result()
-
-
 def with_vectors(encoder: Encoder, cards: Sequence[Card], texts: Sequence[str]) -> list[Card]:
     """`cards`, each with the encoding of its text. A repeated text is encoded once."""
     distinct = sorted(set(texts), key=lambda text: (len(text), text))
     packed = {}
-    batches = [distinct[start : start + _BATCH] for start in range(0, len(distinct), _BATCH)]
-    for batch, encodings in zip(batches, _one_ahead(encoder, batches), strict=True):
-        for text, encoded in zip(batch, encodings, strict=True):
+    for start in range(0, len(distinct), _BATCH):
+        batch = distinct[start : start + _BATCH]
+        for text, encoded in zip(batch, encoder.encode(batch), strict=True):
             packed[text] = quantised(encoded.vector).tobytes(), word_signs(encoded, content_spans(text)).tobytes()
     return [
         card._replace(vector=packed[text][0], tokens=packed[text][1]) for card, text in zip(cards, texts, strict=True)
