@@ -19,6 +19,7 @@ from erstwhile.types import from_micros
 
 _SHOWN_CUES = ("current", "as_of", "event", "previous", "original", "sequence", "until", "why", "effect")
 _LONGEST_CHAIN = 6
+_EXPLAINED = 20
 _DIRECT_MATCH, _STRONG_SEED = 0.5, 0.3
 
 
@@ -43,7 +44,7 @@ def make_hits(scene: Scene, weights: Weights, chosen: Sequence[tuple[int, Ranked
     routes = {number: _route(part.findings, number) for number, part in chosen}
     stored = records.by_numbers(scene.engine.store, [*routes, *(n for route in routes.values() for n, _ in route)])
     parts = {id(part): part.findings for _, part in chosen}
-    reasons = {key: _reasons(weights, findings, list(routes)) for key, findings in parts.items()}
+    reasons = {key: _reasons(weights, findings, list(routes)[:_EXPLAINED]) for key, findings in parts.items()}
     hits: list[Hit] = []
     for number, part in chosen:
         found, row = part.findings.candidates, part.findings.candidates.pool.row_of[number]

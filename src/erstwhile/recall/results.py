@@ -34,7 +34,7 @@ class Hit(Record):
     span: tuple[int, int]
     chain: tuple[Step, ...] = ()
     why: dict[str, float] = field(default_factory=dict)
-    """What each group of signals added to the score, against an average candidate."""
+    """What each group of signals added to the score, against an average candidate. Empty past the twentieth hit."""
 
 
 @dataclass(frozen=True)
