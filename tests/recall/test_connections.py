@@ -115,3 +115,15 @@ def test_a_hypothetical_answer_is_searched_and_cached(path, notes, llm):
         fallen_back = memory.recall("Who is our accountant?")
     assert fallen_back.hits[0].text == NOTES[6]
     assert "without the LLM" in fallen_back.notices[0]
+
+
+def test_the_text_of_an_explanation_lifts_what_lay_behind_it(db):
+    origin = "The fitter swapped the damper spring for a lighter one."
+    story = [origin, "The buns burnt because the damper spring let the flue fall shut.", "The buns burnt again today."]
+    with Memory(db) as memory:
+        memory.remember_many({"text": text} for text in (*NOTES[:12], *story))
+    scores = []
+    for off in ((), ("causal",)):
+        with Memory(db, off) as memory:
+            scores.append({hit.text: hit.score for hit in memory.recall("Why did the buns burn?", k=20).hits}[origin])
+    assert scores[0] > scores[1]

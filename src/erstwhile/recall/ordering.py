@@ -7,6 +7,7 @@ from erstwhile.index import cards
 from erstwhile.language.contrast import names_another
 from erstwhile.recall import ranking
 from erstwhile.recall.inquiry import Findings, Inquiry
+from erstwhile.recall.paths.causal import textual_ties
 from erstwhile.recall.paths.connections import by_record
 from erstwhile.recall.pool import Pool
 from erstwhile.recall.scene import Floats, Scene
@@ -18,6 +19,7 @@ _RERANKED, _RERANKED_CHARACTERS = 14, 420
 _RERANKER_WEIGHT = 0.25
 _FRESH_DOCUMENT, _DOCUMENT_DAYS = 1.5, 180
 _LAPSED = 3.0
+_ASKS_WHY, _EXPLANATIONS = 0.3, 2
 _NEAR_MISS = 0.2
 _FEW_HOLDERS = 3
 _NEWS = ("change", "start", "stop", "revert", "correct")
@@ -28,7 +30,7 @@ _UNSPACED = 10.0
 
 
 def final_scores(scene: Scene, inquiry: Inquiry, findings: Findings, notices: list[str]) -> Floats:
-    """The fitted score, with what no exam teaches: fresh documents, lapsed beliefs, stated causes, and `deep`."""
+    """The fitted score, with what it does not see: fresh documents, lapsed beliefs, chains of causes, and `deep`."""
     if "ranking" in scene.off:
         return _own_scores(scene, findings)
     found, pool = findings.candidates, findings.candidates.pool
@@ -40,6 +42,10 @@ def final_scores(scene: Scene, inquiry: Inquiry, findings: Findings, notices: li
         scores += _UNSPACED * found.match.coverage  # the weights know only English, where shared letters mean little
     lapsed = (n for n, s in found.standings.items() if s.state == State.SUPERSEDED and not s.replaced_by)
     scores -= pool.spread(dict.fromkeys(lapsed, _LAPSED if inquiry.asked.target is None else 0.0))
+    why = float(inquiry.intent[ranking.INTENTS.index("why")])
+    if why > _ASKS_WHY and "causal" not in scene.off:
+        best = np.argsort(-np.where(found.eligible, scores, -np.inf), kind="stable")[:_EXPLANATIONS]
+        scores = np.maximum(scores, np.minimum(scores + why * textual_ties(pool, best), scores[best].min() - 0.01))
     for cue, reached in (("why", found.causes.causes), ("effect", found.causes.effects)):
         if cue in inquiry.asked.cues and found.causes.stated:
             weight = pool.spread({n: w for n, w in reached.items() if n in found.causes.stated})

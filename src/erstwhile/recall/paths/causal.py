@@ -1,14 +1,19 @@
-"""`causal`: follow cause links, stated or noticed, from the best matches. Closeness in time is never a link."""
+"""`causal`: follow cause links from the best matches, and ties in their text. Closeness in time is neither."""
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from erstwhile.index.standing import counted
-from erstwhile.recall.scene import Scene
+from erstwhile.recall.pool import Pool
+from erstwhile.recall.scene import Floats, Scene
 from erstwhile.store import links
 
 _STEPS = 4
 _MOST = 30
 _FADE = 0.8
+_RARE = 4
+_BY_TERMS, _BY_MEANING, _IF_LATER = 2.0, 6.0, 0.5
 
 
 @dataclass
@@ -43,3 +48,18 @@ def follow(scene: Scene, seeds: dict[int, float]) -> Causes:
                         found.stated.add(far)
             frontiers[way] = step
     return found
+
+
+def textual_ties(pool: Pool, explanations: np.ndarray) -> Floats:
+    """How strongly each row is tied to one of the rows that explain an event.
+
+    An explanation names the thing that went wrong. The record of how that came about shares those rare words, or their
+    sense, without sharing any with the question, and was usually said earlier.
+    """
+    held = np.minimum(pool.counts(sorted(set().union(*map(pool.terms_of, explanations.tolist())))), 1)
+    holders = held.sum(0)
+    ties = _BY_TERMS * np.log1p((held * (holders <= _RARE) / np.maximum(holders - 1, 1) ** 0.5) @ held[explanations].T)
+    if pool.centred:
+        ties += _BY_MEANING * np.maximum(pool.centred[0] @ pool.centred[0][explanations].T, 0)
+    earlier = pool.at[:, None] < pool.at[explanations]
+    return np.asarray((ties * np.where(earlier, 1, _IF_LATER)).max(1), np.float32)
