@@ -1,11 +1,13 @@
 """The one way in. Slow work (analysis, encoding) is done before the write lock is taken."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import islice
 
 from erstwhile.errors import InputError, ModelError
 from erstwhile.index import cards, stated
+from erstwhile.index.analyst import Analyst
 from erstwhile.index.backlog import catch_up
 from erstwhile.index.drafts import Draft, make_draft
 from erstwhile.index.engine import Engine
@@ -78,13 +80,14 @@ def write_many(
     """
     written = Written()
     encoded = False
-    for entries in _batches(_entries(engine, rows, origin, written)):
-        batch = prepare(engine, entries, wait=wait)
-        commit(engine, batch, live=live)
-        _tally(batch, written)
-        encoded = batch.encoder is not None
-        if progress:
-            progress(written.added + written.unchanged + written.skipped, None)
+    with closing(Analyst(engine.settings)) as analyst:
+        for entries in _read_ahead(_batches(_entries(engine, rows, origin, written)), analyst):
+            batch = prepare(engine, entries, wait=wait)
+            commit(engine, batch, live=live)
+            _tally(batch, written)
+            encoded = batch.encoder is not None
+            if progress:
+                progress(written.added + written.unchanged + written.skipped, None)
     if encoded:
         catch_up(engine, most=max(_BACKLOG_PER_WRITE, written.added + written.unchanged))
     return written
@@ -96,7 +99,7 @@ def prepare(engine: Engine, entries: list[Entry], *, wait: bool, revive: bool = 
     _sort_out(engine, entries, revive)
     new = [entry for entry in entries if not entry.outcome]
     for entry in new:
-        entry.cards = cards.make_cards(entry.draft.row, engine.settings)
+        entry.cards = entry.cards or cards.make_cards(entry.draft.row, engine.settings)
     if wait and (new or passages.unencoded(engine.store, 1)):
         try:
             batch.encoder = engine.encoder()
@@ -139,17 +142,43 @@ def _entries(engine: Engine, rows: Iterable[object], origin: str, written: Writt
             _report(written, f"{place}: {error}")
 
 
-def _batches(entries: Iterator[Entry]) -> Iterator[list[Entry]]:
+def _batches(entries: Iterator[Entry]) -> Iterator[tuple[list[Entry], bool]]:
+    """Each batch, and whether it is full."""
     batch: list[Entry] = []
     characters = 0
     for entry in entries:
         batch.append(entry)
         characters += len(entry.draft.row.text)
         if len(batch) >= _BATCH_ROWS or characters >= _BATCH_CHARACTERS:
-            yield batch
+            yield batch, True
             batch, characters = [], 0
     if batch:
-        yield batch
+        yield batch, False
+
+
+def _read_ahead(batches: Iterator[tuple[list[Entry], bool]], analyst: Analyst) -> Iterator[list[Entry]]:
+    """The batches in order. From the second on, each waits with the analyst while the one before is written."""
+    held: list[Entry] = []
+    repeating = False
+    while True:
+        try:
+            batch, full = next(batches, ([], False))
+        except Exception:
+            if held:
+                yield held  # a source that fails loses only the batch that it was in
+            raise
+        if full:
+            analyst.start()
+        for entry, made in zip(held, analyst.collect(), strict=False):
+            entry.cards = made
+        if held:
+            if batch and not repeating:
+                analyst.submit([entry.draft.row for entry in batch])
+            yield held
+            repeating = held[-1].outcome == "unchanged"
+        if not batch:
+            return
+        held = batch
 
 
 def _runs(entries: Sequence[Entry]) -> Iterator[Sequence[Entry]]:

@@ -1,6 +1,5 @@
 """Run a graph on texts or pairs: tokenise, batch by length, and spread the batches over the cores."""
 
-import os
 import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from erstwhile.children import cores
 from erstwhile.errors import ModelError
 
 MAX_TOKENS = 256
@@ -48,11 +48,6 @@ def batches(lengths: Sequence[int], budget: int) -> list[list[int]]:
     return groups
 
 
-def _threads() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, MAX_THREADS)
-
-
 class Runtime:
     """A loaded graph and its tokenizer. Safe to share between threads."""
 
@@ -81,7 +76,7 @@ class Runtime:
         return [(encoding.ids, outputs[position]) for position, encoding in enumerate(encodings)]
 
     def _run_all(self, work: list[list[Any]]) -> list[Floats]:
-        threads = min(len(work), _threads())
+        threads = min(len(work), cores(), MAX_THREADS)
         if threads <= 1:
             return [self._run_batch(batch) for batch in work]
         with ThreadPoolExecutor(threads, "erstwhile-model") as pool:

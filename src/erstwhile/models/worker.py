@@ -1,16 +1,13 @@
 """Build in a process of its own. A build takes many times the memory of the model, and would not give it back."""
 
-import os
 import pickle
-import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from erstwhile.children import MARK, start_child
 from erstwhile.errors import ModelError
 from erstwhile.models.catalogue import Source
-
-_MARK = b"\0built\0"
 
 
 @dataclass(frozen=True)
@@ -27,20 +24,19 @@ class Built:
 
 def build_apart(source: Source, files: dict[str, Path]) -> Built:
     """Build a model in a child process, or in this one where there is no interpreter to start."""
-    if not Path(sys.executable or "").name.lower().startswith("python"):
+    child = start_child(__name__)
+    if child is None:
         from erstwhile.models.build import build
 
         return build(source, files)
-    child = subprocess.run(
-        [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
-        input=pickle.dumps((source, files)),
-        capture_output=True,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, filter(None, sys.path)))},
-    )
-    # Start-up code may have printed something before the result.
-    _, mark, result = child.stdout.partition(_MARK)
+    with child:
+        try:
+            output, errors = child.communicate(pickle.dumps((source, files)))
+        finally:
+            child.kill()
+    _, mark, result = output.partition(MARK)
     if child.returncode or not mark:
-        cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2] or "it may have run out of memory"
+        cause = errors.decode(errors="replace").strip().rpartition("\n")[2] or "it may have run out of memory"
         raise ModelError(f"building the model {source.name} stopped with status {child.returncode}: {cause}")
     outcome: Built | ModelError = pickle.loads(result)
     if isinstance(outcome, ModelError):
@@ -57,5 +53,5 @@ def serve() -> None:
         outcome = build(*pickle.load(sys.stdin.buffer))
     except ModelError as error:
         outcome = error
-    sys.stdout.buffer.write(_MARK)
+    sys.stdout.buffer.write(MARK)
     pickle.dump(outcome, sys.stdout.buffer)
