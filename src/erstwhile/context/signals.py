@@ -101,7 +101,7 @@ def _about_another(wanted: Sequence[int], found: Sequence[tuple[Hit, Card]]) -> 
 
     "The lathe is insured for 400" must not pass for a newer version of "The kiln is insured for 300".
     """
-    held = [set(memoryview(card.terms).cast("I")) for _, card in found]
+    held = [cards.terms_of(card) for _, card in found]
     asked = [keys.intersection(wanted) for keys in held]
     changes = _traits([card for _, card in found])["change"]
     return [
@@ -130,7 +130,7 @@ def _replaced(engine: Engine, own: Sequence[Card], now: int | None) -> list[list
 
 
 def _likeness(subject: Subject, own: Sequence[Card]) -> Table:
-    held = [set(memoryview(card.terms).cast("I")) for card in own]
+    held = [cards.terms_of(card) for card in own]
     shared = np.array([[rarity * (term in keys) for term, rarity in subject.rarity.items()] for keys in held])
     share = shared.sum(axis=1) / (sum(subject.rarity.values()) + 1e-9)
     table = {

@@ -26,7 +26,7 @@ def catch_up(engine: Engine, *, most: int | None = None, progress: Progress | No
             rows = records.by_numbers(store, list({card.record for card in bare}))
         if len(rows) < len({card.record for card in bare}):
             raise StoreError(f"{store.location} has passages of no record; `erstwhile doctor --repair` removes them")
-        encoded = with_vectors(encoder, bare, [rows[card.record].text[slice(*cards.span(card))] for card in bare])
+        encoded = with_vectors(encoder, bare, [cards.passage(card, rows[card.record].text) for card in bare])
         with store.writing():
             if not engine.adopt(encoder):
                 break

@@ -89,6 +89,16 @@ def span(card: Card) -> tuple[int, int]:
     return start, stop
 
 
+def passage(card: Card, text: str) -> str:
+    """A card's part of its record's text."""
+    return text[slice(*span(card))]
+
+
+def terms_of(card: Card) -> set[int]:
+    """A passage's distinct terms."""
+    return set(memoryview(card.terms).cast("I"))
+
+
 def since(card: Card) -> int:
     """From when what a passage says holds in the world."""
     return int(_PROFILE_HEAD.unpack_from(card.profile)[3])

@@ -67,4 +67,4 @@ def _fits(old: Card, new: Card, row: Row, vector_size: int | None) -> bool:
     span = slice(cards.PROFILE["start"].itemsize + cards.PROFILE["stop"].itemsize)
     if not isinstance(old.profile, bytes) or (old.digest, old.profile[span]) != (new.digest, new.profile[span]):
         return False
-    return len(old.tokens) == WORD_BYTES * len(content_spans(row.text[slice(*cards.span(new))]))
+    return len(old.tokens) == WORD_BYTES * len(content_spans(cards.passage(new, row.text)))

@@ -19,7 +19,7 @@ class Standing:
 
     state: State = State.CURRENT
     replaced_by: list[int] = field(default_factory=list)
-    """Earliest first. Empty for a superseded record means that its lifetime ran out."""
+    """Earliest first."""
     replaces: list[int] = field(default_factory=list)
     disputes: list[int] = field(default_factory=list)
     """The other side of each conflict, weaker or stronger."""
@@ -28,6 +28,11 @@ class Standing:
     valid_to: int | None = None
     noticed: bool = False
     """Whether it is superseded by inference only, with nobody having said or confirmed so."""
+
+    @property
+    def lapsed(self) -> bool:
+        """Whether its lifetime ran out with nothing to replace it."""
+        return self.state == State.SUPERSEDED and not self.replaced_by
 
 
 def counted(engine: Engine, numbers: Sequence[int], now: int | None) -> list[links.Link]:

@@ -190,25 +190,24 @@ def _runs(entries: Sequence[Entry]) -> Iterator[Sequence[Entry]]:
 def _sort_out(engine: Engine, entries: Sequence[Entry], revive: bool) -> None:
     """Set the outcome of each entry that is not new, and clear that of the rest."""
     store = engine.store
-    keys = [entry.keys for entry in entries]
     by_id = records.numbers_of(store, [entry.draft.row.id for entry in entries])
     by_key = records.known_keys(store, [key for entry in entries for key in entry.draft.keys])
-    gone = set() if revive else records.forgotten_keys(store, [key for own in keys for key in own])
+    gone = set() if revive else records.forgotten_keys(store, [key for entry in entries for key in entry.keys])
     earlier: set[int] = set()
-    for entry, own in zip(entries, keys, strict=True):
+    for entry in entries:
         entry.number = by_id.get(entry.draft.row.id, 0)
         if by_key and not entry.number:
-            entry.number = next(filter(None, map(by_key.get, own)), 0)
-        if not entry.number and not gone.isdisjoint(own):
+            entry.number = next(filter(None, map(by_key.get, entry.keys)), 0)
+        if not entry.number and not gone.isdisjoint(entry.keys):
             entry.outcome = "forgotten"
         else:
-            entry.outcome = "unchanged" if entry.number or not earlier.isdisjoint(own) else ""
-            earlier.update(own)
+            entry.outcome = "unchanged" if entry.number or not earlier.isdisjoint(entry.keys) else ""
+            earlier.update(entry.keys)
 
 
 def _encode(encoder: Encoder, entries: Sequence[Entry]) -> None:
     flat = [card for entry in entries for card in entry.cards]
-    texts = [entry.draft.row.text[slice(*cards.span(card))] for entry in entries for card in entry.cards]
+    texts = [cards.passage(card, entry.draft.row.text) for entry in entries for card in entry.cards]
     encoded = iter(with_vectors(encoder, flat, texts))
     for entry in entries:
         entry.cards = list(islice(encoded, len(entry.cards)))

@@ -113,7 +113,7 @@ def _cases(engine: Engine, suspects: Sequence[Suspect]) -> list[_Case]:
             void.append(suspect)
             continue
         later, earlier, card = rows[suspect.later], rows[suspect.earlier], found[suspect.later_passage]
-        text = later.text[slice(*cards.span(card))]
+        text = cards.passage(card, later.text)
         link = stated.link_to(later, (links.SUPERSEDES, earlier), took_effect(card, text), links.NOTICED)
         cases.append(_Case(suspect, (earlier.text.strip(), text), link))
     if void:

@@ -73,7 +73,7 @@ class Finder:
         """The pairs that those of `rows` which make a claim form with records written before them."""
         for row in filter(is_conversation, rows):
             for card in passages.of_record(self._store, row.n):
-                text = row.text[slice(*cards.span(card))]
+                text = cards.passage(card, row.text)
                 statement = statements.read(text)
                 if card.vector and statement.terms and statement.is_claim:
                     yield from self._pairs_of(self._passage(card, row, text, statement))
@@ -126,7 +126,7 @@ class Finder:
             for card in missing:
                 self._passages[card.id] = None
                 if is_conversation(row := rows[card.record]) and row.n not in keyed:
-                    text = row.text[slice(*cards.span(card))]
+                    text = cards.passage(card, row.text)
                     if (statement := statements.read(text)).terms:
                         self._passage(card, row, text, statement)
         return [passage for card in wanted if (passage := self._passages[card.id])]

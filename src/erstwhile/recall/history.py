@@ -53,7 +53,7 @@ def wanted(scene: Scene, inquiry: Inquiry, best: Card) -> str | None:
         return None
     if version := version_wanted(asked.text):
         told = records.by_numbers(scene.engine.store, [best.record])[best.record].text
-        version = version_wanted(asked.text, told[slice(*cards.span(best))])
+        version = version_wanted(asked.text, cards.passage(best, told))
     in_present = "present" in asked.cues and not version and not {"past", "as_of"} & asked.cues
     if asked.target is None or asked.target == scene.moment or in_present or version == "sequence":
         return version or ("past" if asked.windows and "past" in asked.cues else None)

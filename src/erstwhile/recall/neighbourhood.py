@@ -95,7 +95,7 @@ def _tokenised(engine: Engine, ids: Sequence[int]) -> Iterator[tuple[Row, list[s
     found = passages.by_ids(engine.store, list(ids))
     rows = records.by_numbers(engine.store, list({card.record for card in found}))
     for card in found:
-        yield rows[card.record], TOKEN.findall(rows[card.record].text[slice(*cards.span(card))])
+        yield rows[card.record], TOKEN.findall(cards.passage(card, rows[card.record].text))
 
 
 def _names(search: Search, found: Iterable[tuple[Row, list[str]]], but: str = "") -> list[Neighbour]:

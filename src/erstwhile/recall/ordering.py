@@ -13,7 +13,7 @@ from erstwhile.recall.pool import Pool
 from erstwhile.recall.scene import Floats, Scene
 from erstwhile.recall.signals import timing
 from erstwhile.store import records
-from erstwhile.types import DAY, Kind, State
+from erstwhile.types import DAY, Kind
 
 _RERANKED, _RERANKED_CHARACTERS = 14, 420
 _RERANKER_WEIGHT = 0.25
@@ -40,7 +40,7 @@ def final_scores(scene: Scene, inquiry: Inquiry, findings: Findings, notices: li
         scores += np.isin(pool.voices, documents) * _FRESH_DOCUMENT * (np.exp(-age / _DOCUMENT_DAYS) - 0.5)
     if inquiry.unspaced:
         scores += _UNSPACED * found.match.coverage  # the weights know only English, where shared letters mean little
-    lapsed = (n for n, s in found.standings.items() if s.state == State.SUPERSEDED and not s.replaced_by)
+    lapsed = (number for number, standing in found.standings.items() if standing.lapsed)
     scores -= pool.spread(dict.fromkeys(lapsed, _LAPSED if inquiry.asked.target is None else 0.0))
     why = float(inquiry.intent[ranking.INTENTS.index("why")])
     if why > _ASKS_WHY and "causal" not in scene.off:
@@ -112,7 +112,7 @@ def _fuller_first(scene: Scene, inquiry: Inquiry, findings: Findings, rows: np.n
 def _texts(scene: Scene, pool: Pool, one: int, other: int) -> tuple[str, str]:
     pair = pool.cards[one], pool.cards[other]
     stored = records.by_numbers(scene.engine.store, [card.record for card in pair])
-    first, second = (stored[card.record].text[slice(*cards.span(card))] for card in pair)
+    first, second = (cards.passage(card, stored[card.record].text) for card in pair)
     return first, second
 
 
@@ -153,7 +153,7 @@ def _reranked(scene: Scene, inquiry: Inquiry, findings: Findings, scores: Floats
         speaker = (
             f"{stored[card.record].speaker}: " if inquiry.asked.conversants and stored[card.record].speaker else ""
         )
-        texts.append(speaker + stored[card.record].text[slice(*cards.span(card))][:_RERANKED_CHARACTERS])
+        texts.append(speaker + cards.passage(card, stored[card.record].text)[:_RERANKED_CHARACTERS])
     logits = scene.engine.models.reranker().score(inquiry.asked.text, texts)
     blended = scores.copy()
     blended[rows] += (

@@ -80,8 +80,7 @@ def _strength(weights: Weights, part: Ranked) -> float:
     if matched != part.order[0] and part.order[0] in history.successors(matched, history.Versions(part.standings, {})):
         chance = max(chance, verdict.strength(weights, inquiry, findings, [best, *(r for r in rows if r != best)]))
     leader = part.standings.get(part.order[0])
-    lapsed = leader and leader.state == State.SUPERSEDED and not leader.replaced_by
-    return min(chance, float(weights["thresholds"][1]) - 0.01) if lapsed else chance
+    return min(chance, float(weights["thresholds"][1]) - 0.01) if leader and leader.lapsed else chance
 
 
 def _merged(parts: list[Ranked]) -> list[tuple[int, Ranked]]:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import simsimd
 
-from erstwhile.index.cards import DATE, PROFILE
+from erstwhile.index.cards import DATE, PROFILE, terms_of
 from erstwhile.index.vectors import WORD_BYTES
 from erstwhile.language.traits import TRAITS
 from erstwhile.recall.probe import Probe
@@ -88,7 +88,7 @@ class Pool:
 
     def terms_of(self, row: int) -> set[int]:
         """One row's terms."""
-        return set(memoryview(self.cards[row].terms).cast("I"))
+        return terms_of(self.cards[row])
 
     def spread(self, values: dict[int, float]) -> Floats:
         """Values by record as an array by row."""
@@ -142,6 +142,11 @@ def scaled(values: Floats) -> Floats:
     return values / max(float(values.max()), 1e-6)
 
 
+def emphasis(weights: Floats) -> Floats:
+    """Weights that sum to one."""
+    return weights / max(float(weights.sum()), 1e-6)
+
+
 @dataclass(frozen=True)
 class Match:
     """How well each row matches a probe. `counts` is by row and term; `held` and `likeness` by row and word."""
@@ -168,8 +173,8 @@ def match(pool: Pool, probe: Probe, *, keywords: bool = True) -> Match:
     """Match by terms, by vector and word by word. Where vectors are lacking, the terms speak for them."""
     counts = pool.counts(probe.terms) * np.float32(keywords)
     held = np.minimum(counts, 1) @ probe.shares.T
-    emphasis = probe.word_weights / max(float(probe.word_weights.sum()), 1e-6)
-    coverage = held @ emphasis
+    weights = emphasis(probe.word_weights)
+    coverage = held @ weights
     cosine = _CHANCE_COSINE + _MATCH_COSINE * coverage
     if probe.vector is not None and pool.vectors is not None:
         cosine = np.where(pool.encoded, pool.vectors @ probe.vector, cosine)
@@ -177,5 +182,5 @@ def match(pool: Pool, probe: Probe, *, keywords: bool = True) -> Match:
     if probe.signs is not None:
         likeness = np.where(pool.encoded[:, None] & probe.legible, pool.word_matches(probe.signs), likeness)
     return Match(
-        counts, held, likeness, bm25(counts, pool.lengths, probe.weights), coverage, cosine, likeness @ emphasis
+        counts, held, likeness, bm25(counts, pool.lengths, probe.weights), coverage, cosine, likeness @ weights
     )

@@ -1,4 +1,4 @@
-"""Looks over a whole store, for the page: counts by scope and by time, and what is retired or waiting."""
+"""Looks over a whole store, for the page: counts by scope and by time, and what is retired."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -40,14 +40,6 @@ def retired(store: Store, scope: str) -> scopes.Condition:
     """The condition for the retired records that a read in `scope` sees."""
     rows = store.rows("SELECT n, scope FROM records WHERE n IN ?", list(records.retired(store, None)))
     return "n IN ?", [[number for number, written in rows if scopes.sees(scope, written)]]
-
-
-def unencoded(store: Store, scope: str) -> int:
-    """How many of the records that a read in `scope` sees wait for vectors."""
-    seen, parameters = scopes.visible_from(scope)
-    voices = f"SELECT n FROM voices WHERE {seen}"
-    sql = f"SELECT count(DISTINCT record) FROM passages WHERE vector IS NULL AND voice IN ({voices})"
-    return int(store.rows(sql, *parameters)[0][0])
 
 
 def openings(store: Store, scope: str, ids: Sequence[str]) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """Look for damage in either kind of store."""
 
 from erstwhile.store import state, tables
-from erstwhile.store.passages import Card, Voice
+from erstwhile.store.passages import Card
 from erstwhile.store.protocol import PASSAGE_BITS, Store
 from erstwhile.store.sqlite import inspection as sqlite
 from erstwhile.store.sqlite.database import Database
@@ -28,11 +28,6 @@ def cards_of(store: Store, first: int, last: int) -> dict[int, Card]:
     """The cards of the records numbered from `first` to `last`, by id."""
     query = f"SELECT {', '.join(Card._fields)} FROM passages WHERE id >= ? AND id < ?"
     return {row[0]: Card._make(row) for row in store.rows(query, first << PASSAGE_BITS, (last + 1) << PASSAGE_BITS)}
-
-
-def voices(store: Store) -> dict[int, Voice]:
-    """Every voice by its number."""
-    return {row[0]: Voice(*row[1:]) for row in store.rows("SELECT n, scope, speaker, source, kind FROM voices")}
 
 
 def numbers_behind(store: Store) -> int:

@@ -45,7 +45,7 @@ def examine(engine: Engine, progress: Progress | None = None) -> Faults:
 
 def _compare_records(engine: Engine, faults: Faults, progress: Progress | None) -> None:
     store = engine.store
-    total, voices, size = records.count(store), inspection.voices(store), derived.vector_size(store)
+    total, voices, size = records.count(store), passages.voices(store, "", None), derived.vector_size(store)
     altered: list[str] = []
     misindexed = last = 0
     strays = tables.count(store, "passages")

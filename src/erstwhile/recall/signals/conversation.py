@@ -3,11 +3,11 @@
 import numpy as np
 
 from erstwhile.recall.paths.gathering import Candidates
-from erstwhile.recall.pool import scaled
+from erstwhile.recall.pool import emphasis, scaled
 from erstwhile.recall.probe import Probe
 from erstwhile.recall.reading import Asked
 from erstwhile.recall.scene import Scene
-from erstwhile.recall.signals.likeness import Signals, emphasis
+from erstwhile.recall.signals.likeness import Signals
 from erstwhile.types import Kind, Source
 
 _REACH = np.array([0.4, 0.7, 1, 0.5, 0.3], np.float32)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from erstwhile.recall.paths.gathering import Candidates
-from erstwhile.recall.pool import FEW, scaled, unit
+from erstwhile.recall.pool import FEW, emphasis, scaled, unit
 from erstwhile.recall.probe import Probe
 from erstwhile.recall.reading import Asked
 from erstwhile.recall.scene import Floats
@@ -14,11 +14,6 @@ Signals = dict[str, np.ndarray]
 def standing_out(values: Floats) -> Floats:
     """The log of each value's place among them all, ties sharing the worst."""
     return np.asarray(np.log(len(values) - np.searchsorted(np.sort(values), values)), np.float32)
-
-
-def emphasis(weights: Floats) -> Floats:
-    """Weights that sum to one."""
-    return weights / max(float(weights.sum()), 1e-6)
 
 
 def keyword(probe: Probe, found: Candidates) -> Signals:

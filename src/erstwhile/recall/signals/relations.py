@@ -4,8 +4,9 @@ import numpy as np
 
 from erstwhile.recall.paths.connections import by_record
 from erstwhile.recall.paths.gathering import Candidates
+from erstwhile.recall.pool import emphasis
 from erstwhile.recall.probe import Probe
-from erstwhile.recall.signals.likeness import Signals, emphasis
+from erstwhile.recall.signals.likeness import Signals
 from erstwhile.types import DAY
 
 _VALUES = ("number", "money", "clock", "percent", "length", "role", "rule")

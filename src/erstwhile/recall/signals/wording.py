@@ -5,10 +5,11 @@ import numpy as np
 from erstwhile.language.questions import CUES, kind_wanted
 from erstwhile.language.traits import TRAITS
 from erstwhile.recall.paths.gathering import Candidates
+from erstwhile.recall.pool import emphasis
 from erstwhile.recall.probe import Probe
 from erstwhile.recall.reading import Asked
 from erstwhile.recall.scene import Scene
-from erstwhile.recall.signals.likeness import Signals, emphasis
+from erstwhile.recall.signals.likeness import Signals
 from erstwhile.store.protocol import PASSAGE_BITS
 from erstwhile.types import DAY
 

@@ -14,7 +14,7 @@ from erstwhile.server import activity
 from erstwhile.server.caller import Cursor, Limit, Reader, Writer
 from erstwhile.server.paging import Page, page_of
 from erstwhile.server.tokens import Grant
-from erstwhile.store import census, imports
+from erstwhile.store import census, imports, passages
 from erstwhile.types import from_micros
 
 router = APIRouter(tags=["overview"])
@@ -83,7 +83,8 @@ def status(caller: Reader) -> Status:
 def condition(caller: Reader) -> Condition:
     """Index lag, models and size. `erstwhile doctor` checks the store in depth."""
     engine = caller.memory.engine
-    lag = Lag(census.unencoded(engine.store, caller.scope), imports.seconds_behind(engine.store, caller.scope))
+    voices = list(passages.voices(engine.store, caller.scope, None))
+    lag = Lag(passages.count_unencoded(engine.store, voices), imports.seconds_behind(engine.store, caller.scope))
     models = [Model(model.role, Path(model.name).name, model.state) for model in engine.models.status()]
     location = None if caller.grant.scope else caller.memory.location
     return Condition(lag, location, _bytes(location) if location else None, models, sorted(engine.off))
