@@ -21,6 +21,10 @@ class NotFoundError(InputError):
     """An id names nothing in the store, or nothing in the caller's scope."""
 
 
+class ScopeError(InputError):
+    """A call reaches outside the scope that its `Memory` is bound to."""
+
+
 class StoreError(ErstwhileError):
     """The store cannot be opened, read or written."""
 

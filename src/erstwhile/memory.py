@@ -13,7 +13,7 @@ from erstwhile.errors import InputError
 from erstwhile.index import backlog, standing, writer
 from erstwhile.index.engine import Engine
 from erstwhile.knowledge import beliefs
-from erstwhile.language.fields import choice, label, scope_path, whole_number
+from erstwhile.language.fields import choice, label, whole_number
 from erstwhile.recall import pipeline
 from erstwhile.recall.query import make_query
 from erstwhile.recall.results import Recall
@@ -174,7 +174,7 @@ class Memory:
 
     def get(self, id: str, *, scope: str | None = None) -> Record | None:
         """The record with this id, or None if there is none that a read in `scope` sees."""
-        row = self.engine.find(id, scope_path(scope))
+        row = self.engine.find(id, self.engine.scope(scope))
         return standing.described(self.engine, [row])[0] if row else None
 
     def records(
@@ -182,7 +182,7 @@ class Memory:
     ) -> Iterator[Record]:
         """Every record that a read in `scope` sees, whatever its state, in the order said."""
         wanted = None if kind is None else choice("kind", kind, Kind).value
-        selected = records.selection(scope_path(scope), session=label("session", session), kind=wanted)
+        selected = records.selection(self.engine.scope(scope), session=label("session", session), kind=wanted)
         pages = records.pages(self.engine.store, selected)
         return (record for rows in pages for record in standing.described(self.engine, rows))
 
@@ -192,7 +192,7 @@ class Memory:
         """A record among the turns next to it in its session."""
         engine, until = self.engine, self.engine.optional_instant("now", now)
         reach = whole_number("before", before, 0, 1_000), whole_number("after", after, 0, 1_000)
-        rows = records.around(engine.store, engine.require(id, scope_path(scope)), *reach, until)
+        rows = records.around(engine.store, engine.require(id, self.engine.scope(scope)), *reach, until)
         return standing.described(engine, rows, until)
 
     def recall(

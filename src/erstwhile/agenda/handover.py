@@ -9,7 +9,7 @@ from erstwhile.agenda.sections import SECTIONS, Item, gather
 from erstwhile.errors import StoreError
 from erstwhile.index.engine import Engine
 from erstwhile.language.display import one_line, printable
-from erstwhile.language.fields import label, scope_path, whole_number
+from erstwhile.language.fields import label, whole_number
 from erstwhile.store import work
 from erstwhile.store.work import FOREVER, Inheritance
 from erstwhile.types import When, from_micros, present
@@ -37,7 +37,7 @@ def handover(
     engine: Engine, *, session: str | None = None, scope: str | None = None, now: When | None = None, budget: int = 4000
 ) -> Handover:
     """The open work in at most `budget` characters. `session` is noted as the heir of what it is shown."""
-    heir, path = label("session", session), scope_path(scope)
+    heir, path = label("session", session), engine.scope(scope)
     until, room = engine.optional_instant("now", now), whole_number("budget", budget, 0, 10**9)
     clock = present() if until is None else until
     with engine.store.reading():

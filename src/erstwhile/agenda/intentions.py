@@ -11,7 +11,7 @@ from erstwhile.agenda.schedule import Schedule, Status
 from erstwhile.agenda.views import Intention, described, urgency
 from erstwhile.errors import InputError, NotFoundError, StoreError
 from erstwhile.index.engine import Engine
-from erstwhile.language.fields import MAX_LABEL, checked_text, choice, label, masked_text, scope_path, whole_number
+from erstwhile.language.fields import MAX_LABEL, checked_text, choice, label, masked_text, whole_number
 from erstwhile.store import intentions as stored
 from erstwhile.store import scopes
 from erstwhile.store.intentions import ALWAYS, Change, Row
@@ -50,7 +50,7 @@ class Intentions:
         `due` is a time, or plain words such as "tomorrow at 9" or "every weekday at 8:30", counted from `at`.
         `when` is `{"key": ..., "op": ..., "value": ...}` over keyed facts. `after` lists intentions' ids.
         """
-        engine, path = self._engine, scope_path(scope)
+        engine, path = self._engine, self._engine.scope(scope)
         created = present() if at is None else engine.instant("at", at)
         timed = None if due is None else self._read_due("due", due, created)
         row = Row(
@@ -72,7 +72,7 @@ class Intentions:
 
     def signal(self, event: str, *, scope: str | None = None) -> list[Intention]:
         """Say that `event` happened, and return the intentions that were waiting for it. Case does not matter."""
-        name, path = _event("event", event), scope_path(scope)
+        name, path = _event("event", event), self._engine.scope(scope)
         if not stored.listening(self._store, path, name):  # as is usual for the events that hooks raise
             return []
         with self._store.writing():
@@ -83,14 +83,14 @@ class Intentions:
 
     def tick(self, now: When | None = None, *, scope: str | None = None) -> list[Intention]:
         """The fires that have come by `now`, in order. Each goes to one caller, once, whatever the process."""
-        path, until = scope_path(scope), self._engine.optional_instant("now", now)
+        path, until = self._engine.scope(scope), self._engine.optional_instant("now", now)
         if not firing.pending(self._engine, path, until):
             return []
         return [fire.intention for fire in firing.fire(self._engine, path, until)]
 
     def due(self, now: When | None = None, *, scope: str | None = None, limit: int | None = None) -> list[Intention]:
         """What has come due and was not completed, cancelled or snoozed, longest due first. It needs no `tick`."""
-        path, until = scope_path(scope), self._engine.optional_instant("now", now)
+        path, until = self._engine.scope(scope), self._engine.optional_instant("now", now)
         with self._store.reading():
             ids = stored.awake(self._store, path, present() if until is None else until)
             unsettled = queue.unsettled(self._engine)
@@ -103,7 +103,7 @@ class Intentions:
 
     def open(self, now: When | None = None, *, scope: str | None = None, limit: int | None = None) -> list[Intention]:
         """Everything that is not completed or cancelled, most urgent first."""
-        path, until = scope_path(scope), self._engine.optional_instant("now", now)
+        path, until = self._engine.scope(scope), self._engine.optional_instant("now", now)
         with self._store.reading():
             found = self._views([*stored.open_ids(self._store, path), *self._changed_after(path, until)], until)
         return [one for one in found if one.closed_at is None][: _limit(limit)]
@@ -115,12 +115,12 @@ class Intentions:
     def all(self, *, scope: str | None = None) -> list[Intention]:
         """Every intention, closed ones included."""
         with self._store.reading():
-            return self._views(stored.all_ids(self._store, scope_path(scope)), None)
+            return self._views(stored.all_ids(self._store, self._engine.scope(scope)), None)
 
     def get(self, id: str, *, scope: str | None = None) -> Intention:
         """The intention with this id."""
         with self._store.reading():
-            return described(self._engine, [self._require(id, scope_path(scope))], None)[0]
+            return described(self._engine, [self._require(id, self._engine.scope(scope))], None)[0]
 
     def fires(self, id: str, *, scope: str | None = None) -> list[datetime]:
         """The time of every fire that a tick or a watcher has taken for this intention."""
@@ -169,7 +169,7 @@ class Intentions:
         with self._changing(id, scope) as schedule:
             if schedule.status(schedule.slot(), trust_fires=True) == Status.DUE or schedule.of(stored.TRIGGERED):
                 raise InputError("id", f"{id} has already come due; cancel it and add another")
-            needs = self._prerequisites(after, schedule.row.scope or scope_path(scope))
+            needs = self._prerequisites(after, schedule.row.scope or self._engine.scope(scope))
             reached, layer = set(needs), needs
             while layer and id not in reached:
                 layer = [one for one in stored.prerequisites(self._store, layer) if one not in reached]
@@ -183,7 +183,7 @@ class Intentions:
     def _changing(self, id: str, scope: str | None, unless: str | None = None) -> Iterator[Schedule]:
         """A write to one intention, which must be open unless it was closed in the way that `unless` names."""
         with self._store.writing():
-            schedule = self._require(id, scope_path(scope))
+            schedule = self._require(id, self._engine.scope(scope))
             if schedule.ending and schedule.ending.kind != unless:
                 raise InputError("id", f"{id} was already {schedule.ending.kind}")
             queue.settle(self._engine)

@@ -6,7 +6,7 @@ from datetime import datetime
 from erstwhile.agenda.ids import new_id
 from erstwhile.errors import InputError, NotFoundError
 from erstwhile.index.engine import Engine
-from erstwhile.language.fields import MAX_LABEL, checked_text, choice, label, masked_text, scope_path
+from erstwhile.language.fields import MAX_LABEL, checked_text, choice, label, masked_text
 from erstwhile.store import priorities as stored
 from erstwhile.store import scopes
 from erstwhile.store.priorities import Row
@@ -44,7 +44,9 @@ class Priorities:
     ) -> Priority:
         """Keep `text` in view. Pinning the words of an open priority again returns that one."""
         words = masked_text("text", text, MAX_TEXT)
-        row = Row(new_id(), scope_path(scope), words, _actor(source), label("session", session), None, present())
+        row = Row(
+            new_id(), self._engine.scope(scope), words, _actor(source), label("session", session), None, present()
+        )
         with self._store.writing():
             if twin := stored.open_twin(self._store, row.scope, row.text, row.source):
                 return _priority(twin)
@@ -66,18 +68,20 @@ class Priorities:
     def get(self, id: str, *, scope: str | None = None) -> Priority:
         """The priority with this id, open or closed."""
         row = stored.by_id(self._store, checked_text("id", id, MAX_LABEL))
-        if row is None or not scopes.sees(scope_path(scope), row.scope):
+        if row is None or not scopes.sees(self._engine.scope(scope), row.scope):
             raise NotFoundError("id", f"there is no priority {id!r:.80}")
         return _priority(row)
 
     def open(self, *, scope: str | None = None, now: When | None = None) -> list[Priority]:
         """The open priorities: the operator's first, and the newest first among equals."""
-        rows = stored.open_at(self._store, scope_path(scope), self._engine.optional_instant("now", now))
+        rows = stored.open_at(self._store, self._engine.scope(scope), self._engine.optional_instant("now", now))
         return sorted(map(_priority, rows), key=lambda priority: -priority.source.authority)
 
     def closed(self, *, scope: str | None = None) -> list[Priority]:
         """The closed priorities with their evidence, newest first."""
-        return [_priority(row) for row in stored.closed_between(self._store, scope_path(scope), -(2**62), 2**62)]
+        return [
+            _priority(row) for row in stored.closed_between(self._store, self._engine.scope(scope), -(2**62), 2**62)
+        ]
 
 
 def _actor(source: object) -> str:

@@ -9,7 +9,6 @@ from erstwhile.agenda.firing import Fire
 from erstwhile.agenda.schedule import Status
 from erstwhile.agenda.views import Intention, described
 from erstwhile.index.engine import Engine
-from erstwhile.language.fields import scope_path
 from erstwhile.store import intentions as stored
 from erstwhile.types import present
 
@@ -38,7 +37,7 @@ class Watcher:
         self, engine: Engine, handler: Callable[[Delivery], bool], *, scope: str | None = None, lease: float = 10.0
     ) -> None:
         self._engine, self._handler = engine, handler
-        self._scope, self._lease = scope_path(scope), int(lease * 1_000_000)
+        self._scope, self._lease = engine.scope(scope), int(lease * 1_000_000)
 
     def run(self, stop: threading.Event | None = None) -> None:
         """Watch until `stop` is set."""

@@ -12,7 +12,7 @@ from erstwhile.agenda.ids import new_id
 from erstwhile.agenda.items import Progress, WorkItem
 from erstwhile.errors import InputError
 from erstwhile.index.engine import Engine
-from erstwhile.language.fields import choice, label, masked_text, scope_path, storable
+from erstwhile.language.fields import choice, label, masked_text, storable
 from erstwhile.language.secrets import mask_value
 from erstwhile.store import work as stored
 from erstwhile.store.work import FOREVER, StateRow
@@ -70,7 +70,7 @@ class Work:
         may be `{"text": ..., "status": ...}`. `done` names items that are finished. A save that changes nothing
         writes nothing.
         """
-        name, path, voice = _session(session), scope_path(scope), choice("source", source, Source).value
+        name, path, voice = _session(session), self._engine.scope(scope), choice("source", source, Source).value
         given = zip(FIELDS, (goal, plan, in_progress, delegates, artifacts), strict=True)
         named = {field: _checked(field, value) for field, value in given if value is not None}
         finished = [text for text, _ in items.entries(_checked("done", done))]
@@ -113,13 +113,13 @@ class Work:
         """The latest state of each of the last sessions to have saved, newest first."""
         store, until = self._store, self._until(now)
         with store.reading():
-            savers = stored.savers(store, scope_path(scope), until, limit, label("session", session))
+            savers = stored.savers(store, self._engine.scope(scope), until, limit, label("session", session))
             return [self._state(stored.versions(store, *saver, until, 1)[0]) for saver in savers]
 
     def history(self, session: str, *, scope: str | None = None) -> list[WorkState]:
         """Every version of a session's state, oldest first."""
         with self._store.reading():
-            savers = stored.savers(self._store, scope_path(scope), FOREVER, MAX_ENTRIES, _session(session))
+            savers = stored.savers(self._store, self._engine.scope(scope), FOREVER, MAX_ENTRIES, _session(session))
             runs = [stored.versions(self._store, *saver)[::-1] for saver in savers]
         found = [_state(row, version) for run in runs for version, row in enumerate(run, 1)]
         return sorted(found, key=lambda state: state.saved_at)
@@ -127,12 +127,12 @@ class Work:
     def items(self, *, scope: str | None = None, now: When | None = None, status: str | None = None) -> list[WorkItem]:
         """Work items, oldest first."""
         statuses = None if status is None else [items.read_status(status).value]
-        rows = stored.items(self._store, scope_path(scope), self._until(now), statuses=statuses)
+        rows = stored.items(self._store, self._engine.scope(scope), self._until(now), statuses=statuses)
         return [items.work_item(row) for row in rows]
 
     def mark(self, item: str, status: str, *, session: str | None = None, scope: str | None = None) -> WorkItem:
         """Give an item, named by its id or its words, a status. Words that name none make a new item."""
-        text, path, wanted = masked_text("item", item, MAX_FIELD), scope_path(scope), items.read_status(status)
+        text, path, wanted = masked_text("item", item, MAX_FIELD), self._engine.scope(scope), items.read_status(status)
         with self._store.writing():
             row = next(iter(stored.items(self._store, path, ids=[text, items.item_id(path, text)])), None)
             return items.work_item(items.move(self._store, row, path, text, wanted, label("session", session)))
@@ -140,7 +140,7 @@ class Work:
     def _listed(self, field: str, session: str, scope: str | None) -> list[Any]:
         if field not in FIELDS[1:]:
             raise InputError("field", f"{field!r:.80} is not one of {', '.join(FIELDS[1:])}")
-        last = stored.versions(self._store, scope_path(scope), _session(session), limit=1)
+        last = stored.versions(self._store, self._engine.scope(scope), _session(session), limit=1)
         value = json.loads(last[0].fields).get(field, []) if last else []
         return value if isinstance(value, list) else [value]
 

@@ -10,7 +10,7 @@ from erstwhile.context.layout import Line, share_out
 from erstwhile.context.trace import Trace, Window
 from erstwhile.index.engine import Engine
 from erstwhile.language import prompts
-from erstwhile.language.fields import checked_text, label, scope_path, whole_number
+from erstwhile.language.fields import checked_text, label, whole_number
 from erstwhile.language.secrets import mask
 from erstwhile.recall.query import Query
 from erstwhile.recall.results import Hit
@@ -75,7 +75,7 @@ def session_start(
 
 
 def _turn(engine: Engine, trace: Trace, session: object, scope: object, now: object) -> tuple[Turn, Window]:
-    name, path = label("session", session), scope_path(scope)
+    name, path = label("session", session), engine.scope(scope)
     window = trace.window(name, path) if name else Window(True, frozenset(), None)
     return Turn(engine, name, path, engine.optional_instant("now", now), window.since), window
 

@@ -10,7 +10,7 @@ from erstwhile.context.outbox import Outbox
 from erstwhile.context.usage import MOST_READ, Observed
 from erstwhile.errors import InputError
 from erstwhile.index.engine import Engine
-from erstwhile.language.fields import label, scope_path, storable, whole_number
+from erstwhile.language.fields import label, storable, whole_number
 from erstwhile.recall.query import Query
 from erstwhile.recall.results import Recall
 from erstwhile.store import activity, scopes
@@ -57,7 +57,7 @@ class Trace:
     def compacted(self, session: str, *, scope: str | None = None) -> None:
         """Note that a session has lost its earlier turns, and with them everything that it was shown."""
         if name := label("session", session):
-            self._outbox.put(Marked(present(), name, scope_path(scope), [COMPACTED]))
+            self._outbox.put(Marked(present(), name, self._engine.scope(scope), [COMPACTED]))
 
     def observed(
         self, session: str, *, scope: str | None = None, reply: str = "", tools: Iterable[str] = (), ended: bool = False
@@ -66,7 +66,9 @@ class Trace:
         if self._logging and (name := label("session", session)):
             inputs = [tools] if isinstance(tools, str) else list(tools)
             cut = [storable(tool[: MOST_READ // len(inputs)]) for tool in inputs]
-            self._outbox.put(Observed(present(), name, scope_path(scope), storable(reply[:MOST_READ]), cut, ended))
+            self._outbox.put(
+                Observed(present(), name, self._engine.scope(scope), storable(reply[:MOST_READ]), cut, ended)
+            )
 
     def window(self, session: str, scope: str) -> Window:
         """What a session has been shown, by any process."""
@@ -81,7 +83,7 @@ class Trace:
 
     def searched_since(self, instant: int, *, scope: str | None = None, session: str | None = None) -> bool:
         """Whether anything that `scope` sees was searched since `instant`, or memories were shown to `session`."""
-        path = scope_path(scope)
+        path = self._engine.scope(scope)
         for entry in self._outbox.waiting():
             if isinstance(entry, Asked) and entry.at >= instant and scopes.sees(path, entry.query.view.scope):
                 shown = entry.session == session and any(item.block == MEMORIES for item in entry.items)
@@ -104,7 +106,7 @@ class Trace:
         if kind not in (None, RECALL, CONTEXT):
             raise InputError("kind", f"{kind!r:.80} is not one of {RECALL}, {CONTEXT}")
         most = MOST_QUERIES if limit is None else whole_number("limit", limit, 0, 10**9)
-        page = scope_path(scope), most, whole_number("offset", offset, 0, 10**9)
+        page = self._engine.scope(scope), most, whole_number("offset", offset, 0, 10**9)
         self.flush()
         with self._store.reading():
             rows = activity.latest(self._store, *page, kind=kind, session=label("session", session))
@@ -115,7 +117,7 @@ class Trace:
         from erstwhile.context.reports import shares
 
         self.flush()
-        return shares(self._store, scope_path(scope), self._engine.optional_instant("since", since) or 0)
+        return shares(self._store, self._engine.scope(scope), self._engine.optional_instant("since", since) or 0)
 
     def scrub(self, rows: Iterable[Row], scope: str | None = None, session: str | None = None) -> int:
         """Drop and count the queries that give away `rows`, which are about to be deleted in this same write.
@@ -128,7 +130,7 @@ class Trace:
             self._outbox.discard(lambda entry: isinstance(entry, Asked))
             activity.note_scrub(self._store, present())
             whole = scope is not None or session is not None
-            dropped = activity.drop_within(self._store, scope_path(scope), session) if whole else 0
+            dropped = activity.drop_within(self._store, self._engine.scope(scope), session) if whole else 0
             return dropped + scrub(self._store, rows)
 
     def flush(self, wait: float = 0.1) -> bool:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from erstwhile.errors import InputError
 from erstwhile.index.engine import Engine
-from erstwhile.language.fields import checked_text, choice, label, masked_text, scope_path, storable
+from erstwhile.language.fields import checked_text, choice, label, masked_text, storable
 from erstwhile.language.instants import parse_duration
 from erstwhile.language.secrets import mask_value
 from erstwhile.store.records import Row, key_of
@@ -50,7 +50,7 @@ def make_draft(engine: Engine, given: object, origin: str) -> Draft:
     text = masked_text("text", get("text"))
     recorded_at = present()
     at = recorded_at if get("at") is None else engine.instant("at", get("at"))
-    session, scope, ref = label("session", get("session")), scope_path(get("scope")), label("ref", get("ref"))
+    session, scope, ref = label("session", get("session")), engine.scope(get("scope")), label("ref", get("ref"))
     row = Row(
         n=0,
         id=record_id(scope, session, text, ref, at),

@@ -1,18 +1,19 @@
 """One open store with the settings and models that go with it: what every feature works on."""
 
+import copy
 import logging
 from collections.abc import Callable
 from typing import Any
 
-from erstwhile.errors import InputError, ModelError, NotFoundError
-from erstwhile.language.fields import checked_text
+from erstwhile.errors import InputError, ModelError, NotFoundError, ScopeError
+from erstwhile.language.fields import checked_text, scope_path
 from erstwhile.language.instants import parse_time
 from erstwhile.models import Encoder, Models
 from erstwhile.settings import Settings
 from erstwhile.store import records, scopes, state
 from erstwhile.store.protocol import Store
 from erstwhile.store.records import Row
-from erstwhile.types import to_micros
+from erstwhile.types import present, to_micros
 
 log = logging.getLogger("erstwhile")
 
@@ -33,7 +34,33 @@ class Engine:
         """Each is told of a new live record inside the transaction that writes it."""
         self.caches: dict[str, Any] = {}
         """Room for a feature to keep something between calls, under its own name."""
+        self.bound = ""
+        """The scope that no call may reach out of. Every scope that a caller gives goes through `scope`."""
         self._warned: set[str] = set()
+
+    def within(self, scope: object) -> "Engine":
+        """The same store and models, bound to a scope."""
+        if not scope_path(scope):
+            raise InputError("scope", f"{scope!r} names no scope; give a path such as users/ada")
+        bound = copy.copy(self)
+        bound.bound = self.scope(scope)
+        return bound
+
+    def scope(self, given: object, field: str = "scope") -> str:
+        """A caller's scope as a path. None stands for the bound scope, and one outside that is refused."""
+        path = scope_path(given, field) or self.bound
+        if not scopes.contains(self.bound, path):
+            raise ScopeError(field, f"{path!r:.80} is outside {self.bound}")
+        return path
+
+    def require_own(self, scope: str, id: str, field: str = "id") -> None:
+        """Refuse to change something that was written above the bound scope, since its siblings see that too."""
+        if not scopes.contains(self.bound, scope):
+            raise ScopeError(field, f"{id} is shared with other scopes: {self.bound} can read it but not change it")
+
+    def now(self) -> int:
+        """The present by the store's clock, which is later than every earlier write even if the system's went back."""
+        return present()
 
     def instant(self, field: str, value: object) -> int:
         """A caller's time in microseconds."""
@@ -47,7 +74,7 @@ class Engine:
         """The record with this id, if a read in `scope` sees it."""
         wanted = checked_text(field, id, 1_000)
         row = records.by_ids(self.store, [wanted]).get(wanted)
-        return row if row and scopes.sees(scope, row.scope) else None
+        return row if row and scopes.sees(scope or self.bound, row.scope) else None
 
     def require(self, id: object, scope: str = "", field: str = "id") -> Row:
         """`find`, where a missing record is an error."""

@@ -24,7 +24,6 @@ from erstwhile.ingest.readers import documents
 from erstwhile.ingest.replies import rejoined
 from erstwhile.ingest.rows import finished
 from erstwhile.ingest.versions import Version
-from erstwhile.language.fields import scope_path
 from erstwhile.language.secrets import mask
 from erstwhile.store import imports, records
 from erstwhile.types import Progress, Written, to_micros
@@ -60,7 +59,7 @@ def ingest(
     progress: Progress | None = None,
 ) -> Imported:
     """Import what is at `path`. `progress` is told of bytes. Only a path that cannot be opened raises."""
-    run = Import(engine, scope_path(scope), wait=wait, dry_run=dry_run, progress=progress)
+    run = Import(engine, engine.scope(scope), wait=wait, dry_run=dry_run, progress=progress)
     root = resolved(path)
     try:
         entries = list(files_under(root)) if root.is_dir() else [file_at(root)]

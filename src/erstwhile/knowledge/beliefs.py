@@ -9,7 +9,7 @@ from erstwhile.errors import InputError
 from erstwhile.index import standing, writer
 from erstwhile.index.drafts import MAX_LINKS, make_draft
 from erstwhile.index.engine import Engine
-from erstwhile.language.fields import label, scope_path
+from erstwhile.language.fields import label
 from erstwhile.store import beliefs, records, scopes
 from erstwhile.store.records import Row
 from erstwhile.types import Kind, Record, State, When
@@ -90,7 +90,7 @@ class Beliefs:
     ) -> list[Belief]:
         """The beliefs that stand at `now`, in said order; with `history`, superseded and retired ones too."""
         until, about = self._engine.optional_instant("now", now), label("subject", subject)
-        selected = records.selection(scope_path(scope), until=until, kind=Kind.BELIEF.value)
+        selected = records.selection(self._engine.scope(scope), until=until, kind=Kind.BELIEF.value)
         return [
             belief
             for rows in records.pages(self._engine.store, selected)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from erstwhile.errors import NotFoundError
 from erstwhile.index import standing
 from erstwhile.index.engine import Engine
-from erstwhile.language.fields import scope_path
 from erstwhile.store import links, records
 from erstwhile.store.links import Link
 from erstwhile.store.records import Row
@@ -63,7 +62,7 @@ def causes_of(engine: Engine, id: str, *, scope: str | None = None, now: When | 
 
 
 def _event(engine: Engine, id: str, scope: str | None, now: int | None) -> Row:
-    row = engine.require(id, scope_path(scope))
+    row = engine.require(id, engine.scope(scope))
     if now is not None and row.at > now:
         raise NotFoundError("id", f"{id} had not been said by then")
     return row

@@ -12,7 +12,7 @@ from erstwhile.index import writer
 from erstwhile.index.drafts import make_draft
 from erstwhile.index.engine import Engine
 from erstwhile.index.facts import Span, fact_key, in_force, known, timeline
-from erstwhile.language.fields import choice, scope_path, storable
+from erstwhile.language.fields import choice, storable
 from erstwhile.language.secrets import mask_value
 from erstwhile.recall.query import last_instant
 from erstwhile.store import facts
@@ -71,7 +71,7 @@ class Facts:
         if end is not None and end <= start:
             raise InputError("valid_to", f"ends ({valid_to}) no later than it starts ({from_micros(start)})")
         claim = Claim(
-            0, scope_path(scope), name, written, start, end, "", said, choice("source", source, Source).value, 0
+            0, self._engine.scope(scope), name, written, start, end, "", said, choice("source", source, Source).value, 0
         )
         number = self._write(claim)
         with engine.store.reading():
@@ -92,7 +92,7 @@ class Facts:
     def history(self, key: str, *, now: When | None = None, scope: str | None = None) -> list[Fact]:
         """Every value claimed for `key`, in world-time order. One that lost to a stronger claim is `disputed`."""
         until = self._engine.optional_instant("now", now)
-        spans = timeline(self._known([fact_key(key)], until, scope_path(scope)))
+        spans = timeline(self._known([fact_key(key)], until, self._engine.scope(scope)))
         return [_in_history(span, present() if until is None else until) for span in spans]
 
     def _known(self, keys: list[str] | None, now: int | None, scope: str) -> list[Claim]:
@@ -101,7 +101,7 @@ class Facts:
             return known(store, facts.claims(store, keys, scope), now)
 
     def _holding(self, keys: list[str] | None, as_of: When | None, now: When | None, scope: str | None) -> list[Fact]:
-        until, reader = self._engine.optional_instant("now", now), scope_path(scope)
+        until, reader = self._engine.optional_instant("now", now), self._engine.scope(scope)
         moment = present() if until is None else until
         instant = moment if as_of is None else last_instant(self._engine, "as_of", as_of)
         by_key = defaultdict(list)

@@ -10,7 +10,7 @@ from erstwhile.errors import InputError, NotFoundError
 from erstwhile.index import cards, standing, stated
 from erstwhile.index.engine import Engine
 from erstwhile.index.facts import timeline
-from erstwhile.language.fields import checked_text, scope_path, whole_number
+from erstwhile.language.fields import checked_text, whole_number
 from erstwhile.store import facts, links, passages, records
 from erstwhile.store.protocol import PASSAGE_BITS
 from erstwhile.types import Record, When, from_micros, present
@@ -62,7 +62,8 @@ class Links:
         store = self._engine.store
         with store.reading():
             return _shown(
-                self._engine, links.page(store, scope_path(scope), *window, kind=kind, basis=basis, review=review)
+                self._engine,
+                links.page(store, self._engine.scope(scope), *window, kind=kind, basis=basis, review=review),
             )
 
     def confirm(self, id: str, *, scope: str | None = None) -> Link:
@@ -75,7 +76,7 @@ class Links:
 
     def supersede(self, old: str, new: str, *, scope: str | None = None) -> Link:
         """State that one existing record replaces another. If `new` is from a weaker source it only disputes it."""
-        engine, store, reader = self._engine, self._engine.store, scope_path(scope)
+        engine, store, reader = self._engine, self._engine.store, self._engine.scope(scope)
         with store.writing():
             earlier, later = engine.require(old, reader, "old"), engine.require(new, reader, "new")
             if earlier.scope != later.scope:
@@ -90,7 +91,7 @@ class Links:
         """A record with all that it replaced and that replaced it, in world-time order."""
         engine, store, until = self._engine, self._engine.store, self._engine.optional_instant("now", now)
         with store.reading():
-            row = engine.require(id, scope_path(scope))
+            row = engine.require(id, self._engine.scope(scope))
             if keyed := facts.keys_of(store, [row.n]).get(row.n):
                 claims = [claim for claim in facts.in_scope(store, *keyed) if until is None or claim.at <= until]
                 numbers = [span.claim.n for span in timeline(claims)]
@@ -102,7 +103,7 @@ class Links:
     def _review(self, id: str, scope: str | None, review: str) -> Link:
         engine = self._engine
         with engine.store.writing():
-            link = self._find(checked_text("id", id, 1_000), scope_path(scope))
+            link = self._find(checked_text("id", id, 1_000), self._engine.scope(scope))
             revived = review == links.CONFIRMED and link.kind != links.DISPUTES
             if revived and stated.makes_cycle(engine, link.later, link.earlier, link.kind):
                 raise InputError("id", f"confirming {id} would make a cycle")

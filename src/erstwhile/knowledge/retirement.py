@@ -3,7 +3,7 @@
 from erstwhile.errors import InputError
 from erstwhile.index import standing
 from erstwhile.index.engine import Engine
-from erstwhile.language.fields import choice, scope_path
+from erstwhile.language.fields import choice
 from erstwhile.store import beliefs, records
 from erstwhile.types import DAY, Record, Source, present
 
@@ -31,7 +31,7 @@ def retire_lapsed(engine: Engine, now: int) -> int:
 def _set(engine: Engine, id: str, scope: str | None, source: str, *, retired: bool) -> Record:
     store, actor = engine.store, choice("source", source, Source)
     with store.writing():
-        row = engine.require(id, scope_path(scope))
+        row = engine.require(id, engine.scope(scope))
         if actor.authority < Source(row.source).authority:
             verb = "retire" if retired else "restore"
             raise InputError("source", f"{actor} cannot {verb} a record from {row.source}, which outranks it")

@@ -8,7 +8,7 @@ from erstwhile.errors import InputError
 from erstwhile.index import cards, standing
 from erstwhile.index.engine import Engine
 from erstwhile.language.entities import Entity, any_form, entities_among
-from erstwhile.language.fields import checked_text, scope_path
+from erstwhile.language.fields import checked_text
 from erstwhile.language.terms import TOKEN, fold, terms, word
 from erstwhile.store import passages, records
 from erstwhile.store.protocol import Search, View
@@ -48,7 +48,7 @@ def neighbourhood(engine: Engine, name: str, *, scope: str | None = None, now: W
     wanted = _spelling(TOKEN.findall(shown))
     if not any(map(str.isalnum, wanted)):
         raise InputError("name", f"{shown!r:.80} has no word in it")
-    view = View(scope=scope_path(scope), now=engine.optional_instant("now", now))
+    view = View(scope=engine.scope(scope), now=engine.optional_instant("now", now))
     with engine.store.reading():
         search = engine.store.search(view)
         ids, complete = _candidates(search, shown, wanted)
@@ -66,7 +66,7 @@ def neighbourhood(engine: Engine, name: str, *, scope: str | None = None, now: W
 def recent_names(engine: Engine, *, scope: str | None = None, now: When | None = None) -> list[Neighbour]:
     """The commonest names in what was said last."""
     with engine.store.reading():
-        search = engine.store.search(View(scope=scope_path(scope), now=engine.optional_instant("now", now)))
+        search = engine.store.search(View(scope=engine.scope(scope), now=engine.optional_instant("now", now)))
         return _names(search, _tokenised(engine, search.latest(MOST_READ).tolist()))
 
 

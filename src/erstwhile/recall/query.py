@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from erstwhile import features
 from erstwhile.errors import InputError
 from erstwhile.index.engine import Engine
-from erstwhile.language.fields import checked_text, choice, label, scope_path, whole_number
+from erstwhile.language.fields import checked_text, choice, label, whole_number
 from erstwhile.language.instants import is_whole_day
 from erstwhile.store.protocol import View
 from erstwhile.types import Kind, Source, from_micros, to_micros
@@ -49,7 +49,7 @@ def make_query(
 ) -> Query:
     """Read the arguments of `Memory.recall`. Each filter takes one value or several."""
     view = View(
-        scope=scope_path(scope),
+        scope=engine.scope(scope),
         now=engine.optional_instant("now", now),
         speakers=tuple(name.casefold() for name in _labels("speaker", speaker)),
         sources=tuple(choice("source", one, Source).value for one in _several(source)),

@@ -12,7 +12,6 @@ from erstwhile.errors import InputError, StoreError
 from erstwhile.index.engine import Engine
 from erstwhile.ingest import export_format
 from erstwhile.ingest.export_format import Line
-from erstwhile.language.fields import scope_path
 from erstwhile.store import merging, records, tables
 from erstwhile.store.protocol import Store
 from erstwhile.store.tables import Table, Value
@@ -54,7 +53,7 @@ def export_to(
     engine: Engine, stream: TextIO, *, format: str = "jsonl", scope: str | None = None, progress: Progress | None = None
 ) -> Exported:
     """`export`, to a stream that is already open."""
-    store, path = engine.store, scope_path(scope)
+    store, path = engine.store, engine.scope(scope)
     if format not in FORMATS:
         raise InputError("format", f"{format!r:.80} is not one of {', '.join(FORMATS)}")
     with suppress(StoreError):  # a busy or read-only store is still worth exporting
