@@ -11,6 +11,7 @@ from erstwhile.agenda import bridge
 from erstwhile.context.trace import Trace
 from erstwhile.errors import InputError
 from erstwhile.index import backlog, standing, writer
+from erstwhile.index.background import Rebuilder
 from erstwhile.index.engine import Engine
 from erstwhile.knowledge import beliefs
 from erstwhile.language.fields import choice, label, whole_number
@@ -53,6 +54,7 @@ class Memory:
         """The internals, for erstwhile's own ways in. Not covered by the promise that programs keep working."""
         self.engine.guards.append(beliefs.admit)
         self.engine.listeners.append(partial(bridge.notice, self.engine))
+        self._rebuilder = Rebuilder(self.engine)
         self.trace = Trace(self.engine)
         """The query log, and what became of what was recalled."""
 
@@ -72,6 +74,7 @@ class Memory:
 
     def close(self) -> None:
         """Release the store. Everything that was written is already durable."""
+        self._rebuilder.close()
         self.trace.close()
         self.engine.store.close()
 
@@ -300,8 +303,10 @@ class Memory:
         selected = {"scope": scope, "session": session, "origin": origin, "search": search}
         return forget(self.engine, self.trace, ids, **selected, dry_run=dry_run)
 
-    def export(self, path: PathLike, *, format: str | None = None, scope: str | None = None) -> "Exported":
+    def export(
+        self, path: PathLike, *, format: str | None = None, scope: str | None = None, overwrite: bool = False
+    ) -> "Exported":
         """Write the store as `jsonl`, which `ingest` rebuilds it from, or as `markdown`; by default as `path` ends."""
         from erstwhile.upkeep.export import export
 
-        return export(self.engine, path, format=format, scope=scope)
+        return export(self.engine, path, format=format, scope=scope, overwrite=overwrite)

@@ -103,13 +103,3 @@ def test_without_a_model_keywords_work_at_once_and_vectors_follow(location, no_m
         memory.remember("Any write catches up.")
         result = memory.recall("vehicle maintenance")
     assert (result.hits[0].text, bool(result.lag), result.notices) == ("The van needs new tyres.", False, ())
-
-
-def test_vectors_of_another_encoder_are_never_compared(memory):
-    memory.remember("The van needs new tyres.")
-    memory.engine.store.run("UPDATE settings SET value = 'another' WHERE name = 'encoder_fingerprint'")
-    memory.remember("The van is blue.")
-    result = memory.recall("van tyres")
-    assert "--reembed" in result.notices[0]
-    assert result.lag.records == 1
-    assert not any("semantic" in hit.paths for hit in result.hits)

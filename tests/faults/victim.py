@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 from erstwhile import ErstwhileError, Memory, Settings
+from erstwhile.index import rebuild
 from erstwhile.store import migrations, open_store, state
 
 
@@ -69,6 +70,18 @@ def migrate(location, schema, words, count):
     migrations.SCHEMA = Path(schema)
     die_after(location, words, count)
     open_store(location)
+
+
+def export(location, path):
+    from erstwhile.upkeep.export import export
+
+    export(without_models(location).engine, path, progress=lambda *_: os._exit(9))
+
+
+def reindex(location, words, count):
+    with without_models(location) as memory:
+        die_after(location, words, count)
+        rebuild.reindex(memory.engine)
 
 
 def hold_lock(location):

@@ -45,7 +45,7 @@ def test_text_stays_text_and_compares_by_code_point(store):
 
 
 def test_lists_may_be_empty_long_or_negated(store):
-    store.run_many("INSERT INTO forgotten VALUES (?, 0)", [(-(2**63),), (5,), (2**63 - 1,)])
+    store.run_many("INSERT INTO forgotten VALUES (?, '', 0, 0, 0)", [(-(2**63),), (5,), (2**63 - 1,)])
     count = "SELECT count(*) FROM forgotten WHERE "
     assert store.rows(count + "key IN ?", []) == [(0,)]
     assert store.rows(count + "key IN ?", [*range(100_000), -(2**63)]) == [(2,)]

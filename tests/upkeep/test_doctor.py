@@ -9,15 +9,15 @@ from pathlib import Path
 import pytest
 
 from erstwhile import ErstwhileError, Memory
-from erstwhile.index.rebuild import rebuild
+from erstwhile.index.rebuild import repair
 from erstwhile.upkeep.doctor import doctor
 
 PAGE = 8192
 KILLED_REBUILD = """
 import os, sys
 from erstwhile import Memory
-from erstwhile.index.rebuild import rebuild
-rebuild(Memory(sys.argv[1]).engine, reembed=True, progress=lambda *_: os._exit(9))
+from erstwhile.index.rebuild import repair
+repair(Memory(sys.argv[1]).engine, progress=lambda *_: os._exit(9))
 """
 
 
@@ -39,6 +39,7 @@ def test_each_kind_of_wrong_derived_data_is_found_and_rebuilt(full, location):
         "UPDATE passages SET terms = substr(terms, 1, 3) WHERE record = 3",
         "DELETE FROM records WHERE n = 6",
         "DELETE FROM sketches",
+        "DELETE FROM journal WHERE name = 'facts'",
         "DELETE FROM voices WHERE speaker = 'Ada'",
         "DELETE FROM intention_queue",
         "UPDATE counters SET value = 1 WHERE name = 'records'",
@@ -57,9 +58,9 @@ def test_each_kind_of_wrong_derived_data_is_found_and_rebuilt(full, location):
 def test_a_rebuild_keeps_the_vectors_without_a_model(full, location, no_models):
     before = vectors(full)
     with Memory(location, settings=no_models) as offline:
-        assert rebuild(offline.engine) == len(list(full.records()))
-        with pytest.raises(ErstwhileError):
-            rebuild(offline.engine, reembed=True)
+        assert repair(offline.engine) == len(list(full.records()))
+    with pytest.raises(ErstwhileError):
+        doctor(location, reembed=True, settings=no_models)
     assert vectors(full) == before
 
 
@@ -70,14 +71,10 @@ def test_a_killed_rebuild_changes_nothing(full, location):
     assert not doctor(location).damaged
 
 
-def test_another_encoder_is_noted_and_reembedding_moves_the_store(full_file):
+def test_reembedding_makes_every_vector_again(full_file):
     with Memory(full_file) as memory:
-        memory.engine.store.run("UPDATE settings SET value = 'older' WHERE name = 'encoder_fingerprint'")
         memory.engine.store.run("UPDATE passages SET vector = zeroblob(384)")
-        rebuild(memory.engine)
-        noted = doctor(full_file)
-        assert not noted.damaged
-        assert "--reembed" in next(one.detail for one in noted.findings if one.name == "encoder")
+        repair(memory.engine)
         assert statuses(doctor(full_file, reembed=True))["encoder"] == "ok"
         assert all(any(vector) for _, vector, _ in vectors(memory))
 

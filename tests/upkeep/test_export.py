@@ -1,12 +1,15 @@
 import json
 import re
 import stat
+from collections import Counter
 
 import pytest
+from faults.support import finish
 
 from erstwhile import ErstwhileError, Memory
 from erstwhile.store import migrations, tables
 from erstwhile.types import plain
+from erstwhile.upkeep import files
 from erstwhile.upkeep.doctor import doctor
 
 TOKEN = "ghp_" + "aB3dE5gH7jK9mN1pQ2sT4vW6yZ8bC0eF2hJ4"
@@ -20,8 +23,9 @@ def swap(one, other, folder):
 
 def test_every_table_is_exported_or_listed_as_derived():
     schema = "\n".join(path.read_text() for path in migrations.SCHEMA.rglob("*.sql"))
-    created = {*re.findall(r"CREATE (?:VIRTUAL )?TABLE (\w+)", schema), "erstwhile_format"}
-    assert created == {*tables.BY_NAME, *tables.COPIED, *tables.LOCAL}
+    created = Counter(re.findall(r"CREATE (?:VIRTUAL )?TABLE (\w+)", schema))
+    left = created - Counter(re.findall(r"DROP TABLE (\w+)", schema))
+    assert {*left, "erstwhile_format"} == {*tables.BY_NAME, *tables.COPIED, *tables.LOCAL}
 
 
 def test_every_column_is_exported(another):
@@ -161,7 +165,7 @@ def test_a_schedule_that_cannot_be_followed_is_refused(another, tmp_path):
 
 
 def test_a_newer_export_is_refused(another, tmp_path):
-    (tmp_path / "new.jsonl").write_text('{"erstwhile_export": 2}\n{"table": "records"}\n')
+    (tmp_path / "new.jsonl").write_text('{"erstwhile_export": 99}\n{"table": "records"}\n')
     result = another().ingest(tmp_path / "new.jsonl")
     assert result.failed == 1
     assert "newer" in result.problems[0]
@@ -184,3 +188,46 @@ def test_an_export_never_replaces_a_store(another, tmp_path):
             one.export(target)
     assert [record.text for record in other.records()] == ["Kept"]
     assert not list(tmp_path.glob("*.part"))
+
+
+@pytest.mark.parametrize("name", ["recipes.md", "ledger.jsonl"])
+def test_an_export_replaces_only_an_export_unless_forced(another, tmp_path, name):
+    memory, path = another(), tmp_path / name
+    memory.remember("Proof the dough overnight.", scope="bakery")
+    path.write_text('{"dish": "soup"}\n')
+    with pytest.raises(ErstwhileError, match="is not an export"):
+        memory.export(path)
+    assert path.read_text() == '{"dish": "soup"}\n'
+    memory.export(path, overwrite=True)
+    memory.remember("Score it twice.", scope="bakery")
+    memory.export(path, scope="bakery")
+    for empty, scope in ((memory, "backery"), (another("empty"), None)):
+        with pytest.raises(ErstwhileError, match="holds nothing"):
+            empty.export(path, scope=scope)
+    assert "Score it twice" in path.read_text()
+    for _ in range(2):
+        assert memory.export(tmp_path / f"none-{name}", scope="garden").records == 0
+
+
+def test_what_a_killed_export_left_is_cleared_by_the_next_but_a_running_one_is_not(another, tmp_path):
+    memory, folder = another(), tmp_path / "out"
+    memory.remember("Proof the dough overnight.")
+    assert finish("export", memory.location, folder / "killed.jsonl")[0] == 9
+    assert list(folder.iterdir())
+    with files.writing(folder / "slow.txt") as draft:
+        memory.export(folder / "all.jsonl")
+        draft.write_text("finished")
+    assert sorted(path.name for path in folder.iterdir()) == ["all.jsonl", "slow.txt"]
+
+
+def test_an_export_of_one_scope_has_no_tombstone_of_another(memory, tmp_path):
+    for user in ("li", "tom"):
+        memory.remember("Kept", scope=f"users/{user}")
+        memory.forget(memory.remember(f"Gone for {user}", scope=f"users/{user}").id)
+
+    def tombstones(scope):
+        lines = memory.export(tmp_path / "part.jsonl", scope=scope).path.read_text().splitlines()
+        return {line for line in lines if '"forgotten"' in line}
+
+    assert tombstones("users/li") and tombstones("users/tom").isdisjoint(tombstones("users/li"))
+    assert tombstones("users") == tombstones("users/li") | tombstones("users/tom")

@@ -127,6 +127,28 @@ def test_search_takes_whole_words_and_all_of_them(another, search, gone):
     assert len(texts(memory)) == len(said)
 
 
+@pytest.mark.parametrize(
+    ("search", "gone"),
+    [
+        ("lantern", {0, 1, 2}),
+        ("the lanterns", {0, 1, 2}),
+        ("Brannock", {3, 4, 5}),
+        ("Will Hart", {6}),
+        ("vitamin A", {8}),
+        ("user", set()),
+    ],
+)
+def test_search_reaches_other_forms_identifiers_and_speakers(another, search, gone):
+    said = [
+        *("One lantern is lit.", "Both lanterns broke.", "Call hangLantern() first."),
+        *("See /clients/brannock_2031/notes.md", "BRANNOCK_URL is unset.", "I have the keys."),
+        *("Will Hart rang.", "Mrs Hart rang.", "Buy vitamin A.", "Buy vitamin D."),
+    ]
+    memory, speakers = another(), {5: "Ines Brannock"}
+    ids = [memory.remember(text, speaker=speakers.get(n, "user"), wait=False).id for n, text in enumerate(said)]
+    assert set(memory.forget(search=search).ids) == {ids[place] for place in gone}
+
+
 def test_no_import_brings_a_file_back(memory, tmp_path, monkeypatch):
     for name in ("chat.jsonl", "chat.jsonl2.jsonl"):
         (tmp_path / name).write_text(json.dumps({"text": f"From {name}"}) + "\n")

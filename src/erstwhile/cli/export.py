@@ -13,10 +13,17 @@ from erstwhile.cli.common import db_option, json_option, open_memory, print_json
 @click.option("--output", "-o", metavar="PATH", help="Another way to give PATH.")
 @click.option("--format", type=click.Choice(["jsonl", "markdown"]), help="Default: markdown for a .md, else jsonl.")
 @click.option("--scope", metavar="PATH", help="Only what is in this scope or under it.")
+@click.option("--force", is_flag=True, help="Replace PATH even if it is not an export, or there is nothing to export.")
 @db_option
 @json_option
 def command(
-    path: str | None, output: str | None, format: str | None, scope: str | None, db: str | None, as_json: bool
+    path: str | None,
+    output: str | None,
+    format: str | None,
+    scope: str | None,
+    force: bool,
+    db: str | None,
+    as_json: bool,
 ) -> None:
     """Write the store to PATH, or to standard output.
 
@@ -38,7 +45,7 @@ def command(
             export_to(memory.engine, sys.stdout, format=format or "jsonl", scope=scope)
             return
         with progress_bar("Exporting") as bar:
-            result = export(memory.engine, path, format=format, scope=scope, progress=bar)
+            result = export(memory.engine, path, format=format, scope=scope, overwrite=force, progress=bar)
     if as_json:
         print_json(result)
     else:

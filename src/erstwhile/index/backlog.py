@@ -1,21 +1,24 @@
-"""Encode the passages that were stored without vectors."""
+"""Bring the index level with the records: remake outdated passages, and encode those that have no vectors."""
 
 from erstwhile.errors import StoreError
-from erstwhile.index import cards
+from erstwhile.index import cards, rebuild
 from erstwhile.index.engine import Engine
 from erstwhile.index.vectors import with_vectors
-from erstwhile.store import backlog, passages, records
+from erstwhile.store import backlog, derived, passages, records
 from erstwhile.types import Progress
 
 _RECORDS_AT_ONCE = 256
 
 
 def catch_up(engine: Engine, *, most: int | None = None, progress: Progress | None = None) -> int:
-    """Encode up to `most` waiting records, last written first, and count them. Raises `ModelError` with no encoder.
+    """Index up to `most` waiting records, last written first, and count them. Raises `ModelError` with no encoder.
 
     Callers in other threads and processes, or on other machines, share the work.
     """
     store = engine.store
+    reindexed = rebuild.reindex(engine, most=most, progress=progress)
+    if derived.version(store).vectors:
+        return reindexed
     total = passages.count_unencoded(store) if progress else None
     done = 0
     while (most is None or done < most) and passages.unencoded(store, 1):
@@ -34,4 +37,5 @@ def catch_up(engine: Engine, *, most: int | None = None, progress: Progress | No
         done += len(rows)
         if progress:
             progress(done, total and max(total, done))
-    return done
+    derived.finish(store)
+    return max(done, reindexed)

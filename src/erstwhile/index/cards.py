@@ -8,11 +8,13 @@ from functools import lru_cache
 from zlib import crc32
 
 import numpy as np
+import Stemmer
 
 from erstwhile.index.calendar import date_marks
+from erstwhile.language import lexicon
 from erstwhile.language.dates import Mention, find_dates
 from erstwhile.language.entities import entities_among
-from erstwhile.language.passages import split_passages
+from erstwhile.language.passages import PASSAGE_BYTES, split_passages
 from erstwhile.language.terms import TOKEN, word
 from erstwhile.language.traits import TRAITS, count_traits
 from erstwhile.settings import Settings
@@ -28,6 +30,12 @@ PROFILE = np.dtype(
 DATE = np.dtype([("start", "<i8"), ("end", "<i8"), ("role", "u1"), ("vague", "?")])
 """One entry of a card's `dates`."""
 ROLES = ("on", "from", "until", "before", "after")
+
+_REVISION = 1
+"""Raise it with any change to the code that makes cards. A test fails until you do."""
+_WORD_LISTS = [sorted(words) for words in (lexicon.STOP_WORDS, lexicon.NEVER_NAMES, *lexicon.CUES.values())]
+ANALYSER = f"{crc32(repr((_REVISION, _WORD_LISTS, TRAITS, ROLES, PASSAGE_BYTES, Stemmer.version())).encode()):08x}"
+"""The fingerprint of all that a card depends on. A store whose cards were made under another rebuilds them."""
 
 _PROFILE_HEAD = struct.Struct("<IIqq")
 _DATE = struct.Struct("<qqB?")

@@ -5,17 +5,16 @@ from collections.abc import Mapping
 from datetime import timedelta
 from enum import StrEnum
 from functools import cache, lru_cache
-from hashlib import blake2b
-from itertools import product
 from typing import Any, NamedTuple
 
 from erstwhile.errors import InputError
 from erstwhile.index.engine import Engine
+from erstwhile.index.ids import record_id
 from erstwhile.language.fields import checked_text, choice, label, masked_text, storable
 from erstwhile.language.instants import parse_duration
 from erstwhile.language.secrets import mask_value
 from erstwhile.store.records import Row, key_of
-from erstwhile.types import Kind, Source, plain, present
+from erstwhile.types import Kind, Source, plain
 
 FIELDS = (
     *("text", "at", "speaker", "session", "source", "kind", "scope", "ref"),
@@ -24,10 +23,8 @@ FIELDS = (
 MAX_META = 1_000_000
 MAX_LINKS = 1_000
 _FIELDS = frozenset(FIELDS)
-_LATEST = 221_845_392_000_000_000  # the year 9000
+LATEST = 221_845_392_000_000_000  # the year 9000
 _LONGEST_CACHED = 1_000
-# Base 32, two letters at a time: the standard library's encoder costs several times as much as the hash.
-_LETTER_PAIRS = ["".join(pair) for pair in product("abcdefghijklmnopqrstuvwxyz234567", repeat=2)]
 
 
 class Draft(NamedTuple):
@@ -37,9 +34,13 @@ class Draft(NamedTuple):
     supersedes: tuple[str, ...] = ()
     caused_by: tuple[str, ...] = ()
     keys: tuple[int, ...] = ()
+    dated: bool = False
+    """Its time sets it apart even from a record with the same `ref`, as between two files that number rows alike."""
+    elsewhere: tuple[int, ...] = ()
+    """The keys that it would have left if it had been forgotten in another scope."""
 
 
-def make_draft(engine: Engine, given: object, origin: str) -> Draft:
+def make_draft(engine: Engine, given: object, origin: str, now: int | None = None) -> Draft:
     """Read the arguments of `remember`. `origin` names the writer unless the row says where it came from."""
     if not isinstance(given, Mapping):
         raise InputError("row", f"expected a dict with a text, not {type(given).__name__}")
@@ -48,7 +49,7 @@ def make_draft(engine: Engine, given: object, origin: str) -> Draft:
         raise InputError(f"{unknown!s:.80}", f"is not a field; the fields are {', '.join(FIELDS)}")
     get = given.get
     text = masked_text("text", get("text"))
-    recorded_at = present()
+    recorded_at = now or engine.now()
     at = recorded_at if get("at") is None else engine.instant("at", get("at"))
     session, scope, ref = label("session", get("session")), engine.scope(get("scope")), label("ref", get("ref"))
     row = Row(
@@ -73,13 +74,6 @@ def make_draft(engine: Engine, given: object, origin: str) -> Draft:
     return Draft(row, _texts("supersedes", get("supersedes")), _texts("caused_by", get("caused_by")), keys)
 
 
-def record_id(scope: str, session: str | None, text: str, ref: str | None, at: int) -> str:
-    """A hash of what makes two writes the same, so that every store gives one record one id."""
-    sameness = "\0".join((scope, session or "", f"at {at}" if ref is None else f"ref {ref}", text))
-    number = int.from_bytes(blake2b(sameness.encode(), digest_size=10).digest())
-    return "".join([_LETTER_PAIRS[number >> shift & 1023] for shift in range(70, -1, -10)])
-
-
 def _chosen(field: str, value: object, default: StrEnum) -> str:
     if value is None:
         return default.value
@@ -93,7 +87,7 @@ def _values(options: type[StrEnum]) -> frozenset[str]:
 
 
 def _expiry(at: int, ttl: object) -> int:
-    return min(at + parse_duration(ttl, field="ttl") // timedelta(microseconds=1), _LATEST)
+    return min(at + parse_duration(ttl, field="ttl") // timedelta(microseconds=1), LATEST)
 
 
 def _texts(field: str, value: object) -> tuple[str, ...]:

@@ -10,14 +10,15 @@ from erstwhile.language.fields import checked_text, scope_path
 from erstwhile.language.instants import parse_time
 from erstwhile.models import Encoder, Models
 from erstwhile.settings import Settings
-from erstwhile.store import records, scopes, state
+from erstwhile.store import derived, records, scopes, state
 from erstwhile.store.protocol import Store
 from erstwhile.store.records import Row
-from erstwhile.types import present, to_micros
+from erstwhile.types import to_micros
 
 log = logging.getLogger("erstwhile")
 
 ENCODER_NAME, ENCODER_FINGERPRINT = "encoder", "encoder_fingerprint"
+_OTHER_VECTORS = "other_vectors"
 
 
 class Engine:
@@ -34,6 +35,8 @@ class Engine:
         """Each is told of a new live record inside the transaction that writes it."""
         self.caches: dict[str, Any] = {}
         """Room for a feature to keep something between calls, under its own name."""
+        self.rebuild_needed: Callable[[], None] = lambda: None
+        """Called when derived data is found to be outdated."""
         self.bound = ""
         """The scope that no call may reach out of. Every scope that a caller gives goes through `scope`."""
         self._warned: set[str] = set()
@@ -60,7 +63,7 @@ class Engine:
 
     def now(self) -> int:
         """The present by the store's clock, which is later than every earlier write even if the system's went back."""
-        return present()
+        return self.store.clock.now()
 
     def instant(self, field: str, value: object) -> int:
         """A caller's time in microseconds."""
@@ -82,29 +85,39 @@ class Engine:
             return row
         raise NotFoundError(field, f"there is no record {id!r:.80}")
 
-    def encoder(self) -> Encoder:
-        """The encoder whose vectors this store holds. `ModelError` says why there is none to be had."""
+    def wanted_encoder(self) -> Encoder:
+        """The configured encoder, else the store's, else the default. `ModelError` says why there is none."""
         if {"semantic", "tokens"} <= self.off:
             raise ModelError("semantic and tokens are switched off")
-        recorded = state.setting(self.store, ENCODER_NAME)
         try:
-            encoder = self.models.encoder(self.settings.encoder or recorded)
+            return self.models.encoder(self.settings.encoder or state.setting(self.store, ENCODER_NAME))
         except InputError as error:
             raise ModelError(str(error)) from error
-        if state.setting(self.store, ENCODER_FINGERPRINT) not in (None, encoder.fingerprint):
-            raise ModelError(
-                f"this store's vectors come from another encoder ({recorded}) than {encoder.name}; "
-                "`erstwhile doctor --reembed` encodes them again"
-            )
+
+    def encoder(self) -> Encoder:
+        """`wanted_encoder`, as long as the store holds no vectors from another."""
+        encoder = self.wanted_encoder()
+        if not self._is_comparable(encoder):
+            self.caches[_OTHER_VECTORS] = True
+            self.rebuild_needed()
+            raise ModelError(f"the store has vectors from another encoder than {encoder.name}, until they are rebuilt")
         return encoder
+
+    @property
+    def saw_other_vectors(self) -> bool:
+        """Whether `encoder` has found vectors from another encoder."""
+        return _OTHER_VECTORS in self.caches
 
     def adopt(self, encoder: Encoder) -> bool:
         """Inside a write: record the store's encoder if it has none, and say whether it is this one."""
-        recorded = state.setting(self.store, ENCODER_FINGERPRINT)
-        if recorded is None:
+        if state.setting(self.store, ENCODER_FINGERPRINT) is None:
             state.save_setting(self.store, ENCODER_NAME, encoder.name)
             state.save_setting(self.store, ENCODER_FINGERPRINT, encoder.fingerprint)
-        return recorded in (None, encoder.fingerprint)
+        return self._is_comparable(encoder)
+
+    def _is_comparable(self, encoder: Encoder) -> bool:
+        recorded = state.setting(self.store, ENCODER_FINGERPRINT)
+        return recorded in (None, encoder.fingerprint) and not derived.version(self.store).vectors
 
     def warn_once(self, message: str) -> None:
         """Log a warning, unless this engine already has."""

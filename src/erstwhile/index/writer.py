@@ -2,19 +2,21 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
 
 from erstwhile.errors import InputError, ModelError
-from erstwhile.index import cards, stated
+from erstwhile.index import cards, rebuild, sameness, stated
 from erstwhile.index.analyst import Analyst
 from erstwhile.index.backlog import catch_up
-from erstwhile.index.drafts import Draft, make_draft
+from erstwhile.index.drafts import LATEST, Draft, make_draft
 from erstwhile.index.engine import Engine
+from erstwhile.index.sameness import ADDED, FORGOTTEN, NEW, REFUSED, UNCHANGED
+from erstwhile.index.sameness import Entry as Entry
 from erstwhile.index.vectors import with_vectors
 from erstwhile.models import Encoder
 from erstwhile.store import links, passages, records
-from erstwhile.store.passages import Card
+from erstwhile.store.protocol import PASSAGE_BITS
 from erstwhile.store.records import Row
 from erstwhile.types import Progress, Written
 
@@ -22,24 +24,9 @@ _BATCH_ROWS = 2_000
 _BATCH_CHARACTERS = 400_000
 _MOST_PROBLEMS = 1_000
 _BACKLOG_PER_WRITE = 64
-FORGOTTEN_NOTE = "records that were forgotten earlier were not stored again"
-
-
-@dataclass(slots=True)
-class Entry:
-    """A draft on its way in. Afterwards `outcome` is `added`, `unchanged`, `forgotten` or `refused`."""
-
-    draft: Draft
-    place: str = ""
-    outcome: str = ""
-    number: int = 0
-    error: InputError | None = None
-    cards: list[Card] = field(default_factory=list)
-    keys: tuple[int, ...] = field(init=False)
-    """All that the record is known by: its id's key, then the draft's own."""
-
-    def __post_init__(self) -> None:
-        self.keys = records.key_of(self.draft.row.id), *self.draft.keys
+FORGOTTEN_NOTE = (
+    "records that were forgotten earlier were not stored again; `erstwhile ingest --revive` (revive=True) takes them"
+)
 
 
 @dataclass
@@ -71,19 +58,20 @@ def write_many(
     *,
     wait: bool = True,
     live: bool = False,
+    revive: bool = False,
     origin: str = "api",
     progress: Progress | None = None,
 ) -> Written:
     """Store rows, or ready drafts, in batches that each commit alone. A bad row is reported and the rest go in.
 
-    Only `live` rows are shown to the engine's listeners.
+    Only `live` rows are shown to the engine's listeners. `revive` lets forgotten records back.
     """
     written = Written()
     encoded = False
     with closing(Analyst(engine.settings)) as analyst:
         for entries in _read_ahead(_batches(_entries(engine, rows, origin, written)), analyst):
-            batch = prepare(engine, entries, wait=wait)
-            commit(engine, batch, live=live)
+            batch = prepare(engine, entries, wait=wait, revive=revive)
+            commit(engine, batch, live=live, revive=revive)
             _tally(batch, written)
             encoded = batch.encoder is not None
             if progress:
@@ -96,8 +84,8 @@ def write_many(
 def prepare(engine: Engine, entries: list[Entry], *, wait: bool, revive: bool = False) -> Batch:
     """Do everything for `commit` that needs no lock."""
     batch = Batch(entries)
-    _sort_out(engine, entries, revive)
-    new = [entry for entry in entries if not entry.outcome]
+    sameness.classify(engine, entries, revive=revive)
+    new = [entry for entry in entries if entry.outcome == NEW]
     for entry in new:
         entry.cards = entry.cards or cards.make_cards(entry.draft.row, engine.settings)
     if wait and (new or passages.unencoded(engine.store, 1)):
@@ -110,34 +98,43 @@ def prepare(engine: Engine, entries: list[Entry], *, wait: bool, revive: bool = 
     return batch
 
 
-def commit(engine: Engine, batch: Batch, *, live: bool, revive: bool = False) -> None:
-    """Write a prepared batch in one transaction, or as part of the caller's. `revive` lets forgotten records back."""
+def commit(engine: Engine, batch: Batch, *, live: bool, revive: bool = False, amend: bool = True) -> None:
+    """Write a prepared batch in one transaction, or as part of the caller's.
+
+    `revive` lets forgotten records back. `amend` gives a repeated record the `meta` and lifetime of its new write.
+    """
     store = engine.store
     with store.writing():
-        _sort_out(engine, batch.entries, revive)  # again: another writer may have been here since
+        sameness.classify(engine, batch.entries, revive=revive)  # again: another writer may have been here since
+        rebuild.adopt_analyser(engine)
         comparable = batch.encoder is not None and engine.adopt(batch.encoder)
         for run in _runs(batch.entries):
             linked = _linked(engine, run[0])
-            new = [entry for entry in run if not entry.outcome]
-            rows = _insert(engine, new, comparable) if new else []
-            if linked and new and new[0] is run[0]:
-                effective = cards.since(run[0].cards[0])
-                links.add(store, [stated.link_to(rows[0], target, effective) for target in linked])
+            rows = _insert(engine, _new(run), comparable)
+            for entry in run:
+                _follow_repeat(entry)
+            if linked and run[0].number:
+                _link(engine, run[0], linked)
             for row in rows if live else ():
                 for listener in engine.listeners:
                     listener(row)
         kept = [entry for entry in batch.entries if entry.number]
         records.add_keys(store, [(key, entry.number) for entry in kept for key in entry.draft.keys])
+        _amend(engine, [entry for entry in kept if amend and entry.same_id])
         if revive:
-            records.unforget(store, [key for entry in kept for key in entry.keys])
+            sameness.lift(engine, kept)
 
 
 def _entries(engine: Engine, rows: Iterable[object], origin: str, written: Written) -> Iterator[Entry]:
+    engine.now()
     for index, given in enumerate(rows):
+        if isinstance(given, Draft):
+            yield Entry(given, given.row.origin or origin)
+            continue
         named = given.get("origin") if isinstance(given, Mapping) else None
         place = named if isinstance(named, str) else f"row {index + 1} (index {index})"
         try:
-            yield Entry(given if isinstance(given, Draft) else make_draft(engine, given, origin), place)
+            yield Entry(make_draft(engine, given, origin, engine.store.clock.next()), place)
         except InputError as error:
             _report(written, f"{place}: {error}")
 
@@ -175,7 +172,7 @@ def _read_ahead(batches: Iterator[tuple[list[Entry], bool]], analyst: Analyst) -
             if batch and not repeating:
                 analyst.submit([entry.draft.row for entry in batch])
             yield held
-            repeating = held[-1].outcome == "unchanged"
+            repeating = held[-1].outcome == UNCHANGED
         if not batch:
             return
         held = batch
@@ -187,22 +184,20 @@ def _runs(entries: Sequence[Entry]) -> Iterator[Sequence[Entry]]:
     return (entries[start:stop] for start, stop in zip(starts, [*starts[1:], len(entries)], strict=False))
 
 
-def _sort_out(engine: Engine, entries: Sequence[Entry], revive: bool) -> None:
-    """Set the outcome of each entry that is not new, and clear that of the rest."""
-    store = engine.store
-    by_id = records.numbers_of(store, [entry.draft.row.id for entry in entries])
-    by_key = records.known_keys(store, [key for entry in entries for key in entry.draft.keys])
-    gone = set() if revive else records.forgotten_keys(store, [key for entry in entries for key in entry.keys])
-    earlier: set[int] = set()
-    for entry in entries:
-        entry.number = by_id.get(entry.draft.row.id, 0)
-        if by_key and not entry.number:
-            entry.number = next(filter(None, map(by_key.get, entry.keys)), 0)
-        if not entry.number and not gone.isdisjoint(entry.keys):
-            entry.outcome = "forgotten"
-        else:
-            entry.outcome = "unchanged" if entry.number or not earlier.isdisjoint(entry.keys) else ""
-            earlier.update(entry.keys)
+def _new(run: Sequence[Entry]) -> list[Entry]:
+    """The entries to insert. The first to repeat one that was refused for its links takes its place."""
+    for entry in run:
+        if entry.outcome == UNCHANGED and (first := entry.repeats) and first.outcome == REFUSED:
+            if first.repeats:
+                entry.repeats = first.repeats
+            else:
+                entry.outcome, entry.repeats, entry.same_id, first.repeats = NEW, None, False, entry
+    return [entry for entry in run if entry.outcome == NEW]
+
+
+def _follow_repeat(entry: Entry) -> None:
+    if entry.outcome == UNCHANGED and entry.repeats:
+        entry.number = entry.repeats.number
 
 
 def _encode(encoder: Encoder, entries: Sequence[Entry]) -> None:
@@ -215,26 +210,61 @@ def _encode(encoder: Encoder, entries: Sequence[Entry]) -> None:
 
 def _linked(engine: Engine, entry: Entry) -> list[stated.Target]:
     """An entry's link targets; if one is not acceptable the entry is refused."""
-    if entry.outcome == "forgotten":
+    if entry.outcome == FORGOTTEN:
         return []
+    _follow_repeat(entry)
     try:
         found = stated.targets(engine, entry.draft)
+        if entry.number:  # a ref may since have been given to a later record, which is not the one that was meant
+            named = {*entry.draft.supersedes, *entry.draft.caused_by}
+            found = [(kind, row) for kind, row in found if row.id in named or row.n < entry.number]
         for target in found if entry.number else ():
             stated.refuse_cycle(engine, entry.number, target)
     except InputError as error:
-        entry.outcome, entry.error, entry.number = "refused", error, 0
+        entry.outcome, entry.error, entry.number = REFUSED, error, 0
         return []
     return found
 
 
+def _link(engine: Engine, entry: Entry, targets: Sequence[stated.Target]) -> None:
+    """Save an entry's links, whether its record is new or was there before. One that was undone stays undone."""
+    store = engine.store
+    row = records.by_numbers(store, [entry.number])[entry.number]
+    first = entry.cards or passages.by_ids(store, [row.n << PASSAGE_BITS])
+    for target in targets:
+        link = stated.link_to(row, target, cards.since(first[0]) if first else row.at)
+        held = links.get(store, *link[:3])
+        if held is None or (held.is_guess and not held.review):
+            links.replace(store, link)
+        if link.kind == links.DISPUTES:
+            earlier = target[1]
+            entry.notice = (
+                f"{row.id} disputes {earlier.id} and does not replace it, since {row.source} is outranked by"
+                f" {earlier.source}; write it with the source {earlier.source} to replace it"
+            )
+
+
+def _amend(engine: Engine, entries: Sequence[Entry]) -> None:
+    """Give records the `meta` and the lifetime that their repeated writes state."""
+    stating = [entry for entry in entries if entry.draft.row.meta or entry.draft.row.expires_at is not None]
+    held = records.without_text(engine.store, [entry.id for entry in stating]) if stating else {}
+    for id, given in {entry.id: entry.draft.row for entry in stating if entry.id in held}.items():
+        row = held[id]
+        expiry = row.expires_at if given.expires_at is None else min(row.at + given.expires_at - given.at, LATEST)
+        if (expiry, given.meta or row.meta) != (row.expires_at, row.meta):
+            records.amend(engine.store, row.n, engine.now(), expiry, given.meta or row.meta)
+
+
 def _insert(engine: Engine, entries: Sequence[Entry], comparable: bool) -> list[Row]:
     store = engine.store
+    if not entries:
+        return []
     numbers = records.reserve_numbers(store, len(entries))
-    rows = [Row(number, *entry.draft.row[1:]) for entry, number in zip(entries, numbers, strict=True)]
+    rows = [Row(number, entry.id, *entry.draft.row[2:]) for entry, number in zip(entries, numbers, strict=True)]
     voices = passages.number_voices(store, rows)
     placed = []
     for entry, row in zip(entries, rows, strict=True):
-        entry.outcome, entry.number = "added", row.n
+        entry.outcome, entry.number = ADDED, row.n
         if not entry.cards or (entry.cards[0].vector and not comparable):
             entry.cards = cards.make_cards(row, engine.settings)
         placed += cards.placed(entry.cards, row.n, voices[passages.voice_of(row)])
@@ -246,12 +276,13 @@ def _insert(engine: Engine, entries: Sequence[Entry], comparable: bool) -> list[
 def _tally(batch: Batch, written: Written) -> None:
     notes = [batch.notice]
     for entry in batch.entries:
+        notes += [entry.notice] * (len(written.notes) + len(notes) < _MOST_PROBLEMS and bool(entry.notice))
         if entry.error:
             _report(written, f"{entry.place}: {entry.error}")
-        elif entry.outcome == "forgotten":
+        elif entry.outcome == FORGOTTEN:
             written.skipped += 1
             notes.append(FORGOTTEN_NOTE)
-        elif entry.outcome == "added":
+        elif entry.outcome == ADDED:
             written.added += 1
         else:
             written.unchanged += 1

@@ -20,9 +20,11 @@ from erstwhile.store.intentions import ALWAYS
 from erstwhile.store.tables import Holds, Table, Value
 from erstwhile.types import from_micros, present, to_micros
 
-MARK, VERSION = "erstwhile_export", 1
+MARK, VERSION = "erstwhile_export", 2
 LONGEST_LINE = 7 * MAX_TEXT
 """Enough for the longest record with every character escaped."""
+
+MARKDOWN_START = re.compile(r"# Memory(?: of .{1,2000})?\r?\n\r?\nTimes are in \S{1,100}\.\r?\n")
 
 Line = dict[str, Any]
 
@@ -41,8 +43,13 @@ def header(rows: int, scope: str) -> Line:
     return {MARK: VERSION, "written_by": f"erstwhile {__version__}", "at": written, "scope": scope, "rows": rows}
 
 
-def read_header(text: str) -> int:
-    """How many rows the header announces. An export that this version cannot read raises `FormatError`."""
+def is_export(head: str) -> bool:
+    """Whether a file that starts like this was written by `export`, in either format."""
+    return bool(head.startswith(f'{{"{MARK}":') or MARKDOWN_START.match(head))
+
+
+def read_header(text: str) -> tuple[int, str]:
+    """How many rows the header announces, and of which scope. One that cannot be read raises `FormatError`."""
     try:
         found = parsed(text)
     except InputError:
@@ -50,9 +57,11 @@ def read_header(text: str) -> int:
     version, rows = found.get(MARK), found.get("rows")
     if isinstance(version, int) and version > VERSION:
         raise FormatError(f"it is an export of format {version}, from a newer erstwhile; this one reads {VERSION}")
-    if version != VERSION:
+    if version not in range(1, VERSION + 1):
         raise FormatError(f"its header has {version!r:.40} where the number of its format should be")
-    return rows if isinstance(rows, int) else 0
+    if not isinstance(scope := found.get("scope", ""), str):
+        raise FormatError(f"its header has {scope!r:.40} where its scope should be")
+    return rows if isinstance(rows, int) else 0, scope
 
 
 def parsed(text: str) -> Line:
@@ -85,8 +94,8 @@ def read(table: Table, line: Line) -> Line:
             row[name] = (
                 _READERS[holds](name, line[name]) if isinstance(holds, Value) else _one_of(name, line[name], holds)
             )
-        elif name in table.optional:
-            row[name] = None
+        elif name in table.optional or name in table.defaults:
+            row[name] = table.defaults.get(name)
         else:
             raise InputError(name, "is missing")
     return row

@@ -15,7 +15,7 @@ from erstwhile.index import writer
 from erstwhile.index.backlog import catch_up
 from erstwhile.index.drafts import make_draft
 from erstwhile.index.engine import Engine
-from erstwhile.ingest.buried import without_forgotten
+from erstwhile.ingest.buried import drafted
 from erstwhile.ingest.detect import EXPORT, EmptyError, UnrelatedError, detect
 from erstwhile.ingest.files import READ_ERRORS, Archive, file_at, files_under, is_zip, reason_of
 from erstwhile.ingest.keys import key
@@ -189,11 +189,8 @@ class Import:
             self._tell(Problem(file.name, reason_of(error)), fails=True)
 
     def _write(self, rows: Iterable[Row]) -> Written:
-        left_out = Written()
-        kept = without_forgotten(self.engine, rows, left_out)
-        written = self._preview(kept) if self.dry_run else writer.write_many(self.engine, kept, wait=self.wait)
-        written.absorb(left_out)
-        return written
+        drafts = drafted(self.engine, rows)
+        return self._preview(drafts) if self.dry_run else writer.write_many(self.engine, drafts, wait=self.wait)
 
     def _document(self, file: File, sections: list[Row]) -> Written:
         scope = sections[0]["scope"] if sections else self.scope or documents.scope_of(file.path)
@@ -210,7 +207,7 @@ class Import:
             entries = []
             for row in batch:
                 try:
-                    entries.append(writer.Entry(make_draft(self.engine, row, "")))
+                    entries.append(writer.Entry(row if isinstance(row, tuple) else make_draft(self.engine, row, "")))
                 except InputError as error:
                     written.absorb(Written(skipped=1, problems=[f"{row['origin']}: {error}"]))
             for entry in writer.prepare(self.engine, entries, wait=False).entries:
@@ -229,10 +226,10 @@ class Import:
         if self.dry_run:
             self._tell(Note(file.name, "an export, which would be merged into the store"))
             return
-        from erstwhile.ingest.restore import restore_export
+        from erstwhile.ingest.restore import Merge, restore_export
 
         with file.text() as lines:
-            written = restore_export(self.engine, lines, file.name, lambda *_: self._advance(file.position))
+            written = restore_export(Merge(self.engine), lines, file.name, lambda *_: self._advance(file.position))
         self.result.failed += bool(written.problems)
         self._absorb(written)
 

@@ -7,7 +7,7 @@ from functools import cache
 from erstwhile.ingest.keys import key
 from erstwhile.ingest.reader import Found, Row
 from erstwhile.language.secrets import mask
-from erstwhile.store import hooks, records
+from erstwhile.store import hooks, records, tombstones
 from erstwhile.store.protocol import Store
 
 _MOST_HELD = 2_000
@@ -51,7 +51,7 @@ def _released(store: Store, turn: list[Row]) -> list[Row]:
     while len(parts) > 1:
         names = joined_keys(rows[0]["session"], [part["text"] for part in parts[-hooks.MOST_PARTS :]])[:-1]
         keys = list(map(records.key_of, names))
-        known = {*records.known_keys(store, keys), *records.forgotten_keys(store, keys)}
+        known = {*records.known_keys(store, keys), *tombstones.in_force(store, keys)}
         first = next((place for place, one in enumerate(keys) if one in known), len(names))
         for _ in range(len(names) - first + 1):
             part = parts.pop()

@@ -1,6 +1,6 @@
 """Merge an export into a store. The result is the union of the two, less what either has forgotten.
 
-Rows commit in batches and a row that is already there changes nothing, so a restore that was killed is run again.
+Rows commit in batches and a row that is already there changes nothing, so a merge that was killed is run again.
 """
 
 from collections.abc import Iterable, Iterator
@@ -9,29 +9,31 @@ from functools import partial
 from typing import TextIO
 
 from erstwhile.errors import InputError
-from erstwhile.index import writer
-from erstwhile.index.drafts import MAX_LINKS, Draft, record_id
+from erstwhile.index import ids, sameness, writer
+from erstwhile.index.drafts import MAX_LINKS, Draft
 from erstwhile.index.engine import Engine
-from erstwhile.ingest import export_format
+from erstwhile.ingest import deletions, export_format
 from erstwhile.ingest.export_format import LONGEST_LINE, Line
-from erstwhile.store import activity, erasure, merging, records, state, tables
+from erstwhile.language.display import one_line
+from erstwhile.store import erasure, merging, records, state, tables, tombstones
 from erstwhile.store.links import Link
 from erstwhile.store.tables import Table, Value
-from erstwhile.types import Progress, Written, present
+from erstwhile.store.tombstones import Tombstone
+from erstwhile.types import Progress, Written
 
 _BATCH_ROWS, _BATCH_CHARACTERS = 2_000, 1_000_000
-_MOST_PROBLEMS = 1_000
+_MOST_PROBLEMS, _MOST_SHOWN = 1_000, 20
 _AGENDA = ("intentions", "priorities", "work_states", "work_items")
 
 
-def restore_export(engine: Engine, lines: TextIO, name: str, progress: Progress | None = None) -> Written:
+def restore_export(merge: "Merge", lines: TextIO, name: str, progress: Progress | None = None) -> Written:
     """Merge the export in `lines`, leaving the vectors to be caught up. The counts are of records.
 
     A bad line is reported and the rest go in. An export from a newer version raises `FormatError`, changing nothing.
     """
     texts = iter(partial(lines.readline, LONGEST_LINE), "")
-    announced = export_format.read_header(next(texts, ""))
-    merge, seen = Merge(engine), 0
+    announced, merge.scope = export_format.read_header(next(texts, ""))
+    seen = 0
     try:
         for number, text in _numbered(texts):
             seen += 1
@@ -58,11 +60,20 @@ class Merge:
     """Takes an export's lines in order, and writes each run of one table's in batches."""
 
     engine: Engine
+    deletes: bool = True
+    """Whether what the other store forgot is deleted here."""
+    dry_run: bool = False
+    revive: bool = False
+    scope: str = ""
+    """What the export is of. Nothing outside it is deleted."""
+    deleted: int = 0
     result: Written = field(default_factory=Written)
     _table: Table = tables.FORGOTTEN
     _rows: list[Line] = field(default_factory=list)
     _characters: int = 0
     _has_intentions: bool = False
+    _renamed: dict[str, int] = field(default_factory=dict)
+    """The numbers of the records whose ids belong to other records here; 0 for one that was not stored."""
 
     def add(self, line: Line, characters: int = 0) -> None:
         """Take one line, or raise `InputError` for it."""
@@ -94,7 +105,8 @@ class Merge:
         self._flush()
         if self._has_intentions:  # only now, or one might fire before the row that closes it arrives
             merging.requeue(self.engine.store)
-        erasure.scrub(self.engine.store)
+        if not self.dry_run:
+            erasure.scrub(self.engine.store)
         self.result.notes = list(dict.fromkeys(self.result.notes))
         return self.result
 
@@ -102,43 +114,61 @@ class Merge:
         table, rows = self._table, self._rows
         self._rows, self._characters = [], 0
         if rows and table is tables.FORGOTTEN:
-            self._bury(rows)
+            self._delete([Tombstone(**row) for row in rows])
         elif rows and table is tables.RECORDS:
             self._write_records(rows)
-        elif rows:
+        elif rows and not self.dry_run:
             self._write_rows(table, rows)
 
-    def _bury(self, rows: list[Line]) -> None:
-        store, given = self.engine.store, {row["key"]: row["at"] for row in rows}
-        with store.writing():
-            if not (new := given.keys() - records.forgotten_keys(store, list(given))):
+    def _delete(self, given: list[Tombstone]) -> None:
+        engine, store = self.engine, self.engine.store
+        with store.reading() if self.dry_run else store.writing():
+            planned = deletions.plan(engine, given, self.scope)
+            amount = f"{len(planned.records):,} records and {len(planned.agenda):,} entries of the agenda"
+            if not (planned.records or planned.agenda):
+                pass
+            elif not self.deletes:
+                self.result.notes.append(f"the other store forgot {amount}; they go only if you name the export itself")
+                planned = deletions.plan(engine, given, None)
+            else:
+                verb = "would be deleted" if self.dry_run else "deleted"
+                self.result.notes.append(f"{verb} here, since the other store forgot them: {amount}")
+                self.deleted += len(planned.records)
+            if not self.dry_run:
+                deletions.apply(engine, planned, self.scope)
                 return
-            tables.insert(store, "forgotten", [(key, given[key]) for key in new])
-            numbers, agenda = erasure.with_derived(store, *erasure.buried_by(store, new))
-            if numbers or agenda:
-                erasure.erase_questions(store, "", None, lambda _: True)  # any of them may quote what goes
-                activity.note_scrub(store, present())
-                erasure.erase(store, numbers, agenda)
-                self.result.notes.append(
-                    f"deleted here, since the other store forgot them: {len(numbers):,} records"
-                    f" and {len(agenda):,} entries of the agenda"
-                )
+            shown = [f"{row.id} {row.text}" for row in erasure.rows_of(store, planned.records[:_MOST_SHOWN])]
+            shown += [entry.texts[0] for entry in planned.agenda[:_MOST_SHOWN] if entry.texts]
+            self.result.notes += [f"would delete: {one_line(text, 120)}" for text in shown]
 
     def _write_records(self, rows: list[Line]) -> None:
-        store, entries = self.engine.store, [writer.Entry(_draft(row)) for row in rows]
-        batch = writer.prepare(self.engine, entries, wait=False)
-        with store.writing():
-            writer.commit(self.engine, batch, live=False)
-            # A turn that both stores captured in their own way has two ids. Links and tombstones may use either.
-            held = records.numbers_of(store, [row["id"] for row in rows])
-            pairs = zip(rows, entries, strict=True)
-            aliases = [(row["id"], entry.number) for row, entry in pairs if entry.number and row["id"] not in held]
-            records.add_keys(store, [(records.key_of(id), number) for id, number in aliases])
+        engine, store = self.engine, self.engine.store
+        held = records.by_ids(store, [row["id"] for row in rows])
+        entries = [writer.Entry(_draft(row, held.get(row["id"]))) for row in rows]
+        if self.dry_run:
+            sameness.classify(engine, entries, revive=self.revive)
+        else:
+            batch = writer.prepare(engine, entries, wait=False, revive=self.revive)
+            with store.writing():
+                writer.commit(engine, batch, live=False, revive=self.revive, amend=False)
+                self._note_other_ids(rows, entries)
         outcomes = [entry.outcome for entry in entries]
-        self.result.added += outcomes.count("added")
-        self.result.unchanged += outcomes.count("unchanged")
-        self.result.skipped += outcomes.count("forgotten")
-        self.result.notes += [writer.FORGOTTEN_NOTE] * ("forgotten" in outcomes)
+        self.result.added += outcomes.count(sameness.ADDED) + outcomes.count(sameness.NEW)
+        self.result.unchanged += outcomes.count(sameness.UNCHANGED)
+        self.result.skipped += outcomes.count(sameness.FORGOTTEN)
+        self.result.notes += [writer.FORGOTTEN_NOTE] * (sameness.FORGOTTEN in outcomes)
+
+    def _note_other_ids(self, rows: list[Line], entries: list[writer.Entry]) -> None:
+        """A turn that both stores captured in their own way has two ids. Links and tombstones may use either."""
+        store = self.engine.store
+        held = records.numbers_of(store, [row["id"] for row in rows])
+        aliases = []
+        for row, entry in zip(rows, entries, strict=True):
+            if row["id"] not in held:
+                aliases += [(records.key_of(row["id"]), entry.number)] if entry.number else []
+            elif held[row["id"]] != entry.number:
+                self._renamed[row["id"]] = entry.number
+        records.add_keys(store, aliases)
 
     def _write_rows(self, table: Table, rows: list[Line]) -> None:
         store = self.engine.store
@@ -147,6 +177,9 @@ class Merge:
             values = [tuple(row.values()) for row in self._placed(table, self._wanted(table, rows))]
             if table is tables.LINKS:
                 merging.merge_links(store, list(map(Link._make, values)))
+            elif table is tables.AMENDMENTS:
+                for amendment in values:
+                    records.amend(store, *amendment)
             else:
                 tables.insert(store, table.name, values, list(table.columns))
             state.mark_changed(store)
@@ -155,8 +188,8 @@ class Merge:
         """The rows that were not forgotten, and do not belong to something that was."""
         store = self.engine.store
         if table.name in _AGENDA:
-            keys = [erasure.tombstone(table.name, row["id"], row["at"]) for row in rows]
-            gone = records.forgotten_keys(store, keys)
+            keys = [tombstones.key_of_entry(table.name, row["id"], row["at"]) for row in rows]
+            gone = tombstones.in_force(store, keys)
             return [row for row, key in zip(rows, keys, strict=True) if key not in gone]
         if table.parent or table.name == "inheritances":
             column, parents = (table.parent[0], table.parent[1:]) if table.parent else ("item", _AGENDA)
@@ -169,9 +202,9 @@ class Merge:
         referring = [name for name, holds in table.columns.items() if holds is Value.RECORD]
         numbers = merging.resolve(self.engine.store, [row[name] for row in rows for name in referring if row[name]])
         for row in rows:
-            named = {name: row[name] for name in referring if row[name]}
-            if all(id in numbers for id in named.values()):
-                yield row | {name: numbers[id] for name, id in named.items()}
+            placed = {name: self._renamed.get(id, numbers.get(id)) for name in referring if (id := row[name])}
+            if all(placed.values()):
+                yield row | placed
 
 
 def _keys(given: object) -> tuple[int, ...]:
@@ -180,9 +213,14 @@ def _keys(given: object) -> tuple[int, ...]:
     return tuple(export_format.read_hash("keys", key) for key in given)
 
 
-def _draft(line: Line) -> Draft:
+def _draft(line: Line, held: records.Row | None) -> Draft:
     """An id is a hash of its record. Where masking changed the text, the old id is kept only as a key."""
     row = records.Row(0, **{name: line[name] for name in tables.RECORDS.columns})
-    id = record_id(row.scope, row.session, row.text, row.ref, row.at)
-    former = () if id == row.id else (records.key_of(row.id),)
-    return Draft(row._replace(id=id), keys=(*line["keys"], *former))
+    if held and not ids.is_intact(row):  # it is here as it was stored, before masking knew that kind of secret
+        row = row._replace(**{name: getattr(held, name) for name in ("text", "scope", "session", "ref")})
+    usual = ids.record_id(row.scope, row.session, row.text, row.ref, row.at)
+    if row.id == usual:
+        return Draft(row, keys=line["keys"])
+    alternatives = list(ids.alternatives(row))
+    former = () if row.id in alternatives else (records.key_of(row.id),)
+    return Draft(row._replace(id=usual), keys=(*line["keys"], *former), dated=row.id == alternatives[-1])

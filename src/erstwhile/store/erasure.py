@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from erstwhile.store import activity, beliefs, links, passages, records, state, tables
+from erstwhile.store import activity, beliefs, links, passages, records, scopes, state, tables, tombstones
 from erstwhile.store.links import Link
 from erstwhile.store.protocol import Store
 from erstwhile.store.records import Row, key_of
 from erstwhile.store.scopes import Condition, at_or_under
-from erstwhile.types import present
+from erstwhile.store.tombstones import ANYONE, Tombstone
 
 _UNSCRUBBED = "unscrubbed"
 _PAGE = 500
@@ -36,22 +36,10 @@ class Entry(NamedTuple):
     record: int | None
     texts: tuple[str, ...]
 
-
-def tombstone(table: str, id: str, at: int) -> int:
-    """The key that keeps an entry from coming back. A work item's id is its words, which a new plan may use again."""
-    return key_of(f"{id} {at}" if table == "work_items" else id)
-
-
-def key_in_any_scope(row: Row, *, dated: bool = True) -> int:
-    """The tombstone by which an import into another scope knows a record. A section's `ref` depends on its scope."""
-    place = f"ref {row.ref}" if row.ref is not None else f"at {row.at}" if dated else ""
-    place = "" if row.kind == "doc" and row.session else place
-    return key_of("\0".join(("anywhere", row.session or "", place, row.text)))
-
-
-def has_tombstones(store: Store) -> bool:
-    """Whether anything was ever forgotten."""
-    return bool(store.rows("SELECT 1 FROM forgotten LIMIT 1"))
+    @property
+    def key(self) -> int:
+        """The key of its tombstone."""
+        return tombstones.key_of_entry(self.table, self.id, self.at)
 
 
 def entries(store: Store, scope: str = "") -> list[Entry]:
@@ -137,11 +125,11 @@ def with_derived(store: Store, numbers: Sequence[int], chosen: Iterable[Entry] =
 
 def erase(store: Store, numbers: Sequence[int], agenda: Sequence[Entry]) -> None:
     """Inside a write: delete records and entries, and leave their tombstones. `scrub` must follow the commit."""
-    bridges, now = _bridges(store, set(numbers)), present()
+    bridges, now = _bridges(store, set(numbers)), store.clock.now()
     for start in range(0, len(numbers), _PAGE):
         _erase_records(store, list(numbers[start : start + _PAGE]), now)
     links.add(store, bridges)
-    tables.insert(store, "forgotten", [(tombstone(entry.table, entry.id, entry.at), now) for entry in agenda])
+    tombstones.save(store, [Tombstone(entry.key, scopes.hashed(entry.scope), ANYONE, now) for entry in agenda])
     for table in _WORDS_OF:
         store.run(f"DELETE FROM {table} WHERE id IN ?", [entry.id for entry in agenda if entry.table == table])
     _drop_mentions(store, [entry.id for entry in agenda])
@@ -152,7 +140,7 @@ def erase_names(store: Store, scope: str, session: str | None, origins: Sequence
     """Inside a write: remove the name of a scope, a session or a file from the rows that only mention it."""
     inside, values = at_or_under(scope)
     if origins:
-        tests = [_is_part("path", origin) for origin in origins]
+        tests = [(f"{test} AND {inside}", own + values) for test, own in (_is_part("path", one) for one in origins)]
         return sum(store.run(f"DELETE FROM {table} WHERE {test}", *own) for test, own in tests for table in _FILES)
     if session is None:
         return sum(store.run(f"DELETE FROM {table} WHERE {inside}", *values) for table in ("inheritances", *_FILES))
@@ -170,12 +158,17 @@ def erase_questions(store: Store, scope: str, session: str | None, holds: Callab
     return activity.drop(store, [id for id, question in logged if holds(question)], [])
 
 
-def buried_by(store: Store, keys: set[int]) -> tuple[list[int], list[Entry]]:
-    """The records and entries that these tombstones are of."""
-    numbers = set(records.known_keys(store, list(keys)).values())
-    for page in tables.pages(store, "records", ("n",), ("n", "id"), size=20_000):
-        numbers.update(n for n, id in page if key_of(id) in keys)
-    return sorted(numbers), [entry for entry in entries(store) if tombstone(entry.table, entry.id, entry.at) in keys]
+def known_by(store: Store, keys: set[int]) -> tuple[list[tuple[int, Row]], list[tuple[int, Entry]]]:
+    """The records, without their texts, and the entries that are known by any of `keys`, each with that key."""
+    if not keys:
+        return [], []
+    owners = records.known_keys(store, list(keys))
+    names = records.ids_of(store, list(owners.values()))
+    ids = [(key, names[number]) for key, number in owners.items()]
+    for page in tables.pages(store, "records", ("n",), ("id",), size=20_000):
+        ids += [(key, id) for (id,) in page if (key := key_of(id)) in keys]
+    rows = records.without_text(store, [id for _, id in ids])
+    return [(key, rows[id]) for key, id in ids], [(entry.key, entry) for entry in entries(store) if entry.key in keys]
 
 
 def is_unscrubbed(store: Store) -> bool:
@@ -191,13 +184,20 @@ def scrub(store: Store) -> None:
 
 
 def _erase_records(store: Store, numbers: list[int], now: int) -> None:
-    ids = list(records.ids_of(store, numbers).values())
-    owners = dict(store.rows("SELECT key, record FROM record_keys WHERE record IN ?", numbers))
-    keys, keyed = set(owners), set(owners.values())
+    ids, keys, left = [], defaultdict(list), []
+    for key, number in store.rows("SELECT key, record FROM record_keys WHERE record IN ?", numbers):
+        keys[number].append(key)
     for row in rows_of(store, numbers):
+        ids.append(row.id)
         # Only a record with keys can have come from a file that gave it no time.
-        keys.update((key_in_any_scope(row), key_in_any_scope(row, dated=row.n not in keyed)))
-    tables.insert(store, "forgotten", [(key, now) for key in (*map(key_of, ids), *keys)])
+        elsewhere = {tombstones.key_in_any_scope(row, dated=dated) for dated in (True, row.n not in keys)}
+        scope, author = scopes.hashed(row.scope), tombstones.author_of(row)
+        left += [Tombstone(key, scope, author, now) for key in (key_of(row.id), *elsewhere)]
+        left += [Tombstone(key, scope, ANYONE, now) for key in keys.get(row.n, ())]
+    # A lift that was merged in from a machine with a fast clock must not outlast this.
+    held = tombstones.under(store, [one.key for one in left])
+    left = [one._replace(at=max([now, *(other.at + 1 for other in held.get(one.key, ()))])) for one in left]
+    tombstones.save(store, left)
     voices = store.rows("SELECT DISTINCT scope, coalesce(speaker, ''), source, kind FROM records WHERE n IN ?", numbers)
     passages.delete(store, numbers)
     store.run("DELETE FROM records WHERE n IN ?", numbers)

@@ -6,6 +6,9 @@ from typing import NamedTuple
 from erstwhile.store import records
 from erstwhile.store.protocol import Store
 
+PAIRING = "links"
+"""The stage that looks for the pairs."""
+
 
 class Suspect(NamedTuple):
     """A pair that waits to be judged. `signals` are 32-bit floats."""
@@ -61,6 +64,13 @@ def likeliest(store: Store, limit: int) -> list[Suspect]:
 def dequeue(store: Store, suspects: Sequence[Suspect]) -> None:
     """Take pairs out of the queue."""
     store.run_many("DELETE FROM suspects WHERE later = ? AND earlier = ?", [suspect[:2] for suspect in suspects])
+
+
+def reconsider(store: Store) -> None:
+    """Inside a write: drop the waiting pairs, which name passages, and have their records read again."""
+    first = "(SELECT min(later) - 1 FROM suspects)"
+    store.run(f"UPDATE bookmarks SET reached = {first} WHERE stage = ? AND reached > {first}", PAIRING)
+    store.run("DELETE FROM suspects")
 
 
 def waiting(store: Store) -> int:

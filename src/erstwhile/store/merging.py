@@ -30,7 +30,7 @@ def resolve(store: Store, ids: Sequence[str]) -> dict[str, int]:
 def merge_links(store: Store, given: Sequence[Link]) -> None:
     """Save links that stay within a scope. Where both stores have one, the later review stands."""
     ends = list({end for link in given for end in link[:2]})
-    scopes = dict(store.rows("SELECT n, scope FROM records WHERE n IN ?", ends))
+    scopes = records.scopes_of(store, ends)
     for link in given:
         if link.later != link.earlier and scopes[link.later] == scopes[link.earlier]:
             ours = links.get(store, link.later, link.earlier, link.kind)

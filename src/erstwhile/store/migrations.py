@@ -2,6 +2,7 @@
 
 Files run in name order. `name.sql` is for every database, and is written with SQLite's spelling of a few types
 (`INTEGER PRIMARY KEY AUTOINCREMENT`, `BLOB`, `REAL`, `WITHOUT ROWID`); `name.sqlite.sql` is for that dialect only.
+Statements end at each semicolon. Triggers are made by `journal.install`, after the last step.
 """
 
 import re
@@ -27,8 +28,8 @@ def pending(location: str, found: int) -> range:
     return range(found + 1, latest + 1)
 
 
-def statements(number: int, dialect: str) -> list[str]:
-    """The statements of one migration, which must commit together with the new format number."""
-    files = sorted((SCHEMA / str(number)).glob("*.sql"))
-    script = "\n".join(file.read_text("utf-8") for file in files if file.suffixes[:-1] in ([], [f".{dialect}"]))
+def statements(steps: range, dialect: str) -> list[str]:
+    """The statements of some migrations, which must commit together with the new format number."""
+    files = [file for number in steps for file in sorted((SCHEMA / str(number)).glob("*.sql"))]
+    script = ";".join(file.read_text("utf-8") + "\n" for file in files if file.suffixes[:-1] in ([], [f".{dialect}"]))
     return [statement for part in re.sub(r"--.*", "", script).split(";") if (statement := part.strip())]

@@ -87,18 +87,14 @@ def insert(store: Store, cards: Sequence[Card]) -> None:
     state.mark_changed(store)
 
 
-def delete(store: Store, records: Sequence[int] | None) -> None:
-    """Remove the passages of some records, or with None of all, from the table and the indexes."""
-    if records is None:
-        store.drop_postings(None)
-        store.run("DELETE FROM passages")
-        store.run("DELETE FROM voices")
-    for record in records or ():
-        cards = of_record(store, record)
-        store.drop_postings([card.posting() for card in cards])
-        store.run("DELETE FROM passages WHERE id IN ?", [card.id for card in cards])
+def delete(store: Store, records: Sequence[int]) -> list[Card]:
+    """Remove the passages of some records from the table and the indexes, and return them."""
+    cards = [card for record in sorted(records) for card in of_record(store, record)]
+    store.drop_postings([card.posting() for card in cards])
+    store.run("DELETE FROM passages WHERE id IN ?", [card.id for card in cards])
     state.advance(store, "generation")
     state.mark_changed(store)
+    return cards
 
 
 def by_ids(store: Store, ids: Sequence[int]) -> list[Card]:

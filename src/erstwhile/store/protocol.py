@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from erstwhile.store.clock import Clock
 
 Ids = NDArray[np.int64]
 Vector = NDArray[np.int8]
@@ -82,14 +85,8 @@ class Search(Protocol):
         """The passages said last."""
 
 
-class Store(Protocol):
-    """One database, safe to share between threads. Every failure is a `StoreError`.
-
-    Statements take `?` parameters. A list parameter goes with `IN ?` and may be of any length.
-    """
-
-    location: str
-    """Where the store is, fit to show: it holds no password."""
+class Statements(Protocol):
+    """Runs SQL. Statements take `?` parameters. A list parameter goes with `IN ?` and may be of any length."""
 
     def rows(self, sql: str, *parameters: object) -> list[Any]:
         """The rows of a query, as tuples."""
@@ -99,6 +96,14 @@ class Store(Protocol):
 
     def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         """Run one change for each row of parameters."""
+
+
+class Store(Statements, Protocol):
+    """One database, safe to share between threads and across a fork. Every failure is a `StoreError`."""
+
+    location: str
+    """Where the store is, fit to show: it holds no password."""
+    clock: "Clock"
 
     def reading(self) -> AbstractContextManager[None]:
         """Let this thread see one snapshot. It never waits for a writer, and may be nested in either kind."""

@@ -88,6 +88,12 @@ def by_ids(store: Store, ids: Sequence[str]) -> dict[str, Row]:
     return {row.id: row for row in where(store, "id IN ?", list(ids))}
 
 
+def without_text(store: Store, ids: Sequence[str]) -> dict[str, Row]:
+    """`by_ids`, with each text left empty."""
+    query = f"SELECT {COLUMNS.removesuffix('text')}'' FROM records WHERE id IN ?"
+    return {row[1]: Row(*row) for row in store.rows(query, list(ids))}
+
+
 def by_ref(store: Store, ref: str, scope: str) -> Row | None:
     """The last row written in `scope` under a caller's own id."""
     return max((row for row in where(store, "ref = ?", ref) if row.scope == scope), default=None)
@@ -108,6 +114,11 @@ def ids_of(store: Store, numbers: Sequence[int]) -> dict[int, str]:
     return dict(store.rows("SELECT n, id FROM records WHERE n IN ?", list(numbers)))
 
 
+def scopes_of(store: Store, numbers: Sequence[int]) -> dict[int, str]:
+    """The scopes of those `numbers` that exist."""
+    return dict(store.rows("SELECT n, scope FROM records WHERE n IN ?", list(numbers)))
+
+
 def in_sessions(store: Store, numbers: Sequence[int], sessions: Sequence[str]) -> list[int]:
     """Those of `numbers` that were said in one of `sessions`."""
     rows = store.rows("SELECT n, session FROM records WHERE n IN ?", list(numbers))
@@ -124,6 +135,18 @@ def expiries(store: Store, numbers: Sequence[int]) -> dict[int, int]:
 def after_number(store: Store, number: int, limit: int = _PAGE) -> list[Row]:
     """The next rows in the order that they were written."""
     return where(store, "n > ? ORDER BY n LIMIT ?", number, limit)
+
+
+def through_number(store: Store, number: int, limit: int) -> list[Row]:
+    """The last rows to be written up to a number, last first."""
+    return where(store, "n <= ? ORDER BY n DESC LIMIT ?", number, limit)
+
+
+def count_through(store: Store, number: int, scope: str = "") -> int:
+    """How many records up to a number a read in `scope` sees."""
+    condition, parameters = visible_from(scope)
+    query = f"SELECT count(*) FROM records WHERE n <= ? AND {condition}"
+    return int(store.rows(query, number, *parameters)[0][0]) if number else 0
 
 
 def count(store: Store, scope: str = "") -> int:
@@ -183,14 +206,16 @@ def add_keys(store: Store, pairs: Sequence[tuple[int, int]]) -> None:
     store.run_many("INSERT INTO record_keys VALUES (?, ?) ON CONFLICT DO NOTHING", pairs)
 
 
-def forgotten_keys(store: Store, keys: Sequence[int]) -> set[int]:
-    """Those of `keys` that belonged to a forgotten record."""
-    return {key for (key,) in store.rows("SELECT key FROM forgotten WHERE key IN ?", list(keys))}
-
-
-def unforget(store: Store, keys: Sequence[int]) -> None:
-    """Let records with these keys be written again."""
-    store.run("DELETE FROM forgotten WHERE key IN ?", list(keys))
+def amend(store: Store, number: int, at: int, expires_at: int | None, meta: str | None) -> None:
+    """Inside a write: set a record's lifetime and `meta`, unless they were set later than `at`."""
+    if store.run(
+        "INSERT INTO amendments VALUES (?, ?, ?, ?) ON CONFLICT (record) DO UPDATE"
+        " SET at = excluded.at, expires_at = excluded.expires_at, meta = excluded.meta"
+        " WHERE excluded.at > amendments.at",
+        *(number, at, expires_at, meta),
+    ):
+        store.run("UPDATE records SET expires_at = ?, meta = ? WHERE n = ?", expires_at, meta, number)
+        state.mark_changed(store)
 
 
 def set_retired(store: Store, number: int, retired: bool, at: int) -> None:

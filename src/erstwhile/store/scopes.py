@@ -1,5 +1,8 @@
 """Who sees what. Scopes are paths as `language.fields.scope_path` returns them; the root is the empty text."""
 
+from functools import lru_cache
+from hashlib import blake2b
+
 Condition = tuple[str, list[object]]
 """A piece of a WHERE clause and its parameters."""
 
@@ -8,6 +11,12 @@ def ancestors(scope: str) -> list[str]:
     """The root, each scope between, and `scope` itself."""
     parts = scope.split("/") if scope else []
     return ["/".join(parts[:depth]) for depth in range(len(parts) + 1)]
+
+
+@lru_cache(maxsize=256)
+def hashed(scope: str) -> str:
+    """A scope with a hash for each level. It nests as the scope does, and can outlive a name that was forgotten."""
+    return "/".join(blake2b(level.encode(), digest_size=8).hexdigest() for level in ancestors(scope)[1:])
 
 
 def contains(outer: str, inner: str) -> bool:

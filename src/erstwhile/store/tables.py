@@ -1,12 +1,12 @@
 """What becomes of each table when a store is exported or copied. A test fails for a table that is not listed here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from erstwhile.store import intentions, links
-from erstwhile.store.protocol import Store
-from erstwhile.store.scopes import Condition, at_or_under
+from erstwhile.store.protocol import Statements, Store
+from erstwhile.store.scopes import Condition, at_or_under, hashed
 from erstwhile.types import Kind, Source
 
 _PAGE = 500
@@ -45,6 +45,8 @@ class Table(NamedTuple):
     optional: tuple[str, ...] = ()
     parent: tuple[str, str] | None = None
     """The column, and the table whose `id` it holds."""
+    defaults: Mapping[str, object] = {}
+    """For the columns that format 1 did not have."""
 
 
 _SOURCES = tuple(map(str, Source))
@@ -58,7 +60,12 @@ _DECLARED: dict[str, Holds] = {
     **{"session": LABEL, "record": RECORD, "at": TIME},
 }
 
-FORGOTTEN = Table("forgotten", ("key",), {"key": HASH, "at": TIME})
+FORGOTTEN = Table(
+    "forgotten",
+    ("key", "scope", "author"),
+    {"key": HASH, "scope": SCOPE, "author": HASH, "at": TIME, "lifted": NUMBER},
+    defaults={"scope": "", "author": 0, "lifted": 0},
+)
 KEYS = Table("record_keys", ("key",), {"key": HASH, "record": RECORD})
 """An export puts a record's keys on the record's own line, since they decide whether it is new."""
 RECORDS = Table(
@@ -70,6 +77,12 @@ RECORDS = Table(
         **{"meta": JSON, "text": TEXT},
     },
     optional=("speaker", "session", "ref", "origin", "expires_at", "meta"),
+)
+AMENDMENTS = Table(
+    "amendments",
+    ("record",),
+    {"record": RECORD, "at": TIME, "expires_at": TIME, "meta": JSON},
+    optional=("expires_at", "meta"),
 )
 LINKS = Table(
     "links",
@@ -86,8 +99,10 @@ EXPORTED = (
     FORGOTTEN,
     RECORDS,
     KEYS,
+    AMENDMENTS,
     Table("retirements", ("record", "at"), {"record": RECORD, "at": TIME, "retired": NUMBER}),
     LINKS,
+    Table("endings", ("record",), {"record": RECORD, "at": TIME, "effective": TIME}),
     Table(
         "facts",
         ("record",),
@@ -158,6 +173,7 @@ COPIED = {
     **{"intention_queue": ("intention",), "intention_leases": ("intention", "slot")},
     **{"queries": ("id",), "surfaced": ("query", "place"), "session_marks": ("session", "scope", "mark")},
     "hook_events": ("conversation", "at", "kind"),
+    "journal": ("n",),
 }
 """Derived data and logs, with their keys. An export leaves them out; a copy keeps them, to save making them again."""
 
@@ -169,8 +185,8 @@ LOCAL = (
 
 
 def within(table: Table, scope: str) -> Condition:
-    """The condition for the rows at or under `scope`, whose records are too. Tombstones have no scope."""
-    inside, values = at_or_under(scope)
+    """The condition for the rows at or under `scope`, whose records are too."""
+    inside, values = at_or_under(hashed(scope) if table is FORGOTTEN else scope)
     tests = [inside] if "scope" in table.columns else []
     if table.parent:
         tests.append(f"{table.parent[0]} IN (SELECT id FROM {table.parent[1]} WHERE {inside})")
@@ -180,7 +196,7 @@ def within(table: Table, scope: str) -> Condition:
     return (" AND ".join(tests), values * len(tests)) if scope and tests else ("1 = 1", [])
 
 
-def count(store: Store, name: str, selected: Condition = ("1 = 1", [])) -> int:
+def count(store: Statements, name: str, selected: Condition = ("1 = 1", [])) -> int:
     """How many rows of a table are selected."""
     return int(store.rows(f"SELECT count(*) FROM {name} WHERE {selected[0]}", *selected[1])[0][0])
 

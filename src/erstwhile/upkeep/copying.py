@@ -13,7 +13,6 @@ from erstwhile.store import Location, inspection, open_store, passages, state, t
 from erstwhile.store.passages import Card
 from erstwhile.store.protocol import Store
 from erstwhile.store.sqlite.database import Database
-from erstwhile.store.sqlite.inspection import snapshot
 from erstwhile.types import Progress
 from erstwhile.upkeep import files
 
@@ -42,13 +41,16 @@ def backup(
             raise StoreError(f"{target} exists; name another file, or pass --force to replace it")
         if Path(f"{target}-wal").exists():  # it would be replayed over the new file
             raise StoreError(f"{target} is in use, or was not closed: {target.name}-wal lies beside it")
-        with files.writing(target) as draft:
-            if isinstance(store, Database):
-                records = snapshot(store, draft)
-            else:
-                with closing(open_store(draft)) as file:
-                    records = _copy(store, file, progress)
-        return Copied(source=store.location, target=str(target), records=records)
+        return Copied(source=store.location, target=str(target), records=write_backup(store, target, progress))
+
+
+def write_backup(store: Store, target: Path, progress: Progress | None = None) -> int:
+    """Write an open store to a file, and count its records."""
+    with files.writing(target) as draft:
+        if isinstance(store, Database):
+            store.copy_to(draft)
+        with closing(open_store(draft)) as file:
+            return tables.count(file, "records") if isinstance(store, Database) else copy_rows(store, file, progress)
 
 
 def copy(source: Location, target: Location, *, progress: Progress | None = None) -> Copied:
@@ -57,17 +59,17 @@ def copy(source: Location, target: Location, *, progress: Progress | None = None
     with closing(open_store(source)) as old, closing(open_store(target)) as new:
         if old.location == new.location:
             raise InputError("target", f"{new.location} is the store to be copied")
-        return Copied(source=old.location, target=new.location, records=_copy(old, new, progress))
+        return Copied(source=old.location, target=new.location, records=copy_rows(old, new, progress))
 
 
-def _copy(old: Store, new: Store, progress: Progress | None) -> int:
+def copy_rows(old: Store, new: Store, progress: Progress | None) -> int:
+    """Fill an empty store from another in one transaction, and count the records."""
     with new.writing(), old.reading():
         if any(tables.count(new, name) for name in (*tables.BY_NAME, "passages", "voices")):
             raise StoreError(f"{new.location} is not empty; to merge two stores, export one and ingest it in the other")
         total, done = sum(tables.count(old, name) for name in _KEYS), 0
-        for name in tables.COPIED:
-            tables.clear(new, name)  # an empty store may still have been asked questions
         for name, key in _KEYS.items():
+            tables.clear(new, name)  # an empty store may have been asked questions, and the journal has filled itself
             sent = 0
             for page in tables.pages(old, name, key):
                 _insert(new, name, page)

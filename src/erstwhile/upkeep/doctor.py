@@ -9,14 +9,14 @@ from pathlib import Path
 from erstwhile import features
 from erstwhile.agenda import queue
 from erstwhile.errors import ModelError, StoreError
+from erstwhile.index import rebuild
 from erstwhile.index.backlog import catch_up
 from erstwhile.index.engine import ENCODER_NAME, Engine
-from erstwhile.index.rebuild import rebuild
 from erstwhile.ingest import spool
 from erstwhile.models import Models
 from erstwhile.settings import Settings
-from erstwhile.store import Location, erasure, imports, inspection, open_store, passages, state
-from erstwhile.types import Progress
+from erstwhile.store import Location, erasure, imports, inspection, journal, open_store, passages, records, state
+from erstwhile.types import Progress, from_micros, present
 from erstwhile.upkeep import files
 from erstwhile.upkeep.captured import drain
 from erstwhile.upkeep.integrity import Faults, examine
@@ -25,6 +25,8 @@ from erstwhile.upkeep.salvage import Salvaged, salvage
 OK, NOTE, DAMAGE = "ok", "note", "damage"
 _REPAIR = "`erstwhile doctor --repair`"
 _PATIENCE = 15
+_CLOCK_SLACK = 60_000_000
+"""Microseconds by which the clocks of machines that share a store may differ unremarked."""
 _NOT_FOR_SALVAGE = ("newer erstwhile", "is a folder", "disk is full", "read-only", "unable to open", "for too long")
 
 
@@ -114,19 +116,23 @@ def _check_store(
 
 def _mend(engine: Engine, faults: Faults, repairs: list[str], reembed: bool, progress: Progress | None) -> Faults:
     store = engine.store
-    waiting = passages.count_unencoded(store)
-    if faults.derived or reembed:
+    if faults.derived:
         with store.writing():
             state.advance(store, "records", inspection.numbers_behind(store))
-        count = rebuild(engine, reembed=reembed, progress=progress)
+            journal.mend(store)
+        repairs.append(f"rebuilt the indexes of {rebuild.repair(engine, progress):,} records")
         queue.rebuild(engine)
-        repairs.append(f"{'encoded' if reembed else 'rebuilt the indexes of'} {count:,} records")
-        faults = examine(engine, progress)
+    if reembed:
+        rebuild.adopt_encoder(engine, afresh=True)
     drain(engine)
     with suppress(ModelError):  # the findings say why
-        catch_up(engine, progress=progress)
-    if (caught_up := waiting - passages.count_unencoded(store)) > 0:
-        repairs.append(f"caught up the vectors of {caught_up:,} records")
+        if count := catch_up(engine, progress=progress):
+            repairs.append(f"{'encoded' if reembed else 'caught up the vectors of'} {count:,} records")
+    if faults.derived or reembed:
+        faults = examine(engine, progress)
+    if _clock_ahead(engine):
+        store.clock.reset()
+        repairs.append("set the store's clock back to the system's")
     if erasure.is_unscrubbed(store):
         erasure.scrub(store)
         repairs.append("wiped what an interrupted forget had left")
@@ -146,8 +152,16 @@ def _findings(engine: Engine, faults: Faults) -> Iterator[Finding]:
         yield Finding("indexes", OK, "they agree with the records")
     if erasure.is_unscrubbed(store):
         yield Finding("forgetting", NOTE, f"a forget was interrupted before it had wiped free space; {_REPAIR} does")
+    if ahead := _clock_ahead(engine):
+        told = f"the last change is dated {ahead}, so later ones are too; if the system's clock is right, {_REPAIR}"
+        yield Finding("clock", NOTE, f"{told} follows it again")
     yield _encoder(engine)
     yield _lag(engine)
+
+
+def _clock_ahead(engine: Engine) -> str | None:
+    last = engine.store.clock.last_change()
+    return from_micros(last).isoformat(timespec="minutes") if last > present() + _CLOCK_SLACK else None
 
 
 def _encoder(engine: Engine) -> Finding:
@@ -160,13 +174,15 @@ def _encoder(engine: Engine) -> Finding:
         except ModelError as error:
             return Finding("encoder", NOTE, str(error))
     elif configured not in (None, recorded):
-        advice = "`erstwhile doctor --reembed` encodes them again"
+        advice = "they are made again once it has been fetched"
         return Finding("encoder", NOTE, f"the vectors come from {recorded}, but {configured} is configured; {advice}")
     return Finding("encoder", OK, f"the vectors come from {recorded}")
 
 
 def _lag(engine: Engine) -> Finding:
     behind = []
+    if outdated := records.count_through(engine.store, rebuild.outdated_through(engine.store)):
+        behind.append(f"{outdated:,} records are still to be indexed again; any use does so, and {_REPAIR} at once")
     if waiting := passages.count_unencoded(engine.store):
         behind.append(f"{waiting:,} records have no vectors yet; {_REPAIR} encodes them")
     if seconds := imports.seconds_behind(engine.store):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -11,8 +12,8 @@ from typing import Any, TextIO
 from erstwhile.errors import InputError, StoreError
 from erstwhile.index.engine import Engine
 from erstwhile.ingest import export_format
-from erstwhile.ingest.export_format import Line
-from erstwhile.store import merging, records, tables
+from erstwhile.ingest.export_format import Line, is_export
+from erstwhile.store import journal, merging, records, tables
 from erstwhile.store.protocol import Store
 from erstwhile.store.tables import Table, Value
 from erstwhile.types import Progress
@@ -20,7 +21,9 @@ from erstwhile.upkeep import files
 from erstwhile.upkeep.captured import drain
 
 FORMATS = ("jsonl", "markdown")
-_OWN_LINES = [table for table in tables.EXPORTED if table is not tables.KEYS]
+_HEAD_BYTES = 16_384
+_EMPTY_EXPORT = re.compile(rb"\{.*\}\s*|# .*\s+Times are in \S+\s*")
+"""A header, or a title, with nothing under it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +41,7 @@ def export(
     *,
     format: str | None = None,
     scope: str | None = None,
+    overwrite: bool = False,
     progress: Progress | None = None,
 ) -> Exported:
     """Write one snapshot of what is at or under `scope`. The file appears whole, readable by its owner alone."""
@@ -45,7 +49,8 @@ def export(
     format = format or ("markdown" if target.suffix.lower() in (".md", ".markdown") else "jsonl")
     files.refuse_own(engine.store.location, target)
     with files.writing(target) as draft, draft.open("w", encoding="utf-8", newline="\n") as stream:
-        _refuse_database(target)
+        if target.exists():
+            _refuse_to_replace(engine, target, engine.scope(scope), overwrite)
         return replace(export_to(engine, stream, format=format, scope=scope, progress=progress), path=target)
 
 
@@ -64,42 +69,63 @@ def export_to(
 
             stream.writelines(document(engine, path, progress))
         else:
-            stream.writelines(json.dumps(line, ensure_ascii=False) + "\n" for line in _lines(store, path, progress))
+            stream.writelines(json.dumps(one, ensure_ascii=False) + "\n" for one in lines(store, path, None, progress))
         return Exported(
             path=None, format=format, records=tables.count(store, "records", tables.within(tables.RECORDS, path))
         )
 
 
-def _refuse_database(target: Path) -> None:
-    if target.exists():
-        with target.open("rb") as file:
-            if file.read(len(files.SQLITE_START)) == files.SQLITE_START:
-                raise InputError("path", f"{target} is a database, and was left untouched")
-
-
-def _lines(store: Store, scope: str, progress: Progress | None) -> Iterator[Line]:
-    total, done = sum(tables.count(store, table.name, tables.within(table, scope)) for table in _OWN_LINES), 0
+def lines(store: Store, scope: str = "", after: int | None = None, progress: Progress | None = None) -> Iterator[Line]:
+    """Inside `reading`: the export of a scope, or of its rows that changed `after` a position in the journal."""
+    selected = {table.name: tables.within(table, scope) for table in journal.JOURNALLED}
+    if after is not None:
+        changed = journal.changed(store, after)
+        selected = {
+            name: (f"{inside} AND {changed[name][0]}", values + changed[name][1])
+            for name, (inside, values) in selected.items()
+            if name in changed
+        }
+    total, done = sum(tables.count(store, name, condition) for name, condition in selected.items()), 0
     yield export_format.header(total, scope)
-    for table in _OWN_LINES:
-        for page in tables.pages(store, table.name, table.key, list(table.columns), tables.within(table, scope)):
+    for name, condition in selected.items():
+        table = tables.BY_NAME[name]
+        for page in tables.pages(store, name, table.key, list(table.columns), condition):
             yield from _page_lines(store, table, page)
             done += len(page)
             if progress:
                 progress(done, total)
 
 
+def _refuse_to_replace(engine: Engine, target: Path, scope: str, overwrite: bool) -> None:
+    """Unasked, an export replaces only an earlier export, and only if it has something to put in its place."""
+    with target.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+    if head.startswith(files.SQLITE_START):
+        raise InputError("path", f"{target} is a database, and was left untouched")
+    if overwrite or not head:
+        return
+    advice = "name another file, or pass --force (overwrite=True) to replace it"
+    if not is_export(head.decode(errors="replace")):
+        raise InputError("path", f"{target} exists and is not an export; {advice}")
+    store = engine.store
+    is_empty = not any(tables.count(store, table.name, tables.within(table, scope)) for table in journal.JOURNALLED)
+    if is_empty and not _EMPTY_EXPORT.fullmatch(head):
+        place = f"scope {scope}" if scope else store.location
+        raise InputError("scope" if scope else "path", f"{place} holds nothing, and {target} does; {advice}")
+
+
 def _page_lines(store: Store, table: Table, page: list[tuple[Any, ...]]) -> list[Line]:
     places = [place for place, holds in enumerate(table.columns.values()) if holds is Value.RECORD]
     ids = records.ids_of(store, [row[place] for row in page for place in places if row[place] is not None])
     try:
-        lines = [export_format.written(table, row, ids) for row in page]
+        written = [export_format.written(table, row, ids) for row in page]
     except (KeyError, TypeError, ValueError, OverflowError):
         advice = "`erstwhile doctor --repair` salvages what it can"
         raise StoreError(f"{store.location} has a damaged row in {table.name}; {advice}") from None
     if table is not tables.RECORDS:
-        return lines
-    keys = merging.keys_of(store, [line["id"] for line in lines])
-    for line in lines:
+        return written
+    keys = merging.keys_of(store, [line["id"] for line in written])
+    for line in written:
         if line["id"] in keys:
             line["keys"] = [export_format.hash_text(key) for key in keys[line["id"]]]
-    return lines
+    return written

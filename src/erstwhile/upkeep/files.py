@@ -1,10 +1,12 @@
 """Write a file that only its owner can read, and that appears whole or not at all."""
 
 import os
-import tempfile
+import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock
 
 from erstwhile.errors import InputError, StoreError
 from erstwhile.settings import default_location
@@ -12,6 +14,7 @@ from erstwhile.store import Location
 
 SQLITE_START = b"SQLite format 3\0"
 SIDE_FILES = ("-wal", "-shm")
+_PREFIX = ".erstwhile-"
 
 
 def file_of(location: Location) -> Path | None:
@@ -45,19 +48,52 @@ def refuse_own(location: str, target: Path) -> None:
 @contextmanager
 def writing(target: Path) -> Iterator[Path]:
     """An empty file to fill, which takes the place of `target` if the block ends well."""
-    draft = None
+    if target.exists() and not target.is_file():
+        raise InputError("path", f"{target} is {'a folder' if target.is_dir() else 'a device'}; name a file")
+    with drafting(target.parent, target) as draft:
+        yield draft
+        put_in_place(draft, target)
+
+
+@contextmanager
+def drafting(folder: Path, name: Path | None = None) -> Iterator[Path]:
+    """An empty file for the length of the block. Those that killed processes have left in the folder are removed."""
+    stem = folder / f"{_PREFIX}{secrets.token_hex(8)}"
     try:
-        if target.exists() and not target.is_file():
-            raise InputError("path", f"{target} is {'a folder' if target.is_dir() else 'a device'}; name a file")
-        target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        handle, name = tempfile.mkstemp(dir=target.parent, prefix=".erstwhile-", suffix=".part")
-        os.close(handle)
-        yield (draft := Path(name))
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        draft.replace(target)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for other in {path.with_name(path.name.partition(".part")[0]) for path in folder.glob(f"{_PREFIX}*.part*")}:
+            with suppress(OSError), _holding(other):  # the lock of a running process times out
+                pass
+        with _holding(stem) as draft:
+            draft.touch(0o600)
+            yield draft
     except OSError as error:
-        raise StoreError(f"cannot write {target}: {error.strerror or error}") from error
+        raise StoreError(f"cannot write {name or folder}: {error.strerror or error}") from error
+
+
+def put_in_place(draft: Path, target: Path) -> None:
+    """Give a finished file its name, durably."""
+    with draft.open("rb+") as file:
+        os.fsync(file.fileno())
+    draft.replace(target)
+    with suppress(OSError):  # Windows, and some file systems, cannot flush a folder
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+@contextmanager
+def _holding(stem: Path) -> Iterator[Path]:
+    """Lock a draft, and afterwards remove it with its side files."""
+    lock = Path(f"{stem}.part.lock")
+    held = FileLock(lock, timeout=0, mode=0o600)
+    held.acquire()
+    try:
+        yield Path(f"{stem}.part")
     finally:
-        for ending in ("", "-journal", *SIDE_FILES) if draft else ():
-            Path(f"{draft}{ending}").unlink(missing_ok=True)
+        for ending in ("", "-journal", *SIDE_FILES):
+            Path(f"{stem}.part{ending}").unlink(missing_ok=True)
+        held.release()
+        lock.unlink(missing_ok=True)

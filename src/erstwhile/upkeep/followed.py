@@ -9,7 +9,7 @@ from pathlib import Path
 
 from erstwhile.index import writer
 from erstwhile.index.engine import Engine
-from erstwhile.ingest.buried import without_forgotten
+from erstwhile.ingest.buried import drafted
 from erstwhile.ingest.files import READ_ERRORS, file_at
 from erstwhile.ingest.importer import ingest, resolved
 from erstwhile.ingest.keys import key
@@ -19,7 +19,7 @@ from erstwhile.ingest.spool import Event
 from erstwhile.ingest.versions import Version
 from erstwhile.language.projects import in_repository, project_scope
 from erstwhile.store import hooks
-from erstwhile.types import DAY, Written, present
+from erstwhile.types import DAY, present
 
 INSTRUCTION_FILES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md")
 FOLLOWED_FOR = 7 * DAY
@@ -68,7 +68,7 @@ def _import_as_agents(engine: Engine, file: File, scope: str) -> None:
     """The importer takes a document for external, since it cannot know who wrote it. A hook saw who did."""
     sections = [row | {"source": "agent"} for row in documents.READER.read(file) if isinstance(row, dict)]
     version = Version(engine, file, sections, scope)
-    writer.write_many(engine, without_forgotten(engine, version.rows, Written()), wait=False)
+    writer.write_many(engine, drafted(engine, version.rows), wait=False)
     version.finish()
 
 

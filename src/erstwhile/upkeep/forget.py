@@ -2,27 +2,25 @@
 
 import json
 import os
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from erstwhile.errors import InputError, NotFoundError
-from erstwhile.index import standing
+from erstwhile.index import erasing, standing
 from erstwhile.index.engine import Engine
+from erstwhile.ingest.turns import SPEAKERS
 from erstwhile.language.fields import MAX_LABEL, checked_text, label, scope_path
-from erstwhile.language.terms import fold, terms
-from erstwhile.store import erasure, records, scopes
+from erstwhile.store import erasure, records, scopes, tombstones
 from erstwhile.store.erasure import Entry
 from erstwhile.types import Record
 from erstwhile.upkeep.captured import settle
+from erstwhile.upkeep.phrases import holding
 
 if TYPE_CHECKING:
     from erstwhile.context.trace import Trace
 
 PREVIEWED = 20
-_SPACED = re.compile(r"[0-9a-z_\u00c0-\u0dff]")
-"""A character of a script that puts spaces between its words."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +60,7 @@ def forget(
 ) -> Forgotten:
     """Delete what meets every condition given. See `Memory.forget`, and docs/upkeep.md for what each one selects."""
     store, wanted = engine.store, _selection(ids, scope, session, origin, search)
+    wanted = replace(wanted, scope=engine.scope(wanted.scope))
     settle(engine)
     with store.reading() if dry_run else store.writing():
         wanted = _with_paths(engine, wanted)
@@ -92,34 +91,15 @@ def _selection(ids: Sequence[object], scope: object, session: object, origin: ob
         scope=path,
         session=label("session", session),
         origins=(place,) if place else (),
-        search=None if search is None else _holding(checked_text("search", search, MAX_LABEL)),
+        search=None if search is None else holding(checked_text("search", search, MAX_LABEL)),
     )
-
-
-def _holding(search: str) -> Callable[[str], bool]:
-    """A test for text that has every word of `search`. Nothing is deleted for merely resembling it."""
-    if not terms(search):
-        raise InputError("search", f"{search!r:.80} has no word that picks anything out, so nothing was forgotten")
-    words = [word for piece in fold(search).split() if (word := piece.strip("\"'.,;:!?()"))]
-    patterns = [
-        re.compile(
-            (f"(?<!{_SPACED.pattern})" if _SPACED.match(word[0]) else "")
-            + re.escape(word)
-            + (f"(?!{_SPACED.pattern})" if _SPACED.match(word[-1]) else "")
-        )
-        for word in words
-    ]
-
-    def holds(text: str) -> bool:
-        folded = fold(text)
-        return all(word in folded for word in words) and all(pattern.search(folded) for pattern in patterns)
-
-    return holds
 
 
 def _with_paths(engine: Engine, wanted: _Selection) -> _Selection:
     """Read an origin that no record has as a path. Imported files are known by their absolute one."""
-    if not wanted.origins or erasure.numbers_where(engine.store, erasure.matching("", None, wanted.origins, ())):
+    if not wanted.origins or erasure.numbers_where(
+        engine.store, erasure.matching(engine.bound, None, wanted.origins, ())
+    ):
         return wanted
     path = os.path.realpath(os.path.expanduser(wanted.origins[0])).rstrip("/\\")  # noqa: PTH111 (which never raises)
     return replace(wanted, origins=(path,)) if path else wanted
@@ -140,7 +120,9 @@ def _records(engine: Engine, wanted: _Selection) -> list[int]:
 
 
 def _words(row: records.Row) -> str:
-    return "\n".join([row.text, *erasure.strings(json.loads(row.meta))]) if row.meta else row.text
+    """A record's text, its `meta` and its speaker's name. A role such as `user` names nobody."""
+    speaker = [row.speaker] if row.speaker and row.speaker not in SPEAKERS.values() else []
+    return "\n".join([row.text, *speaker, *erasure.strings(json.loads(row.meta or "null"))])
 
 
 def _require_ids(engine: Engine, wanted: _Selection) -> None:
@@ -149,7 +131,7 @@ def _require_ids(engine: Engine, wanted: _Selection) -> None:
     held = {id for id, row in records.by_ids(store, wanted.ids).items() if scopes.contains(wanted.scope, row.scope)}
     if others := [id for id in wanted.ids if id not in held]:
         held = {entry.id for entry in erasure.entries(store, wanted.scope)}
-        gone = records.forgotten_keys(store, [records.key_of(id) for id in others])
+        gone = tombstones.in_force(store, [records.key_of(id) for id in others], engine.bound)
         for id in others:
             if id not in held and records.key_of(id) not in gone:
                 where = f" at or under {wanted.scope}" if wanted.scope else ""
@@ -186,4 +168,4 @@ def _erase(engine: Engine, trace: "Trace", wanted: _Selection, numbers: list[int
     if by_name:
         mentions += erasure.erase_names(store, wanted.scope, wanted.session, wanted.origins)
     if numbers or agenda or mentions:
-        erasure.erase(store, numbers, agenda)
+        erasing.erase(engine, numbers, agenda)

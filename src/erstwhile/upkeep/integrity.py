@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from erstwhile.errors import StoreError
 from erstwhile.index import cards
 from erstwhile.index.engine import Engine
+from erstwhile.index.ids import is_intact
+from erstwhile.index.rebuild import outdated_through
 from erstwhile.index.vectors import WORD_BYTES
-from erstwhile.store import derived, inspection, merging, passages, records, tables
+from erstwhile.store import derived, inspection, journal, merging, passages, records, tables
 from erstwhile.store.passages import Card, Voice
 from erstwhile.store.records import Row
 from erstwhile.types import Progress
-from erstwhile.upkeep.salvage import is_intact
 
 _GARBLED = (TypeError, ValueError, AttributeError, OverflowError)
 """What a value of the wrong type or size raises, in a database that does not enforce types."""
@@ -34,6 +35,8 @@ def examine(engine: Engine, progress: Progress | None = None) -> Faults:
             _compare_records(engine, faults, progress)
             if count := merging.misqueued(store):
                 faults.derived.append(f"the queue is wrong for {count:,} intentions")
+            if gaps := journal.gaps(store):
+                faults.derived.append(f"the journal does not agree with {', '.join(gaps)}")
             if inspection.numbers_behind(store):
                 faults.derived.append("the counter of records is behind the records")
     try:
@@ -47,6 +50,7 @@ def _compare_records(engine: Engine, faults: Faults, progress: Progress | None) 
     store = engine.store
     total, voices, size = records.count(store), passages.voices(store, "", None), derived.vector_size(store)
     altered: list[str] = []
+    outdated = outdated_through(store)
     misindexed = last = 0
     strays = tables.count(store, "passages")
     while rows := records.after_number(store, last):
@@ -57,7 +61,7 @@ def _compare_records(engine: Engine, faults: Faults, progress: Progress | None) 
             strays -= len(by_record[row.n])
             if not _is_sound(row):
                 altered.append(str(row.id))
-            elif not _agree(engine, row, by_record[row.n], voices, size):
+            elif row.n > outdated and not _agree(engine, row, by_record[row.n], voices, size):
                 misindexed += 1
         faults.records += len(rows)
         if progress:

@@ -9,8 +9,8 @@ from typing import Any
 
 from erstwhile.errors import InputError, ModelError, StoreError
 from erstwhile.index.backlog import catch_up
-from erstwhile.index.drafts import record_id
 from erstwhile.index.engine import ENCODER_FINGERPRINT, ENCODER_NAME, Engine
+from erstwhile.index.ids import is_intact
 from erstwhile.ingest import export_format
 from erstwhile.ingest.restore import Merge
 from erstwhile.settings import Settings
@@ -54,14 +54,6 @@ def salvage(path: Path, settings: Settings | None = None, progress: Progress | N
     return Salvaged(
         path=target, records=records, altered=reading.altered, unreadable=reading.unreadable, broken_tables=broken
     )
-
-
-def is_intact(row: Row) -> bool:
-    """Whether a record is still the one that its id is the hash of."""
-    try:
-        return row.id == record_id(row.scope, row.session, row.text, row.ref, row.at)
-    except TypeError:
-        return False
 
 
 def _carved_rows(path: Path) -> Iterator[Row]:

@@ -11,6 +11,7 @@ import psycopg
 from psycopg.pq import TransactionStatus
 
 from erstwhile.errors import StoreError
+from erstwhile.store.clock import Clock
 from erstwhile.store.postgres import dialect
 from erstwhile.store.postgres.address import Address
 from erstwhile.store.records import key_of
@@ -56,7 +57,8 @@ class Database:
         self.location = self._address.shown
         self.schema = self._address.schema
         self._lock = key_of(f"erstwhile {self.schema}")
-        self._closed = False
+        self.clock = Clock(self)
+        self.migrated = self._closed = False
         self._idle: list[Connection] = []
         self._start_pool()
 
@@ -186,6 +188,8 @@ class Database:
             # COMMIT after a failed statement rolls back, and calls that a success.
             if writes and connection.pgconn.transaction_status == TransactionStatus.INERROR:
                 raise StoreError(f"{self.location}: a statement failed, so nothing of this write was kept")
+            if writes and self.migrated:
+                self.clock.stamp()
             with self._errors("the write may or may not have been kept" if writes else ""):
                 connection.commit()
         finally:

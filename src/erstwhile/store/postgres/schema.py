@@ -1,7 +1,7 @@
 """Create and migrate a store's schema, after making sure that it is ours to change."""
 
 from erstwhile.errors import StoreError
-from erstwhile.store import migrations
+from erstwhile.store import journal, migrations
 from erstwhile.store.postgres import dialect
 from erstwhile.store.postgres.database import Database
 from erstwhile.store.records import key_of
@@ -12,18 +12,19 @@ _OLDEST_PGVECTOR = (0, 8)
 
 
 def migrate(database: Database) -> None:
-    """Bring the schema to this release's format. Each step commits whole, under the write lock."""
-    for number in _pending(database):
-        with database.writing():
-            if number not in _pending(database):  # another client may have got there first
-                continue
-            if number == 1:
+    """Bring the schema to this release's format, in one transaction under the write lock."""
+    if not _pending(database):
+        return
+    with database.writing():
+        if steps := _pending(database):  # another client may have got there first
+            if 1 in steps:
                 _found(database)
-            for portable in migrations.statements(number, "postgres"):
+            for portable in migrations.statements(steps, "postgres"):
                 for statement in dialect.definition(portable):
                     database.run(statement)
+            journal.install(database, "postgres")
             _sample_no_text(database)
-            database.run("UPDATE erstwhile_format SET number = ?", number)
+            database.run("UPDATE erstwhile_format SET number = ?", steps[-1])
 
 
 def _pending(database: Database) -> range:

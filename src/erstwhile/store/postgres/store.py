@@ -27,6 +27,7 @@ class PostgresStore(Database):
         super().__init__(url)
         try:
             schema.migrate(self)
+            self.migrated = True
         except BaseException:
             self.close()
             raise

@@ -1,9 +1,6 @@
-"""Check a SQLite store's file and search indexes, and take a snapshot of it."""
+"""Check a SQLite store's file and search indexes."""
 
-import sqlite3
 from collections.abc import Iterable, Sequence
-from contextlib import closing
-from pathlib import Path
 
 from erstwhile.store.protocol import Posting
 from erstwhile.store.sqlite.database import Database
@@ -37,14 +34,3 @@ def index_faults(database: Database, pages: Iterable[Sequence[Posting]]) -> list
     if (found[0], found[1] or 0) != (terms, checksum):
         faults.append(f"the keyword index has {found[0]:,} terms, which are not the {terms:,} of the passages")
     return faults
-
-
-def snapshot(database: Database, target: Path) -> int:
-    """Copy the store into an empty file as it stands at one instant, and count its records. No writer waits."""
-    with database.connection() as source, closing(sqlite3.connect(target)) as copy:
-        source.backup(copy)
-        if (report := copy.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-            error = sqlite3.DatabaseError(" ".join(report.split()))
-            error.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
-            raise error
-        return int(copy.execute("SELECT count(*) FROM records").fetchone()[0])

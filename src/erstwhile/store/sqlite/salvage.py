@@ -1,18 +1,25 @@
-"""Read what can still be read of a damaged file, without writing to it."""
+"""Read a file that may be damaged, without writing to it."""
 
-import sqlite3
 import struct
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import apsw
+
+from erstwhile.errors import StoreError
 from erstwhile.store.sqlite.database import APPLICATION_ID
 
 _PAGE_SIZE = 8192
 _TABLE_LEAF = 13
 _INTEGER_SIZES = {1: 1, 2: 2, 3: 3, 4: 4, 5: 6, 6: 8}
 _CONSTANTS = {0: None, 8: 0, 9: 1}
+_UNREADABLE = apsw.Error, UnicodeDecodeError
+_READ: dict[str, Callable[[bytes], object]] = {
+    **{"null": lambda _: None, "integer": int, "real": float, "blob": bytes},
+    "text": lambda data: data.decode(errors="replace"),
+}
 
 
 def is_ours(path: Path) -> bool:
@@ -21,31 +28,62 @@ def is_ours(path: Path) -> bool:
         return int.from_bytes(file.read(72)[68:]) == APPLICATION_ID
 
 
+def copy_whole(path: Path, target: Path) -> None:
+    """Copy a store of any format into an empty file, leaving it as it is."""
+    try:
+        with closing(_read_only(path)) as source, closing(apsw.Connection(str(target))) as copy:
+            if source.pragma("application_id") != APPLICATION_ID:
+                raise StoreError(f"{path} is not an erstwhile store")
+            with copy.backup("main", source, "main") as backup:
+                backup.step()
+    except _UNREADABLE as error:
+        raise StoreError(f"{path} cannot be read as an erstwhile store: {error}") from error
+
+
+def _read_only(path: Path) -> apsw.Connection:
+    uri = path.as_uri() + ("?mode=ro" if Path(f"{path}-wal").exists() else "?immutable=1")
+    return apsw.Connection(uri, flags=apsw.SQLITE_OPEN_URI | apsw.SQLITE_OPEN_READONLY)
+
+
 class Wreck:
     """A file that SQLite may be able to read in part. `broken` names the tables that it could not read through."""
 
     def __init__(self, path: Path) -> None:
-        self._uri = path.as_uri() + ("?mode=ro" if Path(f"{path}-wal").exists() else "?immutable=1")
+        self._path = path
         self.broken: set[str] = set()
 
     def rows(self, table: str, key: Sequence[str], columns: Sequence[str]) -> Iterator[tuple[Any, ...]]:
-        """The rows up to the first damage, and from the other end back to the last. Some may come twice."""
-        query = f"SELECT {', '.join(columns)} FROM {table} ORDER BY "
+        """The rows up to the first damage, and from the other end back to the last. Some may come twice.
+
+        A column that the file's format lacks is read as null.
+        """
+        with suppress(*_UNREADABLE):
+            if table not in self._names("SELECT name FROM sqlite_master") and self._names("PRAGMA user_version") == {1}:
+                return
         try:
-            yield from self._query(query + ", ".join(key))
-        except sqlite3.Error:
+            held = self._names(f"SELECT name FROM pragma_table_info('{table}')")
+            # As bytes with their type, since damaged text must not end the reading.
+            listed = [f"typeof({name}), CAST({name} AS BLOB)" if name in held else "'null', NULL" for name in columns]
+            query, order = f"SELECT {', '.join(listed)} FROM {table} ORDER BY ", [name for name in key if name in held]
+            try:
+                yield from map(_typed, self._query(query + ", ".join(order)))
+            except _UNREADABLE:
+                self.broken.add(table)
+                yield from map(_typed, self._query(query + ", ".join(f"{column} DESC" for column in order)))
+        except _UNREADABLE:
             self.broken.add(table)
-            with suppress(sqlite3.Error):
-                yield from self._query(query + ", ".join(f"{column} DESC" for column in key))
+
+    def _names(self, query: str) -> set[Any]:
+        return {name for (name,) in self._query(query)}
 
     def _query(self, query: str) -> Iterator[tuple[Any, ...]]:
-        connection = sqlite3.connect(self._uri, uri=True)
-        try:
-            connection.text_factory = lambda data: data.decode(errors="replace")
+        with closing(_read_only(self._path)) as connection:
             connection.execute("PRAGMA writable_schema = ON")  # or a file that was cut short is refused whole
             yield from connection.execute(query)
-        finally:
-            connection.close()
+
+
+def _typed(row: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(_READ[kind](data) for kind, data in zip(row[::2], row[1::2], strict=True))
 
 
 def carved(path: Path, width: int) -> Iterator[tuple[Any, ...]]:

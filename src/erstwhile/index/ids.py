@@ -1,0 +1,36 @@
+"""A record's id: a hash of what makes two writes the same, so that every store gives one record one id."""
+
+from collections.abc import Iterator
+from hashlib import blake2b
+from itertools import product
+
+from erstwhile.store.records import Row
+from erstwhile.store.tombstones import author_of
+
+# Base 32, two letters at a time: the standard library's encoder costs several times as much as the hash.
+_LETTER_PAIRS = ["".join(pair) for pair in product("abcdefghijklmnopqrstuvwxyz234567", repeat=2)]
+
+
+def record_id(scope: str, session: str | None, text: str, ref: str | None, at: int) -> str:
+    """The id that a record takes unless another has it."""
+    return _digest(scope, session or "", f"at {at}" if ref is None else f"ref {ref}", text)
+
+
+def alternatives(row: Row) -> Iterator[str]:
+    """The ids for a record whose usual one is another's: with who said it, and then also with when."""
+    usual, author = record_id(row.scope, row.session, row.text, row.ref, row.at), str(author_of(row))
+    yield _digest(usual, author)
+    yield _digest(usual, author, str(row.at))
+
+
+def is_intact(row: Row) -> bool:
+    """Whether a record is still the one that its id is the hash of."""
+    try:
+        return row.id == record_id(row.scope, row.session, row.text, row.ref, row.at) or row.id in alternatives(row)
+    except TypeError:
+        return False
+
+
+def _digest(*parts: str) -> str:
+    number = int.from_bytes(blake2b("\0".join(parts).encode(), digest_size=10).digest())
+    return "".join([_LETTER_PAIRS[number >> shift & 1023] for shift in range(70, -1, -10)])
