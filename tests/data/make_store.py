@@ -1,16 +1,6 @@
-"""Write `format-N.db.gz`: a small store that holds every kind of data, all of it invented.
+"""Fill a store with every kind of data, all of it invented."""
 
-Run this once for each new format, before its release, and never again after: the file stands for users' old stores.
-"""
-
-import gzip
-import tempfile
-from dataclasses import replace
 from pathlib import Path
-from zoneinfo import ZoneInfo
-
-from erstwhile import Memory, Settings
-from erstwhile.store.migrations import latest_format
 
 SCOPE = "ada/bakery"
 
@@ -60,18 +50,3 @@ def _agenda(memory):
     memory.work.save(session="s1", goal="Launch deliveries", plan=["Draw the zones", "Price them"], scope=SCOPE)
     memory.work.save(session="s1", in_progress=["Draw the zones"], scope=SCOPE)
     memory.handover(session="s2", scope=SCOPE)
-
-
-def main():
-    with tempfile.TemporaryDirectory(prefix="bakery-") as folder:
-        path = Path(folder) / "memory.db"
-        with Memory(path, settings=replace(Settings(), zone=ZoneInfo("UTC"))) as memory:
-            fill(memory, folder)
-            memory.consolidate()
-            memory.context("Who supplies our flour?", session="s2", scope=SCOPE)
-        target = Path(__file__).with_name(f"format-{latest_format()}.db.gz")
-        target.write_bytes(gzip.compress(path.read_bytes(), mtime=0))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,0 +1,169 @@
+"""Stores and exports that a release wrote keep working. tests/data/make_release.py made them."""
+
+import gzip
+import hashlib
+import json
+from pathlib import Path
+
+import pytest
+from fastapi.testclient import TestClient
+from promises.released import DATA, IMPORTS, MODIFIED, ORIGINAL, SCHEMA, lay_out, original_folder, snapshot
+
+from erstwhile import Memory
+from erstwhile.server.app import create_app
+from erstwhile.store import migrations
+from erstwhile.upkeep.doctor import doctor
+
+KEPT_THEN = ("Summer(2024)!", "S3cr3tPw9")
+"""Passwords that release 0.1.0 did not mask."""
+MASKED_THEN = "abc123XYZ789"
+"""A pagination token that it did."""
+
+
+class Release:
+    """The files of one released store."""
+
+    def __init__(self, folder, location):
+        self.folder, self.location = folder, location
+        self.returned = json.loads(self.read("returned.json"))
+
+    def read(self, name):
+        return gzip.decompress((self.folder / f"{name}.gz").read_bytes())
+
+    def install(self):
+        if self.folder.name == "sqlite":
+            Path(self.location).write_bytes(self.read("store.db"))
+            return
+        from postgres_support import direct, schema_of
+
+        with direct(self.location) as connection:
+            connection.execute("CREATE EXTENSION IF NOT EXISTS vector SCHEMA public")
+            connection.execute(self.read("store.sql").decode().replace(SCHEMA, schema_of(self.location)))
+
+    def differences(self, memory):
+        return list(differences(self.returned["snapshot"], snapshot(memory, self.returned["now"])))
+
+
+def differences(then, now, path=()):
+    """Where a snapshot differs from the recorded one. A result may have gained fields; nothing else may change."""
+    if isinstance(then, dict) and isinstance(now, dict) and not {"meta", "value"} & set(path):
+        for key in sorted(then.keys() | now.keys() if len(path) < 2 else then):
+            yield from differences(then.get(key, "absent"), now.get(key, "absent"), (*path, key))
+    elif isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
+        for place, pair in enumerate(zip(then, now, strict=True)):
+            yield from differences(*pair, (*path, place))
+    elif then != now:
+        yield path, then, now
+
+
+@pytest.fixture(params=sorted(folder.name for folder in DATA.glob("format-*/")))
+def release(request, location):
+    return Release(DATA / request.param / ("postgres" if "://" in location else "sqlite"), location)
+
+
+@pytest.fixture
+def old(release):
+    """The released store, opened by today's code."""
+    release.install()
+    with Memory(release.location) as memory:
+        yield memory
+
+
+@pytest.fixture
+def export(release, tmp_path):
+    (path := tmp_path / "export.jsonl").write_bytes(release.read("export.jsonl"))
+    return path
+
+
+def test_the_schema_of_format_1_is_as_released():
+    files = sorted((migrations.SCHEMA / "1").iterdir())
+    text = "".join(file.name + file.read_text("utf-8") for file in files)
+    assert (
+        hashlib.sha256(text.encode()).hexdigest() == "8c62aebf0cc9e4a479b9a1236e0146898a66e66fb479e329cb8f6559c357370a"
+    )
+
+
+def test_it_opens_whole(release, old):
+    assert release.differences(old) == []
+    assert [entry.question for entry in old.trace.queries()] == release.returned["log"]
+    for question, scope, id in release.returned["recalls"]:
+        assert old.recall(question, scope=scope).hits[0].id == id, question
+
+
+def test_doctor_finds_no_damage_before_or_after_new_writes(release):
+    release.install()
+    assert [finding for finding in doctor(release.location).findings if finding.status == "damage"] == []
+    with Memory(release.location) as memory:
+        assert release.differences(memory) == []
+        added = memory.remember("The new apprentice is called Wilhelmina.", scope="ada/bakery")
+        assert memory.recall("Who is the apprentice?").hits[0].id == added.id
+        assert memory.forget(search="Harlow").records == 1
+    assert not doctor(release.location).damaged
+
+
+def test_its_server_token_keeps_its_limits(release, old):
+    headers = {"Authorization": f"Bearer {release.returned['token']}"}
+    client = TestClient(create_app(old, token="an invented token"), base_url="http://127.0.0.1", headers=headers)
+    ids = {record["scope"]: id for id, record in release.returned["snapshot"]["records"].items()}
+    assert client.get(f"/api/records/{ids['ada/garden']}").status_code == 200
+    assert client.get(f"/api/records/{ids['ada/bakery']}").status_code == 404
+    assert client.post("/api/records", json={"text": "Sow the beans."}).status_code == 403
+
+
+def import_again(release, memory, folder, imports=IMPORTS):
+    """The files still hold the rows that were forgotten, so this also shows that those stay out."""
+    results = {(name, scope): memory.ingest(folder / name, scope=scope) for name, scope in imports}
+    assert {file: result for file, result in results.items() if result.added or result.failed} == {}
+    assert release.differences(memory) == []
+
+
+@pytest.mark.skipif(ORIGINAL.resolve() != ORIGINAL, reason="the files cannot have their original path here")
+@pytest.mark.parametrize("modified", [MODIFIED, MODIFIED + 1_000_000], ids=["untouched", "touched"])
+def test_importing_the_same_files_adds_nothing(release, old, modified):
+    with original_folder(modified) as folder:
+        import_again(release, old, folder)
+
+
+def test_importing_copies_of_the_files_adds_nothing(release, old, tmp_path):
+    outside_repositories = [(name, scope) for name, scope in IMPORTS if not name.startswith("till/")]
+    import_again(release, old, lay_out(tmp_path / "copies", MODIFIED + 1_000_000), outside_repositories)
+
+
+def test_what_was_forgotten_stays_out(release, old, tmp_path):
+    folder = lay_out(tmp_path / "copies", MODIFIED)
+    (folder / "by-hand.jsonl").write_text(json.dumps(release.returned["forgotten"]), encoding="utf-8")
+    for name, scope in [*IMPORTS, ("by-hand.jsonl", None)]:
+        old.ingest(folder / name, scope=scope)
+    assert [record.text for record in old.records() if "marzipan" in record.text] == []
+
+
+@pytest.mark.parametrize("masking", ["the same", "changed"])
+def test_repeating_a_remember_adds_nothing(release, old, masking):
+    for id, arguments in release.returned["remembered"]:
+        if any(text in arguments["text"] for text in (*KEPT_THEN, MASKED_THEN)) == (masking == "changed"):
+            assert old.remember(**arguments).id == id, arguments
+    assert release.differences(old) == []
+
+
+def test_repeating_a_fact_adds_nothing(release, old):
+    for arguments in release.returned["facts"]:
+        old.facts.set(**arguments)
+    assert release.differences(old) == []
+
+
+def test_its_export_adds_nothing_to_it(release, old, export):
+    result = old.ingest(export)
+    assert (result.added, result.problems) == (0, [])
+    assert release.differences(old) == []
+
+
+def test_its_export_goes_whole_into_a_new_store(release, export, tmp_path):
+    records = release.returned["snapshot"]["records"]
+    with Memory(release.location) as memory:
+        result = memory.ingest(export)
+        assert (result.added, result.problems) == (len(records), [])
+        # An import masks, and a record whose text that changes gets a new id.
+        remasked = {id for id, record in records.items() if any(text in record["text"] for text in KEPT_THEN)}
+        remasked |= {record.id for record in memory.records() if record.id not in records and "[secret]" in record.text}
+        assert [(path, *rest) for path, *rest in release.differences(memory) if path[1] not in remasked] == []
+        assert memory.remember_many([release.returned["forgotten"]]).added == 0
