@@ -113,7 +113,8 @@ def test_its_server_token_keeps_its_limits(release, old):
 def import_again(release, memory, folder, imports=IMPORTS):
     """The files still hold the rows that were forgotten, so this also shows that those stay out."""
     results = {(name, scope): memory.ingest(folder / name, scope=scope) for name, scope in imports}
-    assert {file: result for file, result in results.items() if result.added or result.failed} == {}
+    wrong = [f"{file}: {result}" for file, result in results.items() if result.added or result.failed]
+    assert not wrong, "\n".join(wrong)
     assert release.differences(memory) == []
 
 
