@@ -56,8 +56,9 @@ def test_relative_links_lead_somewhere(page):
     assert [link for link in links if not leads_somewhere(page, link)] == []
 
 
-@each_page
+@pytest.mark.parametrize("page", [page for page in PAGES if page.name != "CHANGELOG.md"], ids=name_of)
 def test_commands_and_their_options_exist(page):
+    """The changelog is left out, since its upgrade steps name what is gone."""
     mentioned = [re.sub(r"[][]", "", span).split() for span in re.findall(r"`erstwhile ([a-z][^`|]*)`", prose(page))]
     assert [(words, word) for words in [*commands(page), *mentioned] if (word := unknown_word(words))] == []
 

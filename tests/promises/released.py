@@ -1,6 +1,8 @@
 """What the maker of the released stores and their tests share: the imported files, and one way to read a store."""
 
 import fcntl
+import gzip
+import json
 import os
 import shutil
 import subprocess
@@ -73,3 +75,39 @@ def snapshot(memory, now):
             "work items": by_id(work.items()),
         }
     )
+
+
+class Release:
+    """The files of one released store."""
+
+    def __init__(self, folder, location):
+        self.folder, self.location = folder, location
+        self.returned = json.loads(self.read("returned.json"))
+
+    def read(self, name):
+        return gzip.decompress((self.folder / f"{name}.gz").read_bytes())
+
+    def install(self):
+        if self.folder.name == "sqlite":
+            Path(self.location).write_bytes(self.read("store.db"))
+            return
+        from postgres_support import direct, schema_of
+
+        with direct(self.location) as connection:
+            connection.execute("CREATE EXTENSION IF NOT EXISTS vector SCHEMA public")
+            connection.execute(self.read("store.sql").decode().replace(SCHEMA, schema_of(self.location)))
+
+    def differences(self, memory):
+        return list(differences(self.returned["snapshot"], snapshot(memory, self.returned["now"])))
+
+
+def differences(then, now, path=()):
+    """Where a snapshot differs from the recorded one. A result may have gained fields; nothing else may change."""
+    if isinstance(then, dict) and isinstance(now, dict) and not {"meta", "value"} & set(path):
+        for key in sorted(then.keys() | now.keys() if len(path) < 2 else then):
+            yield from differences(then.get(key, "absent"), now.get(key, "absent"), (*path, key))
+    elif isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
+        for place, pair in enumerate(zip(then, now, strict=True)):
+            yield from differences(*pair, (*path, place))
+    elif then != now:
+        yield path, then, now
