@@ -7,7 +7,9 @@ from erstwhile.errors import InputError
 
 PATHS = ("keyword", "semantic", "timeline", "as_of", "associate", "graph", "causal")
 SIGNALS = ("neighbours", "speaker", "tokens", "priors")
-STAGES = ("ranking", "history_rule", "noticed", "hyde", "claims", "promises", "auto_priorities")
+LLM_FEATURES = ("hyde", "claims")
+"""Off unless `Settings.llm_features` names them, because they send text to the LLM unasked."""
+STAGES = ("ranking", "history_rule", "noticed", *LLM_FEATURES, "promises", "auto_priorities")
 BLOCKS = ("memories", "priorities", "intentions", "handover", "operator_words", "own_record", "reply_check", "tracing")
 FEATURES = PATHS + SIGNALS + STAGES + BLOCKS
 

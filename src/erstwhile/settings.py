@@ -1,11 +1,13 @@
 """Configuration, read from `ERSTWHILE_*` environment variables unless the caller passes a `Settings`."""
 
 import os
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from pathlib import Path
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from erstwhile import features, locales
 from erstwhile.errors import InputError
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -45,6 +47,10 @@ def _cache() -> Path:
     return _folder("CACHE") or platformdirs.user_cache_path("erstwhile", appauthor=False)
 
 
+def _llm_features() -> frozenset[str]:
+    return features.names("ERSTWHILE_LLM_FEATURES", _variable("LLM_FEATURES") or "", features.LLM_FEATURES)
+
+
 def default_location() -> str:
     """Where `Memory()` keeps its store: `ERSTWHILE_DB`, else the user's data folder."""
     if named := _variable("DB"):
@@ -59,7 +65,7 @@ class Settings:
     """How times are read and where models come from. docs/configuration.md lists the variables."""
 
     zone: tzinfo = field(default_factory=_zone)
-    date_order: str = field(default_factory=lambda: (_variable("DATE_ORDER") or "dmy").lower())
+    date_order: str = field(default_factory=lambda: (_variable("DATE_ORDER") or locales.date_order()).lower())
     encoder: str | None = field(default_factory=lambda: _variable("ENCODER"))
     models: Path | None = field(default_factory=lambda: _folder("MODELS"))
     cache: Path = field(default_factory=_cache)
@@ -69,7 +75,11 @@ class Settings:
     llm_model: str | None = field(default_factory=lambda: _variable("LLM_MODEL"))
     llm_key: str | None = field(default_factory=lambda: _variable("LLM_KEY"), repr=False)
     llm_timeout: float = 30.0
+    llm_features: Collection[str] = field(default_factory=_llm_features)
+    """Which of `hyde` and `claims` may send text to the LLM without being asked each time."""
 
     def __post_init__(self) -> None:
         if self.date_order not in DATE_ORDERS:
             raise InputError("date_order", f"{self.date_order!r} is not one of {', '.join(DATE_ORDERS)}")
+        chosen = features.names("llm_features", self.llm_features, features.LLM_FEATURES)
+        object.__setattr__(self, "llm_features", chosen)

@@ -1,18 +1,16 @@
 """The LLM client against a faulty mock on loopback, and against llama.cpp when scripts/llama-server runs."""
 
-import contextlib
 import json
 import os
 import socket
-import threading
-import time
 import traceback
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from mock_llm import reply, says, serving
 
 from erstwhile.errors import ModelError
 from erstwhile.models import Llm, Models
+from erstwhile.models.llm import is_local
 from erstwhile.settings import Settings
 
 KEY = "invented-key-123"
@@ -24,39 +22,10 @@ CITY = {
 }
 
 
-def reply(body, status=200, headers=(), drip=0):
-    return status, body if isinstance(body, bytes) else json.dumps(body).encode(), dict(headers), drip
-
-
-def says(text, **options):
-    return reply({"choices": [{"message": {"content": text}}]}, **options)
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append((self.path, self.headers["Authorization"], request))
-        status, body, headers, drip = self.server.replies.pop(0)
-        self.send_response(status)
-        for name, value in ({"Content-Length": len(body)} | headers).items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        with contextlib.suppress(OSError):
-            for chunk in (bytes([byte]) for byte in body) if drip else [body]:
-                self.wfile.write(chunk)
-                time.sleep(drip)
-
-    def log_message(self, *args):
-        pass
-
-
 @pytest.fixture
 def server():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.replies, server.requests, server.url = [], [], f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with serving() as server:
         yield server
-        server.shutdown()
 
 
 def test_there_is_no_llm_by_default():
@@ -71,6 +40,29 @@ def test_the_request(server, path):
     messages = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Where?"}]
     request = {"model": "small", "messages": messages, "max_tokens": 5, "temperature": 0}
     assert server.requests == [("/v1/chat/completions", f"Bearer {KEY}", request)]
+
+
+def test_text_and_data_are_masked_before_they_are_sent(server):
+    Llm(server.url).complete("", "Log in with password=Plum-7731 <private>as the auditor</private>")
+    Llm(server.url).complete("", {"first": "Open <private>the safe</private>", "second": "password:\n  Plum-7731"})
+    assert server.prompts[0] == "Log in with password=[secret] "
+    assert json.loads(server.prompts[1]) == {"first": "Open ", "second": "password:\n  [secret]"}
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+@pytest.mark.parametrize("variable", ["http_proxy", "all_proxy"])
+def test_a_local_endpoint_is_reached_directly(server, monkeypatch, host, variable):
+    with serving() as proxy:
+        for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+            monkeypatch.delenv(name)
+        monkeypatch.setenv(variable, proxy.url)
+        Llm(f"http://{host}:{server.server_port}").complete("", "Hello")
+    assert (server.prompts, proxy.prompts) == (["Hello"], [])
+
+
+def test_which_hosts_are_local():
+    local = ["::1", "0.0.0.0", "192.168.1.20", "10.0.0.7", "ollama", "studio.local", "host.docker.internal"]
+    assert [host for host in [*local, "api.example.com", "localhost.example.com", "8.8.8.8"] if is_local(host)] == local
 
 
 def test_a_schema_is_sent_and_the_reply_must_be_json(server):

@@ -1,11 +1,7 @@
 """Hops, causes and the verdict. All sample text is invented."""
 
-import json
-import threading
-from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, HTTPServer
-
 import pytest
+from mock_llm import reply, says, serving
 
 from erstwhile import Memory, Settings
 
@@ -84,28 +80,13 @@ def test_the_kind_of_thing_missing_is_named(notes):
 
 @pytest.fixture
 def llm():
-    """A stand-in endpoint that gives each reply in `replies` once."""
-    replies = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            self.rfile.read(int(self.headers["Content-Length"]))
-            body = json.dumps(replies.pop(0)).encode()
-            self.send_response(200)
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
-
-    server = HTTPServer(("127.0.0.1", 0), Handler)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    yield replace(Settings(), llm_url=f"http://127.0.0.1:{server.server_port}/v1", llm_model="mock"), replies
-    server.shutdown()
-    server.server_close()
+    with serving() as server:
+        yield Settings(llm_url=server.url, llm_features=["hyde"]), server.replies
 
 
 def test_a_hypothetical_answer_is_searched_and_cached(path, notes, llm):
     settings, replies = llm
-    replies += [{"choices": [{"message": {"content": "The van is due for a service."}}]}, {"unexpected": 1}]
+    replies += [says("The van is due for a service."), reply({"unexpected": 1})]
     question, options = "Which shelf was wiped and restocked?", {"paths": ["semantic"], "k": 20}
     with Memory(path, settings=settings) as memory:
         for _ in range(2):

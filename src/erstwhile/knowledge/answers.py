@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from erstwhile.errors import ModelError
 from erstwhile.index.engine import Engine
@@ -72,16 +73,19 @@ def _label(engine: Engine, hit: Hit) -> str:
     )
 
 
+def _prompt(given: dict[str, Any]) -> str:
+    # As JSON strings with angle brackets escaped, no stored text can close its fence or pose as another record.
+    lines = "\n".join(json.dumps(record, ensure_ascii=False) for record in given["records"])
+    fenced = lines.replace("<", "\\u003c").replace(">", "\\u003e")
+    return f"<records>\n{fenced}\n</records>\nQuestion: {one_line(given['question'], _LONGEST_QUESTION)}"
+
+
 def _generated(engine: Engine, llm: Llm, question: str, hits: Sequence[Hit]) -> tuple[str, tuple[Hit, ...]]:
     """The model's answer and the hits that it cites. `ModelError` says why it is not to be trusted."""
-    # As JSON strings with angle brackets escaped, no stored text can close its fence or pose as another record.
-    shown = [
-        json.dumps({"number": n, "said": _label(engine, hit), "text": hit.passage}, ensure_ascii=False)
-        for n, hit in enumerate(hits, 1)
-    ]
-    fenced = "\n".join(shown).replace("<", "\\u003c").replace(">", "\\u003e")
-    prompt = f"<records>\n{fenced}\n</records>\nQuestion: {one_line(question, _LONGEST_QUESTION)}"
-    reply = json.loads(llm.complete(_SYSTEM, prompt, json_schema=_SCHEMA))
+    shown = [{"number": n, "said": _label(engine, hit), "text": hit.passage} for n, hit in enumerate(hits, 1)]
+    reply = json.loads(
+        llm.complete(_SYSTEM, {"records": shown, "question": question}, json_schema=_SCHEMA, render=_prompt)
+    )
     text, numbers = (reply.get(name) if isinstance(reply, dict) else None for name in ("answer", "citations"))
     if not isinstance(text, str) or not isinstance(numbers, list):
         raise ModelError(f"the LLM {llm.name} sent a malformed reply")

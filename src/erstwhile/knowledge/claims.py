@@ -66,7 +66,7 @@ def _worth_asking(row: Row) -> bool:
 
 def _ask(llm: Llm, row: Row, notices: list[str]) -> list[tuple[str, str]]:
     """Distinct claims with their subjects. An unusable reply costs one record: asking again would repeat it."""
-    message = json.dumps({"speaker": row.speaker or "the user", "message": row.text}, ensure_ascii=False)
+    message = {"speaker": row.speaker or "the user", "message": row.text}
     try:
         listed = json.loads(llm.complete(_SYSTEM, message, json_schema=_SCHEMA))["claims"]
         subjects = {claim["claim"].strip(): claim["subject"].strip() for claim in listed[:_MOST_CLAIMS]}

@@ -44,7 +44,7 @@ class Consolidation:
     causes: int = 0
     retired: int = 0
     claims: int = 0
-    """Beliefs that the language model, if there is one, drew from records."""
+    """Beliefs that the language model, if `claims` is switched on, drew from records."""
     seconds: float = 0.0
     notices: list[str] = field(default_factory=list)
 
@@ -62,7 +62,7 @@ def consolidate(engine: Engine, *, budget: int | None, now: When | None, progres
             report.notices.append(f"new records were not examined, for want of vectors: {error}")
         default = min(max(ledger.waiting(engine.store) - before, LEAST_BUDGET), MOST_BUDGET)
         _judge(engine, report, default if most is None else most, progress)
-    if "claims" not in engine.off and (llm := engine.models.llm()):
+    if "claims" in engine.settings.llm_features and "claims" not in engine.off and (llm := engine.models.llm()):
         report.claims = claims.extract(engine, llm, report.notices)
     report.retired = retire_lapsed(engine, moment)
     report.seconds = round(time.monotonic() - started, 3)

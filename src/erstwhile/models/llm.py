@@ -1,22 +1,25 @@
-"""A client for any OpenAI-compatible chat endpoint."""
+"""A client for any OpenAI-compatible chat endpoint. Whatever it sends is masked here."""
 
 import contextlib
+import ipaddress
 import json
 import queue
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
 from erstwhile.errors import ModelError
+from erstwhile.language.secrets import mask, mask_value
 
 MAX_REPLY_BYTES = 1 << 20
 RETRY_SECONDS = 0.5
 MAX_RETRY_SECONDS = 2.0
 _BUSY = (429, 503)
 _ROUTE = "/chat/completions"
+_LOCAL_DOMAINS = ("localhost", "localdomain", "local", "internal", "lan")
 _ADVICE = {401: "check ERSTWHILE_LLM_KEY", 403: "check ERSTWHILE_LLM_KEY", 404: "check the URL and ERSTWHILE_LLM_MODEL"}
 
 
@@ -25,6 +28,10 @@ class _Reply:
     status: int
     body: bytes
     retry_after: str
+
+
+def _as_text(message: object) -> str:
+    return message if isinstance(message, str) else json.dumps(message, ensure_ascii=False)
 
 
 class Llm:
@@ -45,15 +52,26 @@ class Llm:
             return "unnamed"
 
     def complete(
-        self, system: str, user: str, *, max_tokens: int = 300, json_schema: Mapping[str, Any] | None = None
+        self,
+        system: str,
+        user: str | Mapping[str, Any],
+        *,
+        max_tokens: int = 300,
+        json_schema: Mapping[str, Any] | None = None,
+        render: Callable[[Any], str] = _as_text,
     ) -> str:
         """The model's reply at temperature 0, within the time-out, or `ModelError`.
+
+        `user` is text or data. Each text in it is masked by itself, before `render` escapes, joins or shortens any.
 
         With `json_schema` the endpoint is asked to follow it, and the reply is sure to parse as JSON. Not every
         endpoint enforces a schema, so check the shape.
         """
         request: dict[str, Any] = {
-            "messages": [{"role": "system", "content": system}, {"role": "user", "content": user}],
+            "messages": [
+                {"role": "system", "content": mask(system)},
+                {"role": "user", "content": render(mask_value(user))},
+            ],
             "max_tokens": max_tokens,
             "temperature": 0,
         }
@@ -111,7 +129,12 @@ class Llm:
         url, headers = self._endpoint(), self._headers()
         try:
             timeout = max(0.001, deadline - time.monotonic())
-            with httpx.stream("POST", url, content=content, headers=headers, timeout=timeout) as response:
+            # A client that is given a transport ignores the proxy variables.
+            direct = httpx.HTTPTransport() if is_local(urlsplit(url).hostname or "") else None
+            with (
+                httpx.Client(transport=direct, timeout=timeout) as client,
+                client.stream("POST", url, content=content, headers=headers) as response,
+            ):
                 body = bytearray()
                 for chunk in response.iter_bytes():
                     body += chunk
@@ -177,6 +200,14 @@ class Llm:
 
     def _error(self, problem: str) -> ModelError:
         return ModelError(f"the LLM {self.name} {problem}")
+
+
+def is_local(host: str) -> bool:
+    """Whether a host is this machine or on its own network, going by its name or address alone."""
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.rstrip(".").rpartition(".")[2] in _LOCAL_DOMAINS
 
 
 def _pause(retry_after: str) -> float:
