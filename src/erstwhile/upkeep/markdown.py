@@ -1,4 +1,4 @@
-"""A store as one Markdown document. Stored text is escaped, so that no viewer acts on its markup."""
+"""A store as one Markdown document. Stored text is escaped, so that it renders as it was written."""
 
 import json
 import re
@@ -16,8 +16,12 @@ from erstwhile.language.display import printable
 from erstwhile.store import records, scopes, tables
 from erstwhile.types import Progress, Record, State
 
-# Enough to keep out HTML, links, images and fences, while identifiers and paths stay as they were written.
-_MARKUP = re.compile(r"<(?=[A-Za-z/!?])|(?<=\])[(\[:]|\\(?=[^\w\s])|&(?=#?\w{1,32};)")
+# What acts in CommonMark and in GitHub's extensions of it. An underscore within a word does not.
+_MARKUP = re.compile(
+    r"[\\`*\[\]<~|$#]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w{1,32};)|:(?=//)|(?<=www)\.|^[-+=>:]|^\d{1,9}[.)](?!\S)",
+    re.MULTILINE,
+)
+_INDENTED = re.compile(r"^[^\S\n]", re.MULTILINE)
 _MOST_SESSIONS = 1_000
 _Item = TypeVar("_Item")
 
@@ -75,16 +79,24 @@ def _record(engine: Engine, record: Record) -> str:
     if record.state != State.CURRENT:
         notes.append(f"**{record.state}**" + (f" by `{record.superseded_by}`" if record.superseded_by else ""))
     speaker = f"**{_inline(record.speaker)}** · " if record.speaker else ""
-    quoted = "".join(f"> {line}\n" for line in _escaped(record.text).split("\n"))
+    quoted = "".join(f"> {line}\n" for line in _block(printable(record.text)).split("\n"))
     return f"\n{speaker}{' · '.join(notes)}\n\n{quoted}"
 
 
-def _escaped(text: str) -> str:
-    return _MARKUP.sub(lambda found: {"<": "&lt;", "&": "&amp;"}.get(found[0], "\\" + found[0]), printable(text))
+def _block(text: str) -> str:
+    """Paragraphs with their line breaks kept; or a code block, which alone can show indentation."""
+    if _INDENTED.search(text):
+        fence = "`" * (1 + max(map(len, re.findall("``+", text)), default=2))
+        return f"{fence}\n{text}\n{fence}"
+    return re.sub(r"(?<=.)\n(?=.)", "  \n", _escaped(text))
 
 
 def _inline(text: str) -> str:
-    return _escaped(" ".join(text.split()))
+    return _escaped(printable(" ".join(text.split())))
+
+
+def _escaped(text: str) -> str:
+    return _MARKUP.sub(lambda found: "&lt;" if found[0] == "<" else f"{found[0][:-1]}\\{found[0][-1]}", text)
 
 
 def _plain(value: object) -> str:
