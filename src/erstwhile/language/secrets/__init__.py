@@ -1,0 +1,69 @@
+"""Mask secrets and remove `<private>` spans, before anything is written or sent. Hooks use this: standard library only.
+
+A secret is known by its shape (a vendor's prefix) or by its setting (after `password=`, inside a URL), never by
+randomness alone: commit hashes and UUIDs are random too, and people search for them.
+
+A record's id is a hash of its masked text, so a rule that masks more or less than before gives such texts new ids.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from erstwhile.language.private import without_private
+from erstwhile.language.secrets import names, places, prose, shapes
+from erstwhile.language.secrets.rule import MASK as MASK
+
+_RULES = (*shapes.RULES, *places.RULES, *names.RULES, *prose.RULES)
+_CUES = {"<private>", *(cue for rule in _RULES for cue in rule.cues)}
+# Each cue under the first of these marks that it has, so that most texts are spared most of the cues.
+_MARKS = (" -", "_", "<", "=", "/", ":", "-", ".", "")
+_CUES_BY_MARK = [(mark, [cue for cue in _CUES if mark == next(m for m in _MARKS if m in cue)]) for mark in _MARKS]
+
+
+def _cues_in(text: str) -> set[str]:
+    lower = text.lower()
+    return {cue for mark, cues in _CUES_BY_MARK if mark in lower for cue in cues if cue in lower}
+
+
+def _mask_once(text: str) -> str:
+    cues = _cues_in(text)
+    if not cues:
+        return text
+    if "<private>" in cues:
+        text = without_private(text)
+    lower = text.lower()
+    for rule in _RULES:
+        if not cues.isdisjoint(rule.cues):
+            text = rule.apply(text, lower)
+    return text
+
+
+def mask(text: str) -> str:
+    """Replace each secret with `[secret]` and remove `<private>` spans; an unclosed span runs to the end.
+
+    Masking a masked text changes nothing.
+    """
+    for _ in range(4):  # one replacement can uncover another
+        masked = _mask_once(text)
+        if masked == text:
+            break
+        text = masked
+    return text
+
+
+def mask_value(value: Any) -> Any:
+    """Mask every string in JSON-like data, and any value whose key names a secret, as in `{"password": ...}`."""
+    if isinstance(value, str):
+        return mask(value)
+    if isinstance(value, Mapping):
+        return {mask(key) if isinstance(key, str) else key: _mask_entry(key, item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [mask_value(item) for item in value]
+    return value
+
+
+def _mask_entry(key: object, value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_mask_entry(key, item) for item in value]
+    is_scalar = isinstance(value, str | int) and not isinstance(value, bool)
+    return MASK if is_scalar and isinstance(key, str) and names.names_secret(key, str(value)) else mask_value(value)
