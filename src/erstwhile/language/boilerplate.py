@@ -26,12 +26,15 @@ def _spans(text: str) -> list[tuple[int, int]]:
     spans: list[tuple[int, int]] = []
     opened: dict[str, int] = {}
     for tag in _TAG.finditer(text):
+        if text[tag.start() - 1 : tag.start()] == text[tag.end() : tag.end() + 1] == "`":
+            continue  # somebody quoting the tag
         if not tag[1]:
             opened.setdefault(tag[2], tag.start())
         elif (start := opened.pop(tag[2], None)) is not None:
             while spans and spans[-1][1] > start:
                 start = min(start, spans.pop()[0])
-            opened = {name: at for name, at in opened.items() if at < start}
+            while opened and next(reversed(opened.values())) >= start:
+                opened.popitem()
             spans.append((start, tag.end()))
     # A harness may cut our block short. Other unclosed tags are somebody talking about the tag.
     start = opened.get(MEMORY_TAG)

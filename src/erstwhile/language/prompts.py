@@ -1,11 +1,13 @@
 """What a prompt says, apart from the templates, status lines and pasted output around it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from erstwhile.language.boilerplate import strip_injected
 from erstwhile.language.lexicon import CUES
+from erstwhile.language.private import HELD_BACK
 from erstwhile.language.terms import terms, words
 
 PART_LENGTH = 320
@@ -132,10 +134,11 @@ def _ends(text: str, most: int) -> str:
 
 def _sorted_lines(prompt: str) -> tuple[list[str], list[str]]:
     """The lines that somebody wrote, and those of pasted output. Status lines count as pasted only if alone."""
-    text = _NOTICE.sub("\n", _ends(strip_injected(prompt), 100 * _MOST_LINES))
+    text = _NOTICE.sub("\n", _ends(strip_injected(prompt).removesuffix(HELD_BACK), 100 * _MOST_LINES))
     lines = list(_unfenced(text.splitlines()))
     labels = [found[0] for line, _ in lines if (found := _LABEL.match(line))]
-    repeated = {label for label in set(labels[:_MOST_LINES]) if labels.count(label) > 1}
+    counts = Counter(labels)
+    repeated = {label for label in labels[:_MOST_LINES] if counts[label] > 1}
     own, pasted, status = [], [], []
     for line, is_output in lines:
         label = _LABEL.match(line)

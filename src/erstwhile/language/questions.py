@@ -54,8 +54,7 @@ _VERSIONS = [
     for name, plain, if_past in (
         (
             "sequence",
-            r"history of|history\W*$|timeline|in order(?! to)|over time|so far|evolved|past values|"
-            r"(?:have|has)\b.*\bchanged",
+            r"history of|history\W*$|timeline|in order(?! to)|over time|so far|evolved|past values",
             r"all|every|each|list|change[sd]?|sequence",
         ),
         (
@@ -71,8 +70,12 @@ _VERSIONS = [
         ),
     )
 ]
+# These try only the first "have" of a line: trying each would cost the square of the line's length.
+_HAS_CHANGED = re.compile(r"^(?>.*?\b(?=(?:have|has)\b))(.*\bchanged)\b", re.MULTILINE)
 _PAST_TENSE = re.compile(
-    r"\b(?:did|was|were|had|didn'?t|wasn'?t|happened|became|came|(?<!is )(?<!are )used to|(?:have|has|'ve)\b.*\bbeen)\b"
+    r"\b(?:did|was|were|had|didn'?t|wasn'?t|happened|became|came|(?<!is )(?<!are )used to)\b"
+    r"|^(?>.*?\b(?:have|has|'ve)\b).*\bbeen\b",
+    re.MULTILINE,
 )
 _NOW = re.compile(
     r"\b(?:(?<!until )(?<!till )(?<!up to )now|currently|(?<!before the )current|nowadays|these days|at the moment)\b"
@@ -81,7 +84,9 @@ _ASKS_IN_PRESENT = re.compile(r"\b(?:wh(?:at|o|en|ere|ich)|how)(?:'s| (?:\w+ ){0
 
 _ASKS = r"(?:wh(?:at|o|en|ere|y|ich|ose)'?s?|how|is|are|was|were|do|does|did|can)\b"
 _JOINTS = re.compile(
-    rf"[;?]\s+(?:(?:and|also)\b,?)?|\s\+\s|,\s+(?:oh,? )?(?:and also|also|plus)\b|,?\s+and\s+(?={_ASKS})", re.I
+    rf"[;?]\s+(?:(?:and|also)\b,?)?|\s\+\s|,\s+(?:oh,? )?(?:and also|also|plus)\b"
+    rf"|(?:,|(?<!\s)|(?<=\+\s))\s++and\s+(?={_ASKS})",
+    re.I,
 )
 _REFERS_BACK = re.compile(r"\b(?:it|its|that|they|them|their|he|she|his|her|him|there|this|those|then)\b", re.I)
 _MOST_PARTS = 3
@@ -121,6 +126,8 @@ def version_wanted(question: str, answer: str = "") -> str | None:
     past = bool(_PAST_TENSE.search(lowered))
     for name, plain, if_past in _VERSIONS:
         cues = [found[0].rstrip("?.! ") for found in plain.finditer(lowered)]
+        if name == "sequence":
+            cues += _HAS_CHANGED.findall(lowered)
         if (past and (cues or if_past.search(lowered))) or any(cue not in told for cue in cues):
             return name
     return None
