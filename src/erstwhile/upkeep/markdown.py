@@ -18,7 +18,8 @@ from erstwhile.types import Progress, Record, State
 
 # What acts in CommonMark and in GitHub's extensions of it. An underscore within a word does not.
 _MARKUP = re.compile(
-    r"[\\`*\[\]<~|$#]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w{1,32};)|:(?=//)|(?<=www)\.|^[-+=>:]|^\d{1,9}[.)](?!\S)",
+    r"[\\`*\[<~|$#]|(?<=\])\(|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w{1,32};)|:(?=//)|(?<=www)\."
+    r"|^[-+=>:]|^\d{1,9}[.)](?!\S)",
     re.MULTILINE,
 )
 _INDENTED = re.compile(r"^[^\S\n]", re.MULTILINE)
