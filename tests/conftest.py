@@ -30,6 +30,7 @@ def _own_environment(tmp_path_factory):
                 patch.delenv(name)
         patch.setenv("ERSTWHILE_CACHE", MODEL_CACHE)
         patch.setenv("ERSTWHILE_TZ", "UTC")
+        patch.setenv("ERSTWHILE_DATE_ORDER", "dmy")
         patch.setenv("ERSTWHILE_DB", str(tmp_path_factory.mktemp("default") / "memory.db"))
         yield
 

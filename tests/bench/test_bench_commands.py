@@ -2,14 +2,13 @@
 
 import json
 import shutil
-import threading
 from html.parser import HTMLParser
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import islice
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from mock_llm import says_json, serving
 
 from erstwhile import Memory, Settings, features
 from erstwhile.bench import metrics, selfcheck, stress
@@ -78,27 +77,9 @@ def drafted(store, tmp_path):
 
 @pytest.fixture
 def llm(monkeypatch):
-    """A local stand-in for a chat endpoint, which gives `reply(user's text)` and notes what it was shown."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            server.seen.append(
-                json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"][1]["content"]
-            )
-            self.send_response(200)
-            self.end_headers()
-            content = json.dumps(server.reply(server.seen[-1]))
-            self.wfile.write(json.dumps({"choices": [{"message": {"content": content}}]}).encode())
-
-        def log_message(self, *_):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.seen = []
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        monkeypatch.setenv("ERSTWHILE_LLM_URL", f"http://127.0.0.1:{server.server_port}/v1")
+    with serving() as server:
+        monkeypatch.setenv("ERSTWHILE_LLM_URL", server.url)
         yield server
-        server.shutdown()
 
 
 def test_a_run_scores_families_beside_baselines_paths_and_the_oracle(templated, keep):
@@ -152,11 +133,11 @@ def test_a_generated_exam_is_seeded_and_of_the_size_asked_for(templated):
 
 
 def test_from_a_store_to_a_report_in_three_commands(store, tmp_path, llm):
-    llm.reply = lambda shown: {"question": f"How much cover does our {thing_in(shown)} have?"}
+    llm.answer = lambda shown: says_json({"question": f"How much cover does our {thing_in(shown)} have?"})
     exam, page = tmp_path / "exam", tmp_path / "report.html"
     bench("draft", exam, "--db", store, "--llm")
-    assert len(llm.seen) == 11
-    assert not any("insured the" in shown for shown in llm.seen)
+    assert len(llm.prompts) == 11
+    assert not any("insured the" in shown for shown in llm.prompts)
     sealed = bench("seal", exam, "--json")
     [scored] = bench("report", exam, "-o", page, "--json")["sets"]
     assert (sealed["development"] + sealed["held_out"], sealed["unanswerable"]) == (13, 2)
@@ -278,7 +259,7 @@ def test_replay_sees_only_what_existed_and_judging_is_blind(store, tmp_path, llm
     assert "timeline" not in sheet.read_text()
     assert "no answers yet" in bench("tally", folder, status=1)
     shutil.copytree(folder, tmp_path / "biased")
-    llm.reply = lambda _: {"answer": "left"}
+    llm.answer = lambda _: says_json({"answer": "left"})
     assert bench("tally", tmp_path / "biased", "--llm", "--json")["differences"]["preferred"]["candidate"] == 0.5
     rewrite(sheet, lambda line: {"answer": "left" if len(line["left"]) > len(line["right"]) else "right"})
     preferred = bench("tally", folder, "--json")["differences"]["preferred"]

@@ -76,3 +76,9 @@ def test_worktrees_share_a_scope_and_namesakes_do_not(save):
 def test_injected_spans_are_cut_but_talk_of_them_is_kept():
     assert strip_injected("<ide_selection>x</ide_selection>a\n<erstwhile-memory v='1'>cut sho") == "a"
     assert strip_injected(" what is <system-reminder> for?") == " what is <system-reminder> for?"
+
+
+def test_an_unclosed_private_tag_is_reported_with_its_place(plain_memory, save):
+    result = plain_memory.ingest(save("a.md", "# Tags\nUse `<private>` here.\n\n# Log\nIt prints <private> for names."))
+    assert "a.md:4: all that follows an unclosed <private> tag was left out" in result.notes[-1]
+    assert "Tags\n\nUse `<private>` here." in [record.text for record in plain_memory.records()]

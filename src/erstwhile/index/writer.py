@@ -10,10 +10,11 @@ from erstwhile.index import cards, rebuild, sameness, stated
 from erstwhile.index.analyst import Analyst
 from erstwhile.index.backlog import catch_up
 from erstwhile.index.drafts import LATEST, Draft, make_draft
-from erstwhile.index.engine import Engine
+from erstwhile.index.engine import Engine, log
 from erstwhile.index.sameness import ADDED, FORGOTTEN, NEW, REFUSED, UNCHANGED
 from erstwhile.index.sameness import Entry as Entry
 from erstwhile.index.vectors import with_vectors
+from erstwhile.language.private import held_back_notice
 from erstwhile.models import Encoder
 from erstwhile.store import links, passages, records
 from erstwhile.store.protocol import PASSAGE_BITS
@@ -47,6 +48,8 @@ def write_one(engine: Engine, given: Mapping[str, object], *, wait: bool = True,
         if entry.error:
             raise entry.error
         row = records.by_numbers(engine.store, [entry.number])[entry.number]
+    for notice in _notices(entry):
+        log.warning("%s", notice)
     if batch.encoder:
         catch_up(engine, most=_BACKLOG_PER_WRITE)
     return row
@@ -273,10 +276,17 @@ def _insert(engine: Engine, entries: Sequence[Entry], comparable: bool) -> list[
     return rows
 
 
+def _notices(entry: Entry) -> list[str]:
+    """How a write did other than the caller may think."""
+    held_back = held_back_notice(entry.draft.row.text)
+    return list(filter(None, (entry.notice, held_back and f"{entry.place or entry.id}: {held_back}")))
+
+
 def _tally(batch: Batch, written: Written) -> None:
     notes = [batch.notice]
     for entry in batch.entries:
-        notes += [entry.notice] * (len(written.notes) + len(notes) < _MOST_PROBLEMS and bool(entry.notice))
+        if len(written.notes) + len(notes) < _MOST_PROBLEMS:
+            notes += _notices(entry)
         if entry.error:
             _report(written, f"{entry.place}: {entry.error}")
         elif entry.outcome == FORGOTTEN:
