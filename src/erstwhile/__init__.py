@@ -8,6 +8,7 @@ from importlib import import_module
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from erstwhile.errors import ErstwhileError as ErstwhileError
+    from erstwhile.errors import ScopeError as ScopeError
     from erstwhile.integrations.asynchronous import AsyncMemory as AsyncMemory
     from erstwhile.memory import Memory as Memory
     from erstwhile.recall.results import Hit as Hit
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
-    "errors": ("ErstwhileError",),
+    "errors": ("ErstwhileError", "ScopeError"),
     "integrations.asynchronous": ("AsyncMemory",),
     "memory": ("Memory",),
     "recall.results": ("Hit", "Recall", "Verdict"),

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Self
 from erstwhile import features
 from erstwhile.agenda import bridge
 from erstwhile.context.trace import Trace
-from erstwhile.errors import InputError
-from erstwhile.index import backlog, standing, writer
+from erstwhile.errors import InputError, ScopeError
+from erstwhile.index import backlog, outranked, standing, writer
 from erstwhile.index.engine import Engine
 from erstwhile.knowledge import beliefs
 from erstwhile.language.fields import choice, label, whole_number
@@ -63,17 +63,33 @@ class Memory:
         self.close()
 
     def __repr__(self) -> str:
-        return f"Memory({self.location!r})"
+        return f"Memory({self.location!r})" + (f".within({self.scope!r})" if self.scope else "")
 
     @property
     def location(self) -> str:
         """Where the store is, without any password."""
         return self.engine.store.location
 
+    @property
+    def scope(self) -> str | None:
+        """The scope that `within` bound this memory to, if it did."""
+        return self.engine.bound or None
+
+    def within(self, scope: str) -> Self:
+        """This memory, bound to a scope. It shares the store and the models, so make one for each request.
+
+        A call with no scope uses the bound one, and a scope that is given must lie at or under it. What was written
+        above it can be read but not changed. A sibling's id does not exist.
+        """
+        bound = object.__new__(type(self))
+        bound.engine, bound.trace = self.engine.within(scope), self.trace.within(scope)
+        return bound
+
     def close(self) -> None:
-        """Release the store. Everything that was written is already durable."""
-        self.trace.close()
-        self.engine.store.close()
+        """Release the store, unless this came from `within`. Everything that was written is already durable."""
+        if not self.scope:
+            self.trace.close()
+            self.engine.store.close()
 
     @cached_property
     def facts(self) -> "Facts":
@@ -136,15 +152,19 @@ class Memory:
         """Store `text` word for word, secrets masked, and return its record once it is durable and indexed.
 
         Repeating a write changes nothing and returns the earlier record. `supersedes` and `caused_by` take ids of
-        records in the same scope. `ttl` (seconds, a timedelta, or text such as "7d") is how long it counts as
-        current. `wait=False` leaves the vectors to be caught up.
+        records in the same scope. A record from a stronger source is disputed and not replaced, with a logged warning.
+        `ttl` (seconds, a timedelta, or text such as "7d") is how long it counts as current. `wait=False` leaves the
+        vectors to be caught up.
         """
         row = {
             **{"text": text, "at": at, "speaker": speaker, "session": session, "source": source, "kind": kind},
             **{"scope": scope, "ref": ref, "supersedes": supersedes, "caused_by": caused_by, "ttl": ttl},
             **{"meta": meta, "origin": origin},
         }
-        return standing.described(self.engine, [writer.write_one(self.engine, row, wait=wait)])[0]
+        (record,) = standing.described(self.engine, [writer.write_one(self.engine, row, wait=wait)])
+        if supersedes:
+            outranked.warn(self.engine, record)
+        return record
 
     def remember_many(
         self, rows: Iterable[Mapping[str, Any]], *, wait: bool = True, progress: Progress | None = None
@@ -170,7 +190,7 @@ class Memory:
 
     def catch_up(self, *, most: int | None = None, progress: Progress | None = None) -> int:
         """Encode up to `most` of the records that were stored without vectors, and count them."""
-        return backlog.catch_up(self.engine, most=most, progress=progress)
+        return backlog.catch_up(self._unbound("catch_up"), most=most, progress=progress)
 
     def get(self, id: str, *, scope: str | None = None) -> Record | None:
         """The record with this id, or None if there is none that a read in `scope` sees."""
@@ -271,7 +291,7 @@ class Memory:
         """Notice what new records replace, judging at most `budget` pairs, and retire lapsed beliefs."""
         from erstwhile.knowledge.consolidation import consolidate
 
-        return consolidate(self.engine, budget=budget, now=now, progress=progress)
+        return consolidate(self._unbound("consolidate"), budget=budget, now=now, progress=progress)
 
     def retire(self, id: str, *, scope: str | None = None, source: str = "operator") -> Record:
         """Take a record out of recall until it is restored. `source` cannot retire what outranks it."""
@@ -305,3 +325,9 @@ class Memory:
         from erstwhile.upkeep.export import export
 
         return export(self.engine, path, format=format, scope=scope)
+
+    def _unbound(self, call: str) -> Engine:
+        """The engine, for work on every scope at once."""
+        if self.scope:
+            raise ScopeError("scope", f"{call} works on the whole store, and this caller is limited to {self.scope}")
+        return self.engine

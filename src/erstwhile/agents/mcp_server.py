@@ -1,7 +1,9 @@
 """The MCP server: puts `Tools` on the official SDK."""
 
 import inspect
+import io
 import json
+import sys
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -13,8 +15,9 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from erstwhile import __version__
 from erstwhile.agents.activity import SIGNALS
 from erstwhile.agents.mcp_tools import Reply, Tools
+from erstwhile.agents.surrogates import ReplacingReader
 from erstwhile.errors import ErstwhileError
-from erstwhile.language.fields import choice, scope_path, storable
+from erstwhile.language.fields import choice, storable
 from erstwhile.memory import Memory
 from erstwhile.types import Source, plain
 
@@ -32,18 +35,28 @@ _WRITING = ("remember", "retire")
 def build_server(
     memory: Memory, *, scope: str | None = None, read_only: bool = False, highest_source: str = "agent"
 ) -> MCPServer:
-    """A server whose tools stay within `scope`, and write with no more authority than `highest_source`."""
-    tools = Tools(memory, scope_path(scope), read_only, choice("highest_source", highest_source, Source))
+    """A server whose tools stay within the scope of `memory`, and write with no more than `highest_source`.
+
+    `scope` narrows that to the project of the user's own agent. Hooks show that agent the intentions and priorities
+    from above its project on every turn, so it may still close those.
+    """
+    bound = memory.within(scope) if scope else memory
+    tools = Tools(bound, memory, read_only, choice("highest_source", highest_source, Source))
     server = MCPServer("erstwhile", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING")
     for name in _READING + _READING_AND_WRITING + (() if read_only else _WRITING):
         method = getattr(tools, name)
-        # Nothing here deletes: whatever is replaced or retired can be brought back.
         hints = ToolAnnotations(
-            read_only_hint=read_only or name in _READING, destructive_hint=False, open_world_hint=False
+            read_only_hint=read_only or name in _READING, destructive_hint=name == "retire", open_world_hint=False
         )
         described = inspect.cleandoc(method.__doc__ or "").replace("{events}", ", ".join(SIGNALS))
         server.add_tool(_served(method), description=described, annotations=hints, structured_output=False)
     return server
+
+
+def serve_stdio(server: MCPServer) -> None:
+    """Answer on standard input and output until the input closes."""
+    sys.stdin = io.TextIOWrapper(io.BufferedReader(ReplacingReader(sys.stdin.buffer)), encoding="utf-8")
+    server.run()
 
 
 def _served(method: Callable[..., Reply]) -> Callable[..., CallToolResult]:

@@ -11,7 +11,6 @@ from erstwhile.errors import InputError
 from erstwhile.language.fields import choice
 from erstwhile.memory import Memory
 from erstwhile.recall.results import Hit, Verdict
-from erstwhile.store import scopes
 from erstwhile.types import Record, Source, State, plain
 
 Reply = dict[str, Any]
@@ -24,10 +23,13 @@ _DEFAULT_SESSION = "mcp"
 
 @dataclass(frozen=True)
 class Tools:
-    """One caller's view of a memory. `scope` is a checked path, empty for the root."""
+    """One caller's view of a memory, which is bound to the caller's scope.
+
+    `agenda` signals and closes the intentions and priorities that `memory` sees. It may be bound to a wider scope.
+    """
 
     memory: Memory
-    scope: str
+    agenda: Memory
     read_only: bool
     highest: Source
 
@@ -47,9 +49,7 @@ class Tools:
         A `superseded` hit no longer holds. Source `operator` is the user's own words.
         """
         between = (since, until) if since or until else None
-        found = self.memory.recall(
-            question, k=k, scope=self.scope, as_of=as_of, between=between, speaker=speaker, deep=deep
-        )
+        found = self.memory.recall(question, k=k, as_of=as_of, between=between, speaker=speaker, deep=deep)
         hits = [] if found.verdict is Verdict.NOTHING else found.hits
         said = _filled(missing=found.missing, notices=found.notices, lag=found.lag or None)
         return {"verdict": found.verdict, "strength": round(found.strength, 2), **said, "hits": self._briefs(hits)}
@@ -62,7 +62,7 @@ class Tools:
         offset: Annotated[int, Field(ge=0, description="Where to go on reading a long record: `next_offset`.")] = 0,
     ) -> Reply:
         """Read a recalled record in full, with the turns said before and after it."""
-        turns = self.memory.around(id, before=before, after=after, scope=self.scope)
+        turns = self.memory.around(id, before=before, after=after)
         shown = [turn for turn in turns if turn.id == id or turn.state is not State.RETIRED]
         return {"turns": [self._whole(turn, offset) if turn.id == id else self._brief(turn) for turn in shown]}
 
@@ -81,9 +81,7 @@ class Tools:
         """
         claimed = self._source(source)
         replaced = [self._changeable(id, claimed, "supersedes") for id in _listed(supersedes)]
-        record, rivals = notes.save(
-            self.memory, text, scope=self.scope, source=claimed, replaced=replaced, caused_by=caused_by, ttl=ttl
-        )
+        record, rivals = notes.save(self.memory, text, source=claimed, replaced=replaced, caused_by=caused_by, ttl=ttl)
         return {"id": record.id, "source": record.source, "may_contradict": self._briefs(rivals)}
 
     def retire(self, id: str, restore: bool = False) -> Reply:
@@ -91,7 +89,7 @@ class Tools:
         source = self._source()
         self._changeable(id, source, "id")
         change = self.memory.restore if restore else self.memory.retire
-        return {"id": id, "state": change(id, scope=self.scope, source=source).state}
+        return {"id": id, "state": change(id, source=source).state}
 
     def facts(
         self,
@@ -104,13 +102,13 @@ class Tools:
         """Get, set or trace a keyed value that changes over time. What the user set stands against what you set."""
         facts = self.memory.facts
         if action == "history":
-            return {"history": [_fields(fact) for fact in facts.history(key, scope=self.scope)[-_MOST_LISTED:]]}
+            return {"history": [_fields(fact) for fact in facts.history(key)[-_MOST_LISTED:]]}
         reply: Reply = {}
         if action == "set" or value is not None:
             given = _needed("value", value)
-            saved = facts.set(key, given, valid_from=valid_from, source=self._source(), scope=self.scope)
+            saved = facts.set(key, given, valid_from=valid_from, source=self._source())
             reply["set"] = _fields(saved)
-        current = facts.get(key, as_of=as_of, scope=self.scope)
+        current = facts.get(key, as_of=as_of)
         return reply | {"fact": _fields(current) if current else None}
 
     def intentions(
@@ -128,7 +126,7 @@ class Tools:
         `add` takes `text` and a trigger: `due`, `on_event`, `when` or `after`. `complete` and `cancel` take `id`;
         `snooze` takes `id` and `due`; `signal` raises `on_event`. Hooks raise these events by themselves: {events}.
         """
-        intentions, scope = self.memory.intentions, self.scope
+        intentions, scope = self.agenda.intentions, self.memory.scope
         if action == "list" and text is None:
             return self._listing("intentions", intentions.open(scope=scope))
         source = self._source()
@@ -153,11 +151,11 @@ class Tools:
         priorities = self.memory.priorities
         if action == "close":
             proof = _needed("evidence", evidence)
-            closed = priorities.close(_needed("id", id), evidence=proof, scope=self.scope, source=self._source())
-            return _fields(closed)
+            id, source = _needed("id", id), self._source()
+            return _fields(self.agenda.priorities.close(id, evidence=proof, scope=self.memory.scope, source=source))
         if action == "pin" or text is not None:
-            return _fields(priorities.pin(_needed("text", text), scope=self.scope, source=self._source()))
-        return self._listing("priorities", priorities.open(scope=self.scope))
+            return _fields(priorities.pin(_needed("text", text), source=self._source()))
+        return self._listing("priorities", priorities.open())
 
     def working_state(
         self,
@@ -173,13 +171,13 @@ class Tools:
         fields = {"goal": goal, "plan": plan, "in_progress": in_progress, "done": done}
         given: Reply = _given(fields | {"delegates": delegates, "artifacts": artifacts})
         if given:
-            self.memory.work.save(session=session, scope=self.scope, source=self._source(), **given)
-        state = self.memory.work.get(session, scope=self.scope)
+            self.memory.work.save(session=session, source=self._source(), **given)
+        state = self.memory.work.get(session)
         return {"state": _fields(state) if state else None}
 
     def handover(self) -> Reply:
         """What earlier conversations left open: working state, priorities and intentions, most urgent first."""
-        return {"handover": self.memory.handover(scope=self.scope).text}
+        return {"handover": self.memory.handover().text}
 
     def _source(self, claimed: str | None = None) -> Source:
         """The source of a write. Every write asks, so this is also where a read-only caller is stopped."""
@@ -195,14 +193,13 @@ class Tools:
         return source
 
     def _changeable(self, id: str, source: Source, field: str) -> Record:
-        record = self.memory.engine.require(id, self.scope, field).record()
-        if not scopes.contains(self.scope, record.scope or ""):
-            raise InputError(field, f"{id} is shared with other scopes, and can be read from here but not changed")
+        record = self.memory.engine.require(id, field=field).record()
+        self.memory.engine.require_own(record.scope or "", id, field)
         if record.source.authority > source.authority:
             raise InputError(
                 field,
-                f"{id} has source {record.source}, which outranks {source}; "
-                "save your note without replacing it, or ask the user",
+                f"{id} has source {record.source}, which outranks {source}, so nothing was changed; "
+                f"save your note without replacing it, or ask the user, who can replace it as {record.source}",
             )
         return record
 

@@ -16,7 +16,7 @@ _SHARED = 1 / 3
 
 
 def save(
-    memory: Memory, text: str, *, scope: str, source: Source, replaced: list[Record], **options: Any
+    memory: Memory, text: str, *, source: Source, replaced: list[Record], **options: Any
 ) -> tuple[Record, list[Hit]]:
     """The note's record and its rivals. A note that replaces records is written in their scope.
 
@@ -24,15 +24,15 @@ def save(
     """
     engine, text = memory.engine, masked_text("text", text)
     # Not `memory.recall`: a write is no question, and does not belong in the query log.
-    similar = pipeline.recall(engine, make_query(engine, text[:_COMPARED], scope=scope, history=False)).hits
-    home, ids = replaced[0].scope if replaced else scope or None, [old.id for old in replaced]
+    similar = pipeline.recall(engine, make_query(engine, text[:_COMPARED], history=False)).hits
+    home, ids = replaced[0].scope if replaced else memory.scope, [old.id for old in replaced]
     twins = [hit for hit in similar if (hit.text, hit.source, hit.scope, hit.origin) == (text, source, home, "mcp")]
     twin = next((hit for hit in twins if not hit.expires_at and all(old.at < hit.at for old in replaced)), None)
     if twin and not any(options.values()):
         record: Record = twin
         with engine.store.writing():
             for id in ids:
-                memory.links.supersede(id, twin.id, scope=scope)
+                memory.links.supersede(id, twin.id)
     else:
         placed: dict[str, Any] = {"source": source, "scope": home, "supersedes": ids, "origin": "mcp"}
         record = memory.remember(text, speaker="assistant", **placed, **options)

@@ -1,16 +1,18 @@
 """`erstwhile mcp`."""
 
 import os
-import socket
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from erstwhile.cli.common import db_option, open_memory, say, scope_option
-from erstwhile.errors import ErstwhileError
+from erstwhile.cli.serve import no_token_option, owner_token, token_option
 from erstwhile.language.projects import project_scope
 
-_LOOPBACK = "127.0.0.1"
+if TYPE_CHECKING:
+    from erstwhile.memory import Memory
 
 
 @click.command("mcp")
@@ -19,27 +21,48 @@ _LOOPBACK = "127.0.0.1"
 @click.option("--project", is_flag=False, flag_value="", metavar="[FOLDER]", help="Use the scope that hooks give it.")
 @click.option("--read-only", is_flag=True, help="Refuse every change.")
 @click.option("--http", is_flag=True, help="Serve streamable HTTP on 127.0.0.1 instead of standard input and output.")
-@click.option("--port", type=click.IntRange(1, 65535), help="The port for --http.  [default: 8765]")
+@click.option("--port", type=click.IntRange(0, 65535), help="The port for --http; 0 picks a free one.  [default: 8765]")
+@token_option
+@no_token_option
 def command(
-    db: str | None, scope: str | None, project: str | None, read_only: bool, http: bool, port: int | None
+    db: str | None,
+    scope: str | None,
+    project: str | None,
+    read_only: bool,
+    http: bool,
+    port: int | None,
+    token: str | None,
+    no_token: bool,
 ) -> None:
     """Serve memory to an agent over MCP, within one scope.
 
-    Started by Claude Code, the default scope is the project's. Over HTTP any program on this machine can connect;
-    `erstwhile serve` adds tokens.
+    Started by Claude Code, the default scope is the project's. Over HTTP a client sends the printed token, or one from
+    `erstwhile serve token`.
     """
     if scope is not None and project is not None:
         raise click.UsageError("give --scope or --project, not both")
-    from erstwhile.agents.mcp_server import build_server
-
-    with open_memory(db) as memory:
-        server = build_server(memory, scope=_project(project) if scope is None else scope, read_only=read_only)
-        if http or port:
-            port = _free(port or 8765)
-            say(f"MCP at http://{_LOOPBACK}:{port}/mcp", err=True)
-            server.run("streamable-http", host=_LOOPBACK, port=port)
+    home = _project(project) if scope is None else None
+    with open_memory(db) as opened:
+        memory = opened if scope is None else opened.within(scope)
+        if http or port is not None:
+            bound = memory.within(home) if home else memory
+            _over_http(bound, 8765 if port is None else port, token, no_token, read_only)
         else:
-            server.run()
+            from erstwhile.agents.mcp_server import build_server, serve_stdio
+
+            serve_stdio(build_server(memory, scope=home, read_only=read_only))
+
+
+def _over_http(memory: "Memory", port: int, token: str | None, no_token: bool, read_only: bool) -> None:
+    from erstwhile.server.app import create_mcp_app
+    from erstwhile.server.running import Listener
+
+    secret = owner_token(token, no_token)
+    with Listener("127.0.0.1", port, secret) as listener:
+        say(f"MCP at {listener.url}/mcp", err=True)
+        if secret and not token:
+            say(f"Send the header  Authorization: Bearer {secret}", err=True)
+        listener.serve(memory, partial(create_mcp_app, read_only=read_only))
 
 
 def _project(folder: str | None) -> str | None:
@@ -48,11 +71,3 @@ def _project(folder: str | None) -> str | None:
         return project_scope(Path(folder).expanduser())
     named = os.environ.get("CLAUDE_PROJECT_DIR")
     return project_scope(named or ".") if named or folder is not None else None
-
-
-def _free(port: int) -> int:
-    try:
-        socket.create_server((_LOOPBACK, port)).close()
-    except OSError as error:
-        raise ErstwhileError(f"cannot listen on port {port}: {os.strerror(error.errno or 0)}") from error
-    return port

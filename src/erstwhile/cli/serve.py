@@ -5,13 +5,27 @@ import click
 from erstwhile.cli.common import db_option, json_option, open_memory, print_json, say, scope_option
 from erstwhile.types import Source
 
+token_option = click.option(
+    "--token", envvar="ERSTWHILE_TOKEN", help="Or ERSTWHILE_TOKEN; 16+ characters. Default: a new one."
+)
+no_token_option = click.option("--no-token", is_flag=True, help="Let in every program on this machine. Loopback only.")
+
+
+def owner_token(token: str | None, no_token: bool) -> str | None:
+    """The token with full access that those two options ask for."""
+    from erstwhile.server.tokens import new_secret
+
+    if no_token and token:
+        raise click.UsageError("give --token or --no-token, not both")
+    return None if no_token else token or new_secret()
+
 
 @click.group("serve", invoke_without_command=True)
 @db_option
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8377, show_default=True, help="0 picks a free one.")
-@click.option("--token", envvar="ERSTWHILE_TOKEN", help="Or ERSTWHILE_TOKEN; 16+ characters. Default: a new one.")
-@click.option("--no-token", is_flag=True, help="Let in every program on this machine. Loopback only.")
+@token_option
+@no_token_option
 @click.option("--allow-host", "names", multiple=True, metavar="NAME", help="Another name that clients reach it by.")
 @click.option("--open", "browse", is_flag=True, help="Open the page in a browser.")
 @click.pass_context
@@ -33,12 +47,10 @@ def command(
     context.obj = db
     if context.invoked_subcommand:
         return
-    if no_token and token:
-        raise click.UsageError("give --token or --no-token, not both")
+    from erstwhile.server.app import create_app
     from erstwhile.server.running import Listener
-    from erstwhile.server.tokens import new_secret
 
-    secret = None if no_token else token or new_secret()
+    secret = owner_token(token, no_token)
     with Listener(host, port, secret, names) as listener, open_memory(db) as memory:
         link = listener.link(signed=not token)
         say(f"Serving {memory.location}")
@@ -51,7 +63,7 @@ def command(
             say("Other machines can connect, and plain HTTP does not hide tokens: put TLS in front.", err=True)
         if browse:
             click.launch(listener.link(signed=True))
-        listener.serve(memory)
+        listener.serve(memory, create_app)
 
 
 @command.group("token")

@@ -12,9 +12,12 @@ _RARE = 2
 """A word that no more passages than this hold, besides those forgotten, may be the very thing to forget."""
 
 
-def scrub(store: Store, rows: Iterable[Row]) -> int:
-    """Delete and count the queries that brought up `rows`, or whose words came from them."""
-    questions = {id: set(terms(question)) for id, question in activity.questions(store)}
+def scrub(store: Store, rows: Iterable[Row], scope: str) -> int:
+    """Delete and count the queries that brought up `rows`, or whose words came from them.
+
+    Queries in a sibling of `scope` never saw `rows`, and stay.
+    """
+    questions = {id: set(terms(question)) for id, question in activity.questions(store, scope)}
     asked = set[int]().union(*questions.values())
     ids: list[str] = []
     holders: Counter[int] = Counter()
@@ -27,7 +30,7 @@ def scrub(store: Store, rows: Iterable[Row]) -> int:
             if own and asked.issuperset(own):
                 quoted.add(frozenset(own))
     with store.reading():
-        counts = store.search(View()).frequencies(list(holders)) if holders else []
+        counts = store.search(View(scope)).frequencies(list(holders)) if holders else []
     telling = {term for term, count in zip(holders, counts, strict=True) if count <= holders[term] + _RARE}
     doomed = [
         id

@@ -1,8 +1,9 @@
 """The query log, what each session has been shown, and whether it was used."""
 
+import copy
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from erstwhile.context import entries
 from erstwhile.context.entries import MOST_QUERIES, Asked, Entry, Marked
@@ -41,6 +42,12 @@ class Trace:
         self._logging = "tracing" not in engine.off
         self._outbox: Outbox[Entry] = Outbox(engine.store, partial(entries.write, engine.store))
 
+    def within(self, scope: str) -> Self:
+        """The same log and queue, bound to a scope."""
+        bound = copy.copy(self)
+        bound._engine = self._engine.within(scope)
+        return bound
+
     def queried(self, query: Query, result: Recall) -> None:
         """Log a recall."""
         if self._logging:
@@ -72,6 +79,7 @@ class Trace:
 
     def window(self, session: str, scope: str) -> Window:
         """What a session has been shown, by any process."""
+        scope = self._engine.scope(scope)
         queued = self._outbox.waiting()  # before the store is read, or an entry could pass between the two unseen
         marks = activity.marks(self._store, session, scope)
         for entry in queued:
@@ -126,17 +134,19 @@ class Trace:
         """
         from erstwhile.context.scrubbing import scrub
 
+        bound = self._engine.bound
         with self._store.writing():
-            self._outbox.discard(lambda entry: isinstance(entry, Asked))
+            self._outbox.discard(lambda entry: isinstance(entry, Asked) and scopes.sees(bound, entry.query.view.scope))
             activity.note_scrub(self._store, present())
             whole = scope is not None or session is not None
             dropped = activity.drop_within(self._store, self._engine.scope(scope), session) if whole else 0
-            return dropped + scrub(self._store, rows)
+            return dropped + scrub(self._store, rows, bound)
 
     def flush(self, wait: float = 0.1) -> bool:
         """Write what is queued, waiting up to `wait` seconds for another writer, and say whether that worked."""
         return self._outbox.flush(wait)
 
     def close(self) -> None:
-        """Write what is queued if the store is free, and stop."""
-        self._outbox.close()
+        """Write what is queued if the store is free, and stop. A bound log leaves the queue to its parent."""
+        if not self._engine.bound:
+            self._outbox.close()

@@ -83,6 +83,15 @@ class AsyncMemory:
         """Where the store is, without any password."""
         return self.sync.location
 
+    @property
+    def scope(self) -> str | None:
+        """The scope that `within` bound this memory to, if it did."""
+        return self.sync.scope
+
+    async def within(self, scope: str) -> "AsyncMemory":
+        """`Memory.within`. It is awaited like every call, since it may be the one that opens the store."""
+        return AsyncMemory(await asyncio.to_thread(lambda: self.sync.within(scope)))
+
     async def close(self) -> None:
         """Release the store, unless it was handed in open."""
         if self._memory is not None and not self._borrowed:

@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from erstwhile.errors import InputError
 from erstwhile.integrations import sessions
-from erstwhile.language.fields import choice, scope_path
+from erstwhile.language.fields import choice, storable
 from erstwhile.memory import Memory
 from erstwhile.recall.query import MAX_HITS, MAX_QUESTION
 from erstwhile.store import records, scopes
@@ -42,17 +42,20 @@ _ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte
 
 
 class ErstwhileStore(BaseStore):
-    """Keeps items under `scope`. A `query` is answered by `recall`, so no embeddings need setting up.
+    """Keeps items under `scope`, by default `langgraph` under the memory's own.
 
-    Putting a key again supersedes its earlier value. Deleting forgets every version for good, which rewrites the
-    store's file; with `forget=False` it retires them, which is quick.
+    A `query` is answered by `recall`, so no embeddings need setting up. Putting a key again supersedes its earlier
+    value. Deleting forgets every version for good, which rewrites the store's file; with `forget=False` it retires
+    them, which is quick.
     """
 
     supports_ttl = True
 
-    def __init__(self, memory: Memory, *, scope: str = "langgraph", source: str = "agent", forget: bool = True) -> None:
-        self.memory = memory
-        self._scope, self._source, self._forget = scope_path(scope), choice("source", source, Source), forget
+    def __init__(self, memory: Memory, *, scope: str | None = None, source: str = "agent", forget: bool = True) -> None:
+        if scope is None:
+            scope = f"{memory.scope}/langgraph" if memory.scope else "langgraph"
+        self.memory = memory.within(scope) if scope else memory
+        self._scope, self._source, self._forget = self.memory.engine.bound, choice("source", source, Source), forget
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         """Run operations in order."""
@@ -76,8 +79,11 @@ class ErstwhileStore(BaseStore):
         return None
 
     def _path(self, namespace: Sequence[str]) -> str:
-        """A label may hold a slash or be blank, so it is escaped to stay one level."""
-        return scope_path("/".join([self._scope, *(quote(label, safe="@:") for label in namespace)]), "namespace")
+        """A label may hold a slash or a space, so it is escaped to stay one level."""
+        if "" in namespace:
+            raise InputError("namespace", f"{tuple(namespace)!r:.80} has an empty label")
+        levels = [self._scope, *(quote(storable(label), safe="@:") for label in namespace)]
+        return self.memory.engine.scope("/".join(filter(None, levels)), "namespace")
 
     def _place(self, namespace: Sequence[str], key: str) -> tuple[str, str]:
         name = blake2b(json.dumps([self._scope, *namespace, key]).encode(), digest_size=10).digest()

@@ -11,7 +11,7 @@ from erstwhile.errors import InputError
 from erstwhile.index import writer
 from erstwhile.index.drafts import make_draft
 from erstwhile.integrations import sessions
-from erstwhile.language.fields import label, scope_path, storable
+from erstwhile.language.fields import label, storable
 from erstwhile.language.secrets import mask
 from erstwhile.memory import Memory
 from erstwhile.recall.results import Verdict
@@ -45,8 +45,9 @@ class ErstwhileSession(SessionABC):
         name = label("session_id", session_id)
         if name != session_id:
             raise InputError("session_id", "is empty, or looks like a secret, which would be masked")
-        self.session_id, self.session_settings, self.memory = session_id, session_settings, memory
-        self._scope, self._forget = scope_path(scope), forget
+        self.session_id, self.session_settings = session_id, session_settings
+        self.memory = memory.within(scope) if scope else memory
+        self._scope, self._forget = self.memory.engine.bound, forget
 
     async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
         """The last `limit` items, or all, in order."""
@@ -92,6 +93,7 @@ class ErstwhileSession(SessionABC):
 
 def recall_tool(memory: Memory, *, scope: str | None = None, k: int = 5) -> FunctionTool:
     """A tool that searches what `scope` sees. The model cannot choose another scope."""
+    memory = memory.within(scope) if scope else memory
 
     async def recall(question: str) -> str:
         """Search earlier conversations, notes and documents.
@@ -99,7 +101,7 @@ def recall_tool(memory: Memory, *, scope: str | None = None, k: int = 5) -> Func
         Args:
             question: A whole question, with names and dates if they are known.
         """
-        found = await asyncio.to_thread(memory.recall, question, scope=scope, k=k)
+        found = await asyncio.to_thread(memory.recall, question, k=k)
         if found.verdict is Verdict.NOTHING:
             return "Verdict: nothing. There is no record of this."
         lines = "\n".join(record_line(hit, memory.engine.settings.zone, 700) for hit in found.hits)

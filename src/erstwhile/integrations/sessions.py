@@ -13,8 +13,8 @@ _PAGE = 100
 
 def last_rows(memory: Memory, scope: str, session: str, limit: int | None = None) -> list[Row]:
     """The last records of a session in exactly one scope that are not retired, in the order said."""
-    store = memory.engine.store
-    selected = records.selection(session=session)
+    store, scope = memory.engine.store, memory.engine.scope(scope)
+    selected = records.selection(scope, session=session)
     found: list[Row] = []
     after = None
     with store.reading():

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from erstwhile.errors import InputError
-from erstwhile.index import standing, writer
+from erstwhile.index import outranked, standing, writer
 from erstwhile.index.drafts import MAX_LINKS, make_draft
 from erstwhile.index.engine import Engine
 from erstwhile.language.fields import label
@@ -83,7 +83,10 @@ class Beliefs:
                 raise entry.error
             beliefs.add(engine.store, entry.number, home, about, [n for n in cited if n != entry.number])
             row = records.by_numbers(engine.store, [entry.number])[entry.number]
-        return self._described([row], None)[0]
+        (belief,) = self._described([row], None)
+        if supersedes:
+            outranked.warn(engine, belief)
+        return belief
 
     def all(
         self, *, subject: str | None = None, scope: str | None = None, now: When | None = None, history: bool = False

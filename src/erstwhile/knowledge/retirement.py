@@ -5,7 +5,7 @@ from erstwhile.index import standing
 from erstwhile.index.engine import Engine
 from erstwhile.language.fields import choice
 from erstwhile.store import beliefs, records
-from erstwhile.types import DAY, Record, Source, present
+from erstwhile.types import DAY, Record, Source
 
 
 def retire(engine: Engine, id: str, *, scope: str | None, source: str) -> Record:
@@ -24,7 +24,7 @@ def retire_lapsed(engine: Engine, now: int) -> int:
     with store.writing():
         numbers = {*beliefs.lapsed(store, now - DAY), *beliefs.undermined(store, now)}
         for number in numbers:
-            records.set_retired(store, number, True, min(now, present()))
+            records.set_retired(store, number, True, min(now, engine.now()))
     return len(numbers)
 
 
@@ -32,10 +32,11 @@ def _set(engine: Engine, id: str, scope: str | None, source: str, *, retired: bo
     store, actor = engine.store, choice("source", source, Source)
     with store.writing():
         row = engine.require(id, engine.scope(scope))
+        engine.require_own(row.scope, row.id)
         if actor.authority < Source(row.source).authority:
             verb = "retire" if retired else "restore"
             raise InputError("source", f"{actor} cannot {verb} a record from {row.source}, which outranks it")
         if bool(records.retired(store, None, [row.n])) != retired:
             for number in (row.n, *beliefs.derived_from(store, [row.n])):
-                records.set_retired(store, number, retired, present())
+                records.set_retired(store, number, retired, engine.now())
     return standing.described(engine, [row])[0]

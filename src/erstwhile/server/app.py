@@ -29,29 +29,44 @@ _FAILURES: dict[int | str, dict[str, Any]] = {
 }
 
 
+def create_mcp_app(memory: Memory, *, token: str | None, names: Iterable[str] = (), read_only: bool = False) -> FastAPI:
+    """An ASGI app with only `/mcp`. `token` has full access, and None lets in callers with no token.
+
+    `names` are allowed as `Host`.
+    """
+    return _gated(memory, token, names, read_only, openapi_url=None)
+
+
 def create_app(memory: Memory, *, token: str | None, names: Iterable[str] = ()) -> FastAPI:
-    """An ASGI app. `token` has full access, and None lets in callers with no token. `names` are allowed as `Host`."""
-    mount = McpMount(memory)
-    app = FastAPI(
+    """`create_mcp_app`, with the API and the page."""
+    app = _gated(
+        memory,
+        token,
+        names,
         title="erstwhile",
         version=__version__,
         description=_DESCRIPTION,
         docs_url=None,  # FastAPI's own pages load their scripts from elsewhere
         redoc_url=None,
-        lifespan=lambda _: mount.running(),
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.memory = memory
-    failures.install(app)
     documented = [Depends(HTTPBearer(auto_error=False))]  # for the OpenAPI document; the gate does the checking
     for module in (search, records, facts, links, agenda, overview):
         app.include_router(module.router, prefix="/api", dependencies=documented, responses=_FAILURES)
     app.get("/health", tags=["overview"])(health)
     app.get("/", include_in_schema=False)(_page)
     app.get("/docs", include_in_schema=False)(_docs)
-    app.router.routes.append(Route("/mcp", mount, methods=["POST"]))
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which browsers refuse for modules
     app.mount("/static", StaticFiles(directory=STATIC))
+    return app
+
+
+def _gated(memory: Memory, token: str | None, names: Iterable[str], read_only: bool = False, **options: Any) -> FastAPI:
+    mount = McpMount(memory, read_only=read_only)
+    app = FastAPI(lifespan=lambda _: mount.running(), **options)
+    failures.install(app)
+    app.router.routes.append(Route("/mcp", mount, methods=["POST"]))
     app.add_middleware(Gate, tokens=Tokens(memory), secret=token, names=names)
     return app
 

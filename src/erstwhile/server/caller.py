@@ -7,11 +7,10 @@ from typing import Annotated, Any, TypeVar, cast
 from fastapi import Depends, Query, Request
 from pydantic import BaseModel, ConfigDict, field_validator
 
-from erstwhile.language.fields import choice, scope_path
+from erstwhile.language.fields import choice
 from erstwhile.memory import Memory
 from erstwhile.server.failures import ForbiddenError
 from erstwhile.server.tokens import Grant
-from erstwhile.store import scopes
 from erstwhile.types import Record, Source
 
 _Result = TypeVar("_Result")
@@ -21,21 +20,16 @@ _DEEPEST_SENT = 100
 
 @dataclass(frozen=True)
 class Caller:
-    """`scope` is the token's own, or one under it that the request named."""
+    """`memory` is bound to the token's scope. `scope` is that one, or one under it that the query named."""
 
     memory: Memory
     grant: Grant
     scope: str
     excerpt: int | None = None
 
-    def within(self, scope: object) -> "Caller":
-        """The same caller in a scope that it names. Naming none changes nothing."""
-        path = scope_path(scope)
-        if not path:
-            return self
-        if not scopes.contains(self.grant.scope, path):
-            raise ForbiddenError("scope", f"this token is limited to {self.grant.scope}")
-        return replace(self, scope=path)
+    def scope_of(self, body: "Body") -> str:
+        """The scope that a body names, else the query's."""
+        return body.scope or self.scope
 
     def source(self, claimed: object = None, default: Source = Source.AGENT) -> Source:
         """The source of a write: the one claimed if the token allows it, else the default as far as it does."""
@@ -52,11 +46,6 @@ class Caller:
         if self.grant.read_only:
             raise ForbiddenError("Authorization", "this token is read-only")
 
-    def must_own_store(self) -> None:
-        """Refuse a token with a scope, for work that reaches every scope."""
-        if self.grant.scope:
-            raise ForbiddenError("scope", f"this reaches the whole store, and the token only {self.grant.scope}")
-
     def must_outrank(self, source: str, field: str) -> None:
         """Refuse to change what a stronger source said."""
         if Source(source).authority > self.grant.highest_source.authority:
@@ -64,11 +53,8 @@ class Caller:
             raise ForbiddenError(field, problem)
 
     def must_control(self, id: str, field: str = "id") -> None:
-        """Refuse to change a record that is unseen, shared with other scopes, or from a stronger source."""
-        row = self.memory.engine.require(id, self.scope, field)
-        if not scopes.contains(self.grant.scope, row.scope):
-            raise ForbiddenError(field, f"{id} is shared with other scopes: this token can read it but not change it")
-        self.must_outrank(row.source, field)
+        """`must_outrank`, for the source of a record."""
+        self.must_outrank(self.memory.engine.require(id, self.scope, field).source, field)
 
     def shown(self, result: _Result) -> _Result:
         """A result that can be sent, with its records' texts cut to the length that was asked for."""
@@ -97,7 +83,8 @@ async def _reader(
     excerpt: Annotated[int | None, Query(ge=1, description="Cut longer records to this many characters.")] = None,
 ) -> Caller:
     grant: Grant = request.scope["grant"]
-    return Caller(request.app.state.memory, grant, grant.scope, excerpt).within(scope)
+    memory = grant.bind(request.app.state.memory)
+    return Caller(memory, grant, memory.engine.scope(scope), excerpt)
 
 
 Reader = Annotated[Caller, Depends(_reader)]
@@ -134,5 +121,5 @@ class Body(BaseModel):
         raise ValueError(f"is nested more than {MAX_DEPTH} deep")
 
     def arguments(self, *but: str) -> dict[str, Any]:
-        """The fields as keyword arguments, without `scope`, which goes through `Caller.within`."""
+        """The fields as keyword arguments, without `scope`, which goes through `Caller.scope_of`."""
         return {name: value for name, value in self if name not in ("scope", *but)}

@@ -8,7 +8,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from erstwhile.errors import ErstwhileError, InputError, NotFoundError
+from erstwhile.errors import ErstwhileError, InputError, NotFoundError, ScopeError
 
 
 class ForbiddenError(InputError):
@@ -37,7 +37,8 @@ def install(app: FastAPI) -> None:
 
 async def _answer(_: Request, error: Exception) -> Response:
     if isinstance(error, InputError):
-        status = 403 if isinstance(error, ForbiddenError) else 404 if isinstance(error, NotFoundError) else 422
+        forbidden = isinstance(error, ForbiddenError | ScopeError)
+        status = 403 if forbidden else 404 if isinstance(error, NotFoundError) else 422
         return refusal(status, error.field, error.problem)
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]

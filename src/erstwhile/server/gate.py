@@ -10,6 +10,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from erstwhile.agents import surrogates
 from erstwhile.errors import StoreError
 from erstwhile.server.failures import refusal
 from erstwhile.server.tokens import OWNER, Grant, Tokens, digest
@@ -54,7 +55,7 @@ class Gate:
         if refused is None:
             body = await _whole_body(headers, receive)
             if body is not None:
-                return await self._app(scope, _replaying(body, receive), send_guarded)
+                return await self._app(scope, _replaying(surrogates.replaced(body), receive), send_guarded)
             refused = refusal(413, "body", f"is over the limit of {MAX_BODY:,} bytes")
         await refused(scope, receive, send_guarded)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
 import anyio
 from anyio.abc import TaskGroup, TaskStatus
@@ -11,17 +12,15 @@ from erstwhile.memory import Memory
 from erstwhile.server.gate import MAX_BODY
 from erstwhile.server.tokens import Grant
 
-_Limits = tuple[str, bool, str]
-
 
 class McpMount:
     """An ASGI app. It keeps no sessions, so every request answers to the token that it carries."""
 
     _group: TaskGroup
 
-    def __init__(self, memory: Memory) -> None:
-        self._memory = memory
-        self._apps: dict[_Limits, ASGIApp] = {}
+    def __init__(self, memory: Memory, *, read_only: bool = False) -> None:
+        self._memory, self._read_only = memory, read_only
+        self._apps: dict[Grant, ASGIApp] = {}
         self._starting = anyio.Lock()
 
     @asynccontextmanager
@@ -34,19 +33,19 @@ class McpMount:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         grant: Grant = scope["grant"]
-        limits = grant.scope, grant.read_only, grant.highest_source.value
+        memory, limits = grant.bind(self._memory), replace(grant, name="")
         async with self._starting:
             if limits not in self._apps:
-                self._apps[limits] = await self._group.start(self._run, limits)
+                self._apps[limits] = await self._group.start(self._run, memory, limits)
         await self._apps[limits](scope, receive, send)
 
-    async def _run(self, limits: _Limits, *, task_status: TaskStatus[ASGIApp]) -> None:
+    async def _run(self, memory: Memory, limits: Grant, *, task_status: TaskStatus[ASGIApp]) -> None:
         from mcp.server.transport_security import TransportSecuritySettings
 
         from erstwhile.agents.mcp_server import build_server
 
-        scope, read_only, highest = limits
-        server = build_server(self._memory, scope=scope, read_only=read_only, highest_source=highest)
+        read_only = self._read_only or limits.read_only
+        server = build_server(memory, read_only=read_only, highest_source=limits.highest_source)
         # The gate has checked Host and Origin, and knows this server's names, which the SDK does not.
         security = TransportSecuritySettings(enable_dns_rebinding_protection=False)
         app = server.streamable_http_app(

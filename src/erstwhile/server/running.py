@@ -3,10 +3,10 @@
 import signal
 import socket
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from ipaddress import ip_address
-from typing import Self
+from typing import Any, Self
 from urllib.parse import quote
 
 from erstwhile.errors import ErstwhileError, InputError
@@ -54,11 +54,9 @@ class Listener:
         """The page. The token goes in the fragment, which browsers never send and servers never log."""
         return f"{self.url}/#token={quote(self._token, safe='')}" if signed and self._token else f"{self.url}/"
 
-    def serve(self, memory: Memory) -> None:
-        """Answer until interrupted or terminated."""
+    def serve(self, memory: Memory, create_app: Callable[..., Any]) -> None:
+        """Answer with one of the apps in `app.py` until interrupted or terminated."""
         import uvicorn
-
-        from erstwhile.server.app import create_app
 
         warming = threading.Thread(target=_warm, args=(memory,), daemon=True)
         warming.start()

@@ -8,7 +8,7 @@ from hashlib import sha256
 from erstwhile.errors import InputError, NotFoundError
 from erstwhile.language.fields import checked_text, choice, scope_path
 from erstwhile.memory import Memory
-from erstwhile.store import tokens
+from erstwhile.store import scopes, tokens
 from erstwhile.types import Source, plain
 
 
@@ -20,6 +20,10 @@ class Grant:
     scope: str = ""
     read_only: bool = False
     highest_source: Source = Source.OPERATOR
+
+    def bind(self, memory: Memory) -> Memory:
+        """`memory`, bound to this scope unless it is narrower already."""
+        return memory if scopes.contains(self.scope, memory.engine.bound) else memory.within(self.scope)
 
 
 OWNER = Grant("owner")

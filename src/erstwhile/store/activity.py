@@ -59,10 +59,16 @@ def add(store: Store, row: QueryRow, items: Sequence[Item]) -> None:
 
 
 def prune(store: Store, most: int, before: int) -> None:
-    """Keep the last `most` queries, and nothing from `before` or earlier."""
-    beyond = store.rows("SELECT at FROM queries ORDER BY at DESC LIMIT 1 OFFSET ?", most)
-    store.run("DELETE FROM queries WHERE at <= ?", max(before, beyond[0][0]) if beyond else before)
+    """Keep `most` queries at most, and nothing from `before` or earlier.
+
+    The scopes with the most queries lose their oldest, so a busy scope does not empty a quiet one's log.
+    """
+    store.run("DELETE FROM queries WHERE at <= ?", before)
     store.run("DELETE FROM session_marks WHERE at <= ?", before)
+    if (excess := store.rows("SELECT count(*) FROM queries")[0][0] - most) > 0:
+        ranked = "SELECT id, at, row_number() OVER (PARTITION BY scope ORDER BY at DESC) AS newer FROM queries"
+        oldest = f"SELECT id FROM ({ranked}) ranked ORDER BY newer DESC, at LIMIT ?"
+        store.run(f"DELETE FROM queries WHERE id IN ({oldest})", excess + most // 100)  # some room, to sort seldom
 
 
 def latest(store: Store, scope: str, limit: int, offset: int, **equal: str | None) -> list[QueryRow]:
@@ -110,7 +116,9 @@ def note_search(store: Store, scope: str, at: int) -> None:
 
 def of_open_turn(store: Store, session: str, scope: str, since: int) -> list[str]:
     """The queries of a session's turn. A recall names no session, so those in its scope meanwhile count as its own."""
-    own = store.rows("SELECT id, at FROM queries WHERE session = ? AND at >= ? AND settled = 0", session, since)
+    condition, parameters = at_or_under(scope)
+    sql = f"SELECT id, at FROM queries WHERE session = ? AND at >= ? AND settled = 0 AND {condition}"
+    own = store.rows(sql, session, since, *parameters)
     if not own:
         return []
     sql = "SELECT id, at FROM queries WHERE session IS NULL AND at >= ? AND settled = 0 AND scope = ?"
@@ -155,9 +163,10 @@ def set_marks(store: Store, session: str, scope: str, names: Sequence[str], at: 
     )
 
 
-def questions(store: Store) -> list[tuple[str, str]]:
-    """Every query's id, and all the text that it holds."""
-    return store.rows("SELECT id, question || ' ' || options FROM queries")
+def questions(store: Store, scope: str = "") -> list[tuple[str, str]]:
+    """The id and all the text of each query asked at, above or under `scope`."""
+    condition, parameters = visible_from(scope)
+    return store.rows(f"SELECT id, question || ' ' || options FROM queries WHERE {condition}", *parameters)
 
 
 def drop(store: Store, queries: Sequence[str], items: Sequence[str]) -> int:

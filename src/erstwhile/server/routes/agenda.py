@@ -81,14 +81,14 @@ def list_intentions(
 @router.post("/intentions", status_code=201)
 def add_intention(caller: Writer, body: Plan) -> Intention:
     """Remember to do something when a time, an event or a state comes."""
-    scope, source = caller.within(body.scope).scope, caller.source(body.source)
+    scope, source = caller.scope_of(body), caller.source(body.source)
     return caller.memory.intentions.add(**body.arguments("source"), scope=scope, source=source)
 
 
 @router.post("/intentions/signal")
 def signal(caller: Writer, body: Event) -> list[Intention]:
     """Say that an event happened, and get the intentions that were waiting for it."""
-    return caller.shown(caller.memory.intentions.signal(body.event, scope=caller.within(body.scope).scope))
+    return caller.shown(caller.memory.intentions.signal(body.event, scope=caller.scope_of(body)))
 
 
 @router.post("/intentions/tick")
@@ -112,7 +112,7 @@ def cancel(caller: Writer, id: str) -> Intention:
 @router.post("/intentions/{id}/snooze")
 def snooze(caller: Writer, id: str, body: Delay) -> Intention:
     """Put it off."""
-    return caller.shown(caller.memory.intentions.snooze(id, body.until, scope=caller.within(body.scope).scope))
+    return caller.shown(caller.memory.intentions.snooze(id, body.until, scope=caller.scope_of(body)))
 
 
 @router.get("/priorities")
@@ -124,7 +124,7 @@ def list_priorities(caller: Reader, now: Now = None, limit: Limit = 50, cursor: 
 @router.post("/priorities", status_code=201)
 def pin(caller: Writer, body: Declaration) -> Priority:
     """Keep something in view until it is closed with evidence."""
-    scope, source = caller.within(body.scope).scope, caller.source(body.source)
+    scope, source = caller.scope_of(body), caller.source(body.source)
     return caller.memory.priorities.pin(body.text, session=body.session, scope=scope, source=source)
 
 
@@ -133,7 +133,7 @@ def close(caller: Writer, id: str, body: Evidence) -> Priority:
     """Close a priority."""
     operator = caller.grant.highest_source is Source.OPERATOR
     source = Source.OPERATOR if operator else caller.source()
-    return caller.memory.priorities.close(id, body.evidence, scope=caller.within(body.scope).scope, source=source)
+    return caller.memory.priorities.close(id, body.evidence, scope=caller.scope_of(body), source=source)
 
 
 @router.get("/work")
@@ -145,5 +145,5 @@ def list_work(caller: Reader, session: str | None = None, now: Now = None, limit
 @router.post("/work")
 def save_work(caller: Writer, body: Progress) -> WorkState | None:
     """Save what a session is in the middle of."""
-    scope, source = caller.within(body.scope).scope, caller.source(body.source)
+    scope, source = caller.scope_of(body), caller.source(body.source)
     return caller.shown(caller.memory.work.save(**body.arguments("source"), scope=scope, source=source))

@@ -27,7 +27,7 @@ class Claim(Body):
 @router.post("/facts", status_code=201)
 def set_fact(caller: Writer, body: Claim) -> Fact:
     """Claim a value for a key. Against a stronger source it is kept as `disputed`."""
-    scope, source = caller.within(body.scope).scope, caller.source(body.source)
+    scope, source = caller.scope_of(body), caller.source(body.source)
     return caller.shown(caller.memory.facts.set(**body.arguments("source"), scope=scope, source=source))
 
 

@@ -63,10 +63,9 @@ def list_links(
 @router.post("/links", status_code=201)
 def supersede(caller: Writer, body: Replacement) -> Link:
     """State that one record replaces another."""
-    caller = caller.within(body.scope)
     caller.must_control(body.old, "old")
     caller.must_control(body.new, "new")
-    return caller.shown(caller.memory.links.supersede(body.old, body.new, scope=caller.scope))
+    return caller.shown(caller.memory.links.supersede(body.old, body.new, scope=caller.scope_of(body)))
 
 
 @router.post("/links/{id}/confirm")
@@ -100,7 +99,6 @@ def causes(caller: Reader, id: str, now: Now = None) -> Causes:
 @router.post("/consolidate")
 def consolidate(caller: Writer, budget: Annotated[int | None, Query(ge=0, le=10**6)] = None) -> Consolidation:
     """Notice what new records replace, in every scope, judging at most `budget` pairs."""
-    caller.must_own_store()
     return caller.memory.consolidate(budget=budget)
 
 

@@ -86,14 +86,13 @@ def condition(caller: Reader) -> Condition:
     voices = list(passages.voices(engine.store, caller.scope, None))
     lag = Lag(passages.count_unencoded(engine.store, voices), imports.seconds_behind(engine.store, caller.scope))
     models = [Model(model.role, Path(model.name).name, model.state) for model in engine.models.status()]
-    location = None if caller.grant.scope else caller.memory.location
+    location = None if caller.memory.scope else caller.memory.location
     return Condition(lag, location, _bytes(location) if location else None, models, sorted(engine.off))
 
 
 @router.post("/catch-up")
 def catch_up(caller: Writer, most: Annotated[int, Query(ge=1, le=100_000)] = 1_000) -> dict[str, int]:
     """Encode records that have no vectors yet, in every scope, and count them."""
-    caller.must_own_store()
     return {"encoded": caller.memory.catch_up(most=most)}
 
 

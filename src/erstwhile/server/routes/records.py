@@ -1,15 +1,15 @@
 """Write, read, retire and forget records."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 from pydantic import Field
 
 from erstwhile.errors import InputError, NotFoundError
-from erstwhile.index import standing
-from erstwhile.language.fields import label, scope_path
+from erstwhile.index import outranked, standing
+from erstwhile.language.fields import label
 from erstwhile.recall.query import last_instant
 from erstwhile.server.caller import Body, Caller, Limit, Names, Now, Reader, Writer
 from erstwhile.server.failures import ForbiddenError
@@ -60,16 +60,25 @@ class Selection(Body):
     dry_run: bool = False
 
 
+@dataclass(frozen=True, kw_only=True)
+class Remembered(Record):
+    """`notes` name each record in `supersedes` that has a stronger source, and so was only disputed."""
+
+    notes: list[str]
+
+
 @router.post("/records", status_code=201)
-def remember(caller: Writer, body: Note) -> Record:
+def remember(caller: Writer, body: Note) -> Remembered:
     """Store text word for word, secrets masked. Repeating a write changes nothing."""
-    return caller.shown(caller.memory.remember(**_row(caller, body)))
+    record = caller.memory.remember(**_row(caller, body, caller.scope))
+    return caller.shown(Remembered(**vars(record), notes=outranked.notes(caller.memory.engine, record)))
 
 
 @router.post("/records/batch")
 def remember_many(caller: Writer, body: Notes) -> Written:
     """Store up to 1,000 records. A row that the store refuses is reported in `problems`, and the rest go in."""
-    rows = [_row(caller.within(body.scope), note) for note in body.rows]
+    scope = caller.memory.engine.scope(caller.scope_of(body))
+    rows = [_row(caller, note, scope) for note in body.rows]
     return caller.memory.remember_many(rows, wait=body.wait)
 
 
@@ -135,26 +144,23 @@ def list_retired(caller: Reader, limit: Limit = 50, cursor: str | None = None) -
 @router.post("/forget")
 def forget(caller: Writer, body: Selection) -> Forgotten:
     """Delete records for good, with all that was derived from them. `dry_run` shows what would go."""
-    if body.scope is not None and not scope_path(body.scope):
-        raise InputError("scope", f"{body.scope!r} names nothing in particular, so nothing was forgotten")
-    if not body.ids and (body.scope, body.session, body.origin, body.search) == (None, None, None, None):
-        raise InputError("ids", "say what to forget: ids, a scope, a session, an origin or a search")
-    memory, scope = caller.memory, caller.within(body.scope).scope or None
-    operator = caller.grant.highest_source is Source.OPERATOR
-    if operator and not (caller.grant.scope and body.origin):  # an origin's name would go from every scope
-        return caller.shown(memory.forget(*body.ids, **body.arguments("ids"), scope=scope))
-    doomed = memory.forget(*body.ids, **body.arguments("ids", "dry_run"), scope=scope, dry_run=True)
+    # The query's scope is a limit, never a condition.
+    memory = caller.memory.within(caller.scope) if caller.scope and body.scope is None else caller.memory
+    if caller.grant.highest_source is Source.OPERATOR:
+        return caller.shown(memory.forget(*body.ids, **body.arguments("ids"), scope=body.scope))
+    doomed = memory.forget(*body.ids, **body.arguments("ids", "dry_run"), scope=body.scope, dry_run=True)
     for source in census.sources(memory.engine.store, doomed.ids):
         caller.must_outrank(source, "ids")
-    if doomed.agenda and not operator:
+    if doomed.agenda:
         raise ForbiddenError("ids", "it reaches the agenda, which only a token for the operator can forget")
     if body.dry_run or not doomed.ids:
         return caller.shown(replace(doomed, dry_run=body.dry_run))
-    return memory.forget(*doomed.ids, scope=scope)  # only what was checked, whatever has been written since
+    return memory.forget(*doomed.ids)  # only what was checked, whatever has been written since
 
 
-def _row(caller: Caller, note: Note) -> dict[str, Any]:
-    limited = {"scope": caller.within(note.scope).scope, "source": caller.source(note.source)}
+def _row(caller: Caller, note: Note, scope: str) -> dict[str, Any]:
+    """A row beyond the token's limits refuses the whole request."""
+    limited = {"scope": caller.memory.engine.scope(note.scope or scope), "source": caller.source(note.source)}
     return note.arguments() | limited | {"origin": note.origin or f"http:{caller.grant.name}"}
 
 

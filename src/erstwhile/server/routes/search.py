@@ -42,13 +42,13 @@ class Prompt(Body):
 @router.post("/recall")
 def recall(caller: Reader, body: Question) -> Recall:
     """The records most likely to answer a question, with a verdict on whether any does."""
-    return caller.shown(caller.memory.recall(**body.arguments(), scope=caller.within(body.scope).scope))
+    return caller.shown(caller.memory.recall(**body.arguments(), scope=caller.scope_of(body)))
 
 
 @router.post("/ask")
 def ask(caller: Reader, body: Question) -> Answer:
     """An answer in words with citations, or a refusal. Without a language model it quotes."""
-    return caller.shown(caller.memory.ask(**body.arguments(), scope=caller.within(body.scope).scope))
+    return caller.shown(caller.memory.ask(**body.arguments(), scope=caller.scope_of(body)))
 
 
 @router.post("/context")
@@ -56,7 +56,7 @@ def context(caller: Reader, body: Prompt) -> Context:
     """What an agent should be shown before it acts on a prompt. Naming a session needs a token that can write."""
     if body.session:
         caller.must_write()  # what a session was shown is kept from it next time
-    return caller.shown(caller.memory.context(**body.arguments(), scope=caller.within(body.scope).scope))
+    return caller.shown(caller.memory.context(**body.arguments(), scope=caller.scope_of(body)))
 
 
 @router.get("/names")

@@ -25,7 +25,7 @@ export function correct(record) {
     const note = { text, supersedes: record.id, scope: record.scope, source: ownSource() };
     const saved = await post("records", note, { scope: null });
     history.pushState(null, "", href("record", { id: saved.id }));
-    return saved.state === "disputed" ? "Saved as a dispute: the record's source outranks yours." : "Corrected.";
+    return saved.state === "disputed" ? `Saved as a dispute: only a token that writes as ${record.source} can replace this record.` : "Corrected.";
   });
 }
 
