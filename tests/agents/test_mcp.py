@@ -6,14 +6,17 @@ import os
 import socket
 import subprocess
 import sys
-from contextlib import suppress
 
+import httpx
 import mcp
 import pytest
+from mcp.client.streamable_http import streamable_http_client
+from mcp.shared._httpx_utils import create_mcp_http_client
 
 from erstwhile import Memory
 from erstwhile.agents.mcp_server import build_server
 from erstwhile.language.projects import project_scope
+from erstwhile.server.tokens import Tokens
 
 COMMAND = [sys.executable, "-m", "erstwhile", "mcp"]
 
@@ -45,6 +48,7 @@ def test_over_stdio_in_a_project_whatever_the_locale(db, tmp_path, mode):
 
     tools, result = asyncio.run(talk())
     assert len(tools) == 9
+    assert [name for name, tool in tools.items() if tool.annotations.destructive_hint] == ["retire"]
     assert "git_push" in tools["intentions"].description
     assert result.content[0].text.startswith('{"verdict":')
     assert result.structured_content["hits"][0]["text"] == "The café 東京 opens at seven."
@@ -56,25 +60,70 @@ def test_it_ends_when_its_input_closes(run):
     assert run("mcp").stdout == ""
 
 
-def test_over_http(db, run, harness):
+def test_half_an_emoji_on_standard_input_is_replaced(db):
+    texts = {
+        "Cut short \ud83d": "Cut short \ufffd",
+        "\ude00 began late, \ud83d\U0001f600 whole": "\ufffd began late, \ufffd\U0001f600 whole",
+        "The escape \\ud83d is only text, " + "and long " * 9_000: "The escape \\ud83d is only text, "
+        + "and long " * 9_000,
+    }
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "\ud83d", "version": "1"}}
+    with subprocess.Popen([*COMMAND, "--db", db], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+
+        def ask(method, **params):
+            print(
+                json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}),
+                file=server.stdin,
+                flush=True,
+            )
+            return json.loads(server.stdout.readline())["result"]
+
+        ask("initialize", **hello)
+        for text in texts:
+            assert not ask("tools/call", name="remember", arguments={"text": text}).get("isError")
+        for arguments in ({"text": "x", "supersedes": "\ud83d"}, {"text": "x", "supersedes": json.dumps(["\ud83d"])}):
+            assert "there is no record" in ask("tools/call", name="remember", arguments=arguments)["content"][0]["text"]
+    with Memory(db) as memory:
+        assert [record.text for record in memory.records()] == list(texts.values())
+
+
+def test_over_http_it_wants_a_token_and_holds_to_both_sets_of_limits(db, run):
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        port = taken.getsockname()[1]
-        assert "cannot listen" in run("mcp", "--http", "--port", port, status=1).stderr
+        assert "cannot listen" in run("mcp", "--http", "--port", taken.getsockname()[1], status=1).stderr
+    with Memory(db) as memory:
+        wider, narrower, other = (Tokens(memory).add(scope, scope=scope) for scope in ("ada", "ada/shop/till", "bob"))
 
-    def listening():
-        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-            return True
+    async def scope_written_by(token):
+        async with (
+            create_mcp_http_client(headers={"Authorization": f"Bearer {token}"}) as http,
+            mcp.Client(streamable_http_client(url, http_client=http)) as client,
+        ):
+            result = await client.call_tool("facts", {"key": "oven", "value": 230})
+        return result.structured_content["set"]["scope"]
 
-    async def talk():
-        async with mcp.Client(f"http://127.0.0.1:{port}/mcp") as client:
-            return await client.call_tool("facts", {"key": "oven", "action": "set", "value": 230})
-
-    with subprocess.Popen([*COMMAND, "--db", db, "--http", "--port", str(port)], stderr=subprocess.DEVNULL) as server:
+    command = [*COMMAND, "--db", db, "--http", "--port", "0", "--scope", "ada/shop"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
-            harness.until(listening)
-            assert asyncio.run(talk()).structured_content["fact"]["value"] == 230
+            url, printed = (server.stderr.readline().split()[-1] for _ in range(2))
+            for token, status in ((None, 401), ("wrong", 401), (other, 403)):
+                headers = {"Authorization": f"Bearer {token}"} if token else {}
+                assert httpx.post(url, json={}, headers=headers, timeout=60).status_code == status
+            written = [asyncio.run(scope_written_by(token)) for token in (printed, wider, narrower)]
+            assert written == ["ada/shop", "ada/shop", "ada/shop/till"]
+            api = httpx.get(url.replace("/mcp", "/api/records"), headers={"Authorization": f"Bearer {printed}"})
+            assert api.status_code == 404
         finally:
             server.terminate()
+
+
+def test_only_a_projects_own_agent_closes_what_is_on_the_shared_agenda(memory):
+    intention, priority = memory.intentions.add("Renew the domain").id, memory.priorities.pin("Stay solvent").id
+    for call, allowed in ((caller(memory.within("shop")), False), (caller(memory, scope="shop"), True)):
+        replies = (
+            call("intentions", action="complete", id=intention),
+            call("priorities", action="close", id=priority, evidence="Paid"),
+        )
+        assert ["closed_at" in reply for reply in replies] == [allowed, allowed]
 
 
 def test_remember_points_out_what_it_may_contradict_and_supersedes_it(memory):
@@ -124,7 +173,7 @@ def test_ids_do_not_reach_outside_the_scope(memory):
         call("priorities", action="close", id=priority, evidence="done"),
     ):
         assert "there is no" in refused
-    assert "not changed" in call("retire", id=shared)
+    assert "not change" in call("retire", id=shared)
     assert call("intentions", action="signal", on_event="payday") == {"fired": []}
     assert call("working_state", session="s") == {"state": None}
 

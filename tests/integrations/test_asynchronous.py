@@ -42,3 +42,15 @@ def test_the_loop_runs_on_while_a_write_waits_for_the_store(db):
 
     with Memory(db) as holder:
         assert holder.get(asyncio.run(main(holder)).id).text == "Late."
+
+
+def test_within_binds_it_and_leaves_the_parent_open(db):
+    async def main():
+        async with AsyncMemory(db) as memory:
+            async with await memory.within("users/ada") as ada:
+                assert (await ada.facts.set("diet", "vegan")).scope == ada.scope == "users/ada"
+                with pytest.raises(ErstwhileError, match="outside"):
+                    await ada.recall("What does Bob eat?", scope="users/bob")
+            assert (await memory.facts.get("diet")).value == "vegan"
+
+    asyncio.run(main())

@@ -8,6 +8,7 @@ pytest.importorskip("langgraph", reason="needs the langgraph extra")
 
 from langgraph.store.memory import InMemoryStore
 
+from erstwhile import ErstwhileError
 from erstwhile.integrations.langgraph import ErstwhileStore
 
 PUTS = [
@@ -76,3 +77,14 @@ def test_an_item_expires_without_its_earlier_value_coming_back(memory):
     assert store.get(("a",), "k").value == {"v": 1}
     store.put(("a",), "k", {"v": 2}, ttl=1e-6)
     assert (store.get(("a",), "k"), store.search(("a",)), store.list_namespaces()) == (None, [], [])
+
+
+def test_a_bound_memory_keeps_the_store_inside_its_scope(memory):
+    ada, bob = (ErstwhileStore(memory.within(f"users/{name}")) for name in ("ada", "bob"))
+    ada.put(("notes",), "diet", {"text": "No sesame."})
+    assert [record.scope for record in memory.records()] == ["users/ada/langgraph/notes"]
+    assert (bob.get(("notes",), "diet"), bob.search(()), bob.list_namespaces()) == (None, [], [])
+    with pytest.raises(ErstwhileError, match="outside"):
+        ErstwhileStore(memory.within("users/bob"), scope="users/ada/langgraph")
+    with pytest.raises(ErstwhileError, match="empty label"):
+        ErstwhileStore(memory, scope="users").search(("",))

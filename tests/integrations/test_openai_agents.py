@@ -60,3 +60,14 @@ def test_items_go_in_together_or_not_at_all(memory):
     with pytest.raises(ErstwhileError, match="limit"):
         asyncio.run(session.add_items([ITEMS[0], {"type": "function_call_output", "output": "x " * 600_000}]))
     assert asyncio.run(session.get_items()) == []
+
+
+def test_a_bound_memory_keeps_a_session_inside_its_scope(memory):
+    ada, bob = (ErstwhileSession("monday", memory.within(name)) for name in ("ada", "bob"))
+    said = [{"role": "user", "content": "No sesame, please."}]
+    asyncio.run(ada.add_items(said))
+    assert asyncio.run(bob.pop_item()) is None
+    asyncio.run(bob.clear_session())
+    assert asyncio.run(ada.get_items()) == said
+    with pytest.raises(ErstwhileError, match="outside"):
+        ErstwhileSession("monday", memory.within("bob"), scope="ada")

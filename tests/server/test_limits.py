@@ -4,42 +4,54 @@ import json
 import re
 
 import pytest
+from neighbours import (
+    ABOVE,
+    HIDDEN,
+    NOWHERE,
+    QUESTION,
+    SIBLING,
+    TENANT,
+    as_if_nowhere,
+    furnish,
+    gives_away,
+    move_in,
+    rows_of_others,
+)
 
-from erstwhile.server.gate import MAX_BODY
+from erstwhile.server.gate import MAX_BODY, OPEN_PATHS
 from erstwhile.server.tokens import Tokens
 
-SECRET = "Zanzibar"
 BODIES = {
-    "question": "Where does Quentin keep the launch plan?",
-    "prompt": "Where does Quentin keep the launch plan?",
-    "text": "A plain note.",
-    "rows": [{"text": "A plain row."}],
+    **{"question": QUESTION, "prompt": QUESTION, "text": "A plain note.", "rows": [{"text": "A plain row."}]},
     **{"key": "plan", "value": 1, "event": "launch", "until": "tomorrow", "evidence": "done", "session": "s"},
+}
+WITHOUT_AN_ID = {
+    *("recall", "ask", "context", "names", "neighbourhood", "remember", "remember_many", "list_records"),
+    *("list_retired", "set_fact", "list_facts", "get_fact", "fact_history", "list_links", "handover"),
+    *("list_intentions", "add_intention", "signal", "tick", "list_priorities", "pin", "list_work", "save_work"),
+    *("status", "condition", "get_activity", "list_trace", "shares"),
+}
+READING_AN_ID = {"get_record", "around", "versions", "causes"}
+CHANGING_AN_ID = {"retire", "restore", "supersede", "confirm", "undo", "complete", "cancel", "snooze", "close"}
+ANSWERS = {  # to a scoped token that aims at a sibling, at the scope above, and at its own
+    **dict.fromkeys(WITHOUT_AN_ID, (200, 200, 200)),
+    **dict.fromkeys(READING_AN_ID, (404, 200, 200)),
+    **dict.fromkeys(CHANGING_AN_ID, (404, 403, 200)),
+    **dict.fromkeys(("consolidate", "catch_up"), (403, 403, 403)),
+    "forget": (404, 404, 200),
 }
 
 
 @pytest.fixture
 def hidden(memory):
-    """A bit of everything in the scope `bob`, by the start of the paths that take its id."""
-    there = {"scope": "bob", "session": "s"}
-    old = memory.remember(f"Quentin keeps the launch plan in {SECRET}.", **there, at="2025-01-01")
-    new = memory.remember(f"Quentin keeps the launch plan in {SECRET} Town.", **there, supersedes=old.id)
-    memory.retire(memory.remember(f"{SECRET} was retired.", **there, caused_by=new.id).id)
-    memory.facts.set("plan", SECRET, scope="bob")
-    memory.work.save(goal=SECRET, **there)
-    memory.intentions.add(f"Leave {SECRET}", due="2025-01-01", scope="bob")
-    intention = memory.intentions.add(f"Fly to {SECRET}", on_event="launch", scope="bob")
-    priority = memory.priorities.pin(f"Protect {SECRET}", scope="bob")
-    memory.context(f"Is the launch plan still in {SECRET}?", **there)
-    memory.remember("Ada bakes bread.", scope="ada", session="s")
-    link = memory.links.list(kind="supersedes")[0].id
-    return {"records": old.id, "links": link, "intentions": intention.id, "priorities": priority.id, "new": new.id}
+    return move_in(memory)[0]
 
 
-def requests(client, hidden):
-    """A well-formed request for every operation in the OpenAPI document, aimed at what is hidden."""
+def requests(client, at):
+    """A well-formed request for every operation in the OpenAPI document, aimed at some ids."""
     document = client.get("/openapi.json").json()
-    given = BODIES | {"old": hidden["records"], "new": hidden["new"], "name": "Quentin"}
+    given = BODIES | {"old": at.old, "new": at.new, "name": "Quentin"}
+    ids = {"records": at.old, "links": at.link, "intentions": at.intention, "priorities": at.priority}
     for path, methods in document["paths"].items():
         for method, operation in methods.items():
             if path == "/health":
@@ -50,9 +62,46 @@ def requests(client, hidden):
             body = None
             if named := re.search(r"schemas/(\w+)", json.dumps(operation.get("requestBody"))):
                 body = {name: given[name] for name in document["components"]["schemas"][named[1]].get("required", ())}
-                body = body or {"ids": [hidden["records"]], "dry_run": True}
-            url = path.replace("{id}", hidden.get(path.split("/")[2], ""))
+                body = body or {"ids": [at.retired]}
+            url = path.replace("{id}", ids[path.split("/")[2]]) if "{id}" in path else path
             yield operation["operationId"], {"method": method, "url": url, "params": query, "json": body}
+
+
+def tool_calls(at):
+    """Calls of each MCP tool: those that change what an id names, and the rest."""
+    changes = [
+        ("remember", {"text": "It has moved.", "supersedes": at.new}),
+        ("retire", {"id": at.new}),
+        ("retire", {"id": at.retired, "restore": True}),
+        ("intentions", {"action": "snooze", "id": at.intention, "due": "tomorrow"}),
+        ("intentions", {"action": "complete", "id": at.intention}),
+        ("intentions", {"action": "cancel", "id": at.other}),
+        ("priorities", {"action": "close", "id": at.priority, "evidence": "Done"}),
+    ]
+    return changes, [
+        ("around", {"id": at.old}),
+        ("recall", {"question": QUESTION, "k": 30}),
+        ("remember", {"text": "Quentin keeps the launch plan in a drawer."}),
+        ("facts", {"key": "plan", "value": "mine"}),
+        ("facts", {"key": "plan", "action": "history"}),
+        ("intentions", {"action": "signal", "on_event": "launch"}),
+        ("working_state", {"session": "s", "done": ["Map Lobby"]}),
+        *((name, {}) for name in ("intentions", "priorities", "handover")),
+    ]
+
+
+def over_mcp(client, method, params, headers=None):
+    message = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+    kinds = {"Accept": "application/json, text/event-stream", "Content-Type": "application/json"}
+    return client.post("/mcp", content=message, headers=kinds | (headers or {})).json()["result"]
+
+
+def test_every_route_and_tool_has_a_case(client):
+    assert {name for name, _ in requests(client, NOWHERE)} == set(ANSWERS)
+    unlisted = {route.path for route in client.app.routes if hasattr(route, "path")}
+    assert unlisted - set(client.get("/openapi.json").json()["paths"]) <= {*OPEN_PATHS, "/static", "/mcp"}
+    tools = {tool["name"] for tool in over_mcp(client, "tools/list", {})["tools"]}
+    assert tools == {name for calls in tool_calls(NOWHERE) for name, _ in calls}
 
 
 def test_every_route_refuses_a_missing_or_wrong_token(client, memory, hidden):
@@ -68,28 +117,79 @@ def test_every_route_refuses_a_missing_or_wrong_token(client, memory, hidden):
     assert client.get("/health").json()["status"] == "ok"
 
 
-def test_no_route_reaches_outside_the_scope_of_a_token(client, memory, hidden):
-    ada = client.limited(scope="ada", highest_source="operator")
-    before = list(memory.records(scope="bob")), memory.handover(scope="bob").items
-    for name, request in requests(client, hidden):
-        reply = client.request(**request, headers=ada)
-        assert SECRET not in reply.text and "bob" not in reply.text, name
-        by_id = any(id in json.dumps(request) for id in hidden.values())
-        assert reply.status_code in ((404,) if by_id else (200, 201, 403, 404)), (name, reply.text)
-        elsewhere = [request | {"params": request["params"] | {"scope": scope}} for scope in ("bob", "adam")]
-        elsewhere += [request | {"json": request["json"] | {"scope": "bob"}}] if request["json"] else []
-        assert {client.request(**one, headers=ada).status_code for one in elsewhere} == {403}, name
-    assert list(memory.records(scope="bob")) == before[0]
-    assert [item.id for item in memory.handover(scope="bob").items] == [item.id for item in before[1]]
+def test_no_route_reaches_outside_the_scope_of_a_token(client, memory):
+    sibling, above = move_in(memory)
+    memory.remember(f"{HIDDEN} has no vector yet.", scope=SIBLING, wait=False)
+    ada = client.limited(scope=TENANT, highest_source="operator")
+    assert client.get("/api/condition", headers=ada).json()["lag"]["records"] == 0
+    memory.catch_up()
+    own, before = furnish(memory, TENANT, "Attic"), rows_of_others(memory)
+    for name, expected in ANSWERS.items():
+        own = furnish(memory, TENANT, "Attic") if name in CHANGING_AN_ID else own
+        aimed = [dict(requests(client, at))[name] for at in (sibling, above, own, NOWHERE)]
+        replies = [client.request(**request, headers=ada) for request in aimed]
+        assert tuple(200 if one.is_success else one.status_code for one in replies[:3]) == expected, name
+        if expected[0] == 404:
+            assert as_if_nowhere(replies[0].text, sibling) == replies[3].text, name
+        assert gives_away("".join(one.text for one in replies[expected[0] == 404 :]), sibling) == [], name
+        for scope in (SIBLING, ABOVE):
+            elsewhere = [
+                aimed[2] | {part: aimed[2][part] | {"scope": scope}}
+                for part in ("params", "json")[: 1 + bool(aimed[2]["json"])]
+            ]
+            assert {client.request(**one, headers=ada).status_code for one in elsewhere} == {403}, name
+        assert rows_of_others(memory) == before, name
+    for selection in ({"session": "s"}, {"search": "Quentin"}, {"origin": "/notes"}, {"scope": TENANT}):
+        furnish(memory, TENANT, "Attic")
+        assert client.post("/api/forget", json=selection, headers=ada).json()["records"]
+        assert rows_of_others(memory) == before, selection
 
 
-def test_the_same_requests_succeed_for_the_owner(client, hidden):
-    """Without this, the walks above could pass on requests that are merely malformed."""
-    closing_last = sorted(requests(client, hidden), key=lambda one: one[0] in ("complete", "cancel"))
-    replies = {name: client.request(**request) for name, request in closing_last}
-    failed = {name: reply.text for name, reply in replies.items() if not reply.is_success}
-    assert set(failed) == {"cancel"}, failed  # it was completed a moment before
-    assert sum(SECRET in reply.text for reply in replies.values()) > 20
+def test_no_mounted_tool_reaches_outside_the_scope_of_a_token(client, memory):
+    sibling, above = move_in(memory)
+    ada, own = client.limited(scope=TENANT, highest_source="operator"), furnish(memory, TENANT, "Attic")
+    before = rows_of_others(memory)
+    for at, refusal in ((sibling, "there is no"), (above, "shared with other scopes"), (own, None)):
+        changes, others = tool_calls(at)
+        for name, arguments in changes + others:
+            result = over_mcp(client, "tools/call", {"name": name, "arguments": arguments}, ada)
+            told = result["content"][0]["text"]
+            if refusal and ((name, arguments) in changes or (at is sibling and name == "around")):
+                assert result["isError"] and refusal in told, (name, told)
+                told = as_if_nowhere(told, at)
+            else:
+                assert not result.get("isError"), (name, told)
+            assert gives_away(told, sibling) == [], name
+            assert rows_of_others(memory) == before, name
+
+
+def test_the_owner_changes_what_is_shared_while_looking_at_one_scope(client, memory):
+    above = furnish(memory, ABOVE, "Lobby")
+    for path in (f"records/{above.new}/retire", f"intentions/{above.intention}/cancel"):
+        assert client.post(f"/api/{path}", params={"scope": TENANT}).status_code == 200
+
+
+def test_half_an_emoji_in_any_text_is_replaced(client, memory):
+    own, half = furnish(memory, None, "Attic"), " \ud83c"
+
+    def halved(fields):
+        return {
+            name: value + half if isinstance(value, str) and name != "action" else value
+            for name, value in fields.items()
+        }
+
+    for name, request in requests(client, own):
+        if body := request.pop("json"):
+            for sent in (halved(body), body | {f"unknown{half}": 1}, body | {"scope": half}):
+                reply = client.request(
+                    **request, content=json.dumps(sent), headers={"Content-Type": "application/json"}
+                )
+                assert reply.is_success or (reply.status_code < 500 and reply.json()["field"] != "body"), name
+    for name, arguments in (call for calls in tool_calls(own) for call in calls):
+        assert over_mcp(client, "tools/call", {"name": name, "arguments": halved(arguments)})["content"]
+    assert {"A plain note. \ufffd", "Quentin keeps the launch plan in a drawer. \ufffd"} <= {
+        r.text for r in memory.records()
+    }
 
 
 def test_a_read_only_token_changes_nothing(client, hidden):
@@ -111,7 +211,7 @@ def test_a_token_neither_claims_nor_removes_more_authority_than_it_has(client, m
     assert client.post("/api/records/batch", json=rows, headers=agent).status_code == 403
     assert client.post("/api/records", json={"text": "Hearsay."}, headers=outsider).json()["source"] == "external"
     own = client.post("/api/records", json={"text": "Deploy on Fridays.", "supersedes": said.id}, headers=agent).json()
-    assert own["state"] == "disputed"
+    assert own["state"] == "disputed" and said.id in own["notes"][0] and 'source="operator"' in own["notes"][0]
     for path, body in (
         (f"records/{said.id}/retire", None),
         (f"links/{memory.links.list()[0].id}/undo", None),

@@ -1,0 +1,81 @@
+"""A tenant among its neighbours, and every row of theirs that it must leave alone. The texts are invented."""
+
+import uuid
+from types import SimpleNamespace
+
+TENANT, SIBLING, ABOVE = "flats/ada", "flats/ada2", "flats"
+HIDDEN = "Zanzibar"
+QUESTION = "Where does Quentin keep the launch plan?"
+NOWHERE = SimpleNamespace(
+    **{"old": "a" * 16, "new": "b" * 16, "retired": "c" * 16, "link": f"{'b' * 16}-{'a' * 16}-s"},
+    **{"intention": "d" * 16, "other": "e" * 16, "priority": "f" * 16, "item": "g" * 16},
+)
+_OWNED_THROUGH = {
+    "intention": "id FROM intentions",
+    "priority": "id FROM priorities",
+    "query": "id FROM queries",
+    "item": "id FROM work_items",
+    **dict.fromkeys(("later", "belief", "record"), "n FROM records"),
+}
+
+
+def furnish(memory, scope, word):
+    """A bit of everything, under the session, keys and events that every scope uses. Returns the ids."""
+    here, said = {"scope": scope}, {"scope": scope, "session": "s", "origin": "/notes/plan.txt"}
+    old = memory.remember(f"Quentin keeps the launch plan in {word}.", **said)
+    new = memory.remember(f"Quentin keeps the launch plan in {word} Town.", **said, supersedes=old.id)
+    retired = memory.retire(memory.remember(f"{word} was retired.", **said, caused_by=new.id).id)
+    memory.beliefs.add(f"Quentin likes {word}.", subject="Quentin", support=new.id, **here)
+    memory.facts.set("plan", word, **here)
+    memory.work.save(goal=word, plan=[f"Map {word}"], session="s", **here)
+    memory.intentions.add(f"Leave {word}", due="2025-01-01", **here)
+    step = memory.work.mark(f"Survey {word} {uuid.uuid4().hex[:6]}", "todo", **here)
+    return SimpleNamespace(
+        **{"old": old.id, "new": new.id, "retired": retired.id, "link": f"{new.id}-{old.id}-s", "item": step.id},
+        intention=memory.intentions.add(f"Fly to {word}", on_event="launch", **here).id,
+        other=memory.intentions.add(f"Pack for {word}", **here).id,
+        priority=memory.priorities.pin(f"Protect {word} {uuid.uuid4().hex[:6]}", **here).id,
+    )
+
+
+def move_in(memory):
+    """Furnish the sibling and the scope above, with logs. Returns the ids of each."""
+    above, sibling = furnish(memory, ABOVE, "Lobby"), furnish(memory, SIBLING, HIDDEN)
+    for session in ("s", f"{HIDDEN} chat"):
+        memory.context(f"Is the launch plan still in {HIDDEN}?", session=session, scope=SIBLING)
+    memory.recall(QUESTION, scope=SIBLING)
+    return sibling, above
+
+
+def rows_of_others(memory):
+    """Each table's rows that belong to a scope outside the tenant's."""
+    assert memory.trace.flush(30)
+    store, columns = memory.engine.store, {}
+    if "://" in memory.location:
+        listing = "SELECT table_name, column_name FROM information_schema.columns WHERE table_schema = current_schema()"
+    else:
+        listing = "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table'"
+    for table, column in store.rows(listing):
+        columns.setdefault(table, set()).add(column)
+    outside = f"substr(scope || '/', 1, {len(TENANT) + 1}) <> '{TENANT}/'"
+    tests = {"scope": outside} | {
+        name: f"{name} IN (SELECT {key} WHERE {outside})" for name, key in _OWNED_THROUGH.items()
+    }
+    found = {}
+    for table, names in columns.items():
+        if test := next((test for name, test in tests.items() if name in names), None):
+            found[table] = sorted(map(repr, store.rows(f"SELECT * FROM {table} WHERE {test}")))
+    assert all(found[table] for table in ("records", "links", "facts", "intentions", "queries", "surfaced"))
+    return found
+
+
+def gives_away(text, sibling):
+    """What `text` holds of the sibling's words, name and ids."""
+    return [secret for secret in (HIDDEN, SIBLING, *vars(sibling).values()) if secret.lower() in text.lower()]
+
+
+def as_if_nowhere(text, ids):
+    """`text` with ids that do not exist in place of these."""
+    for name, id in vars(ids).items():
+        text = text.replace(id, getattr(NOWHERE, name))
+    return text
