@@ -59,6 +59,7 @@ CHANGES = {
     "intentions.trigger": lambda m, at, **s: m.intentions.trigger(at.intention, **s),
     "intentions.wait_for": lambda m, at, **s: m.intentions.wait_for(at.intention, at.other, **s),
     "priorities.close": lambda m, at, **s: m.priorities.close(at.priority, "Done", **s),
+    "work.mark": lambda m, at, **s: m.work.mark(at.item, "done", **s),
 }
 OTHERS = {
     "remember": lambda m, at, **s: m.remember("Remind me tomorrow at 9 to call.", source="operator", **s),
@@ -99,7 +100,6 @@ OTHERS = {
     "work.latest": lambda m, at, **s: m.work.latest(**s),
     "work.history": lambda m, at, **s: m.work.history("s", **s),
     "work.items": lambda m, at, **s: m.work.items(**s),
-    "work.mark": lambda m, at, **s: m.work.mark(at.item, "done", **s).scope,
     "trace.queries": lambda m, at, **s: m.trace.queries(limit=None, **s),
     "trace.shares": lambda m, at, **s: m.trace.shares(**s),
     "trace.observed": lambda m, at, **s: m.trace.observed("s", reply=f"{at.new} Town", ended=True, **s),
@@ -240,3 +240,12 @@ def test_a_replacement_that_is_outranked_says_so_and_how_to_make_it(memory, capl
     caplog.clear()
     new = memory.remember("The bins go out on Friday.", supersedes=rule.id, source="operator")
     assert (memory.get(rule.id).superseded_by, caplog.text) == (new.id, "")
+
+
+def test_a_shared_intention_does_not_name_the_siblings_that_it_waits_for(memory):
+    theirs = memory.intentions.add("Clear the cellar", scope=SIBLING)
+    shared = memory.intentions.add("Call the builder", after=theirs.id, scope=ABOVE)
+    memory.intentions.cancel(theirs.id)
+    ada = memory.within(TENANT)
+    told = json.dumps(plain([ada.intentions.all(), ada.intentions.zombies(), ada.handover()]))
+    assert shared.id in told and theirs.id not in told

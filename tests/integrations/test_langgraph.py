@@ -6,6 +6,7 @@ import pytest
 
 pytest.importorskip("langgraph", reason="needs the langgraph extra")
 
+from langgraph.store.base import SearchOp
 from langgraph.store.memory import InMemoryStore
 
 from erstwhile import ErstwhileError
@@ -87,4 +88,4 @@ def test_a_bound_memory_keeps_the_store_inside_its_scope(memory):
     with pytest.raises(ErstwhileError, match="outside"):
         ErstwhileStore(memory.within("users/bob"), scope="users/ada/langgraph")
     with pytest.raises(ErstwhileError, match="empty label"):
-        ErstwhileStore(memory, scope="users").search(("",))
+        ErstwhileStore(memory, scope="users").batch([SearchOp(("",))])
