@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from erstwhile.errors import InputError, ModelError
-from erstwhile.index import cards, rebuild, sameness, stated
+from erstwhile.index import cards, outranked, rebuild, sameness, stated
 from erstwhile.index.analyst import Analyst
 from erstwhile.index.backlog import catch_up
 from erstwhile.index.drafts import LATEST, Draft, make_draft
@@ -48,8 +48,8 @@ def write_one(engine: Engine, given: Mapping[str, object], *, wait: bool = True,
         if entry.error:
             raise entry.error
         row = records.by_numbers(engine.store, [entry.number])[entry.number]
-    for notice in _notices(entry):
-        log.warning("%s", notice)
+    if notice := held_back_notice(row.text):
+        log.warning("%s: %s", row.id, notice)
     if batch.encoder:
         catch_up(engine, most=_BACKLOG_PER_WRITE)
     return row
@@ -240,11 +240,7 @@ def _link(engine: Engine, entry: Entry, targets: Sequence[stated.Target]) -> Non
         if held is None or (held.is_guess and not held.review):
             links.replace(store, link)
         if link.kind == links.DISPUTES:
-            earlier = target[1]
-            entry.notice = (
-                f"{row.id} disputes {earlier.id} and does not replace it, since {row.source} is outranked by"
-                f" {earlier.source}; write it with the source {earlier.source} to replace it"
-            )
+            entry.notice = outranked.note(row.source, target[1])
 
 
 def _amend(engine: Engine, entries: Sequence[Entry]) -> None:
@@ -279,7 +275,7 @@ def _insert(engine: Engine, entries: Sequence[Entry], comparable: bool) -> list[
 def _notices(entry: Entry) -> list[str]:
     """How a write did other than the caller may think."""
     held_back = held_back_notice(entry.draft.row.text)
-    return list(filter(None, (entry.notice, held_back and f"{entry.place or entry.id}: {held_back}")))
+    return list(filter(None, (entry.notice, held_back and f"{entry.place}: {held_back}")))
 
 
 def _tally(batch: Batch, written: Written) -> None:

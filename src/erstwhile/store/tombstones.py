@@ -30,13 +30,13 @@ class Tombstone(NamedTuple):
 
 
 def author_of(row: Row) -> int:
-    """A hash of who said a record. Where the caller named it with a `ref`, its source does not count."""
-    return _author(row.speaker, row.source if row.ref is None else None)
+    """A hash of who said a record: its speaker and its source."""
+    return _author(row.speaker, row.source)
 
 
 @lru_cache(maxsize=256)
-def _author(speaker: str | None, source: str | None) -> int:
-    return key_of(f"{speaker or ''}\0{source or ''}")
+def _author(speaker: str | None, source: str) -> int:
+    return key_of(f"{speaker or ''}\0{source}")
 
 
 def key_in_any_scope(row: Row, *, dated: bool = True) -> int:
