@@ -19,6 +19,16 @@ LARGEST_INPUT = 32 << 20
 _LONGEST_FOLDER = 75  # a socket's whole path may have 103 bytes on macOS
 
 
+def db_option(words: list[str]) -> str | None:
+    """The store that a command line names."""
+    for word, following in zip(words, [*words[1:], None], strict=False):
+        if word == "--db":
+            return following
+        if word.startswith("--db="):
+            return word.partition("=")[2]
+    return None
+
+
 def resolve(location: str | None) -> str:
     """The store that `Memory(location)` would open, spelt one way."""
     named = location or os.environ.get("ERSTWHILE_DB") or _default_location()

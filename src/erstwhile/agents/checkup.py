@@ -13,7 +13,7 @@ from pathlib import Path
 from erstwhile.agents import channel, cold
 from erstwhile.agents.settings_file import SettingsFile
 from erstwhile.agents.setup import our_hooks
-from erstwhile.agents.wiring import NAME, Agent, known_agents
+from erstwhile.agents.wiring import NAME, Agent, known_agents, shell_words
 from erstwhile.errors import ErstwhileError, FormatError
 from erstwhile.ingest import spool
 from erstwhile.store import Location, hooks, open_store
@@ -48,8 +48,7 @@ class _Probe:
             return "note", "its command was changed by hand, and was not tried"
         if not shutil.which(own[0]):
             return "damage", f"{own[0]} is gone; run `erstwhile setup` again"
-        named = words[words.index("--db") + 1 :][:1] if "--db" in words else ()
-        if channel.resolve(named[0] if named else None) != self._location:
+        if channel.resolve(channel.db_option(list(words))) != self._location:
             return "note", "set up for another store"
         if not _exists(self._location):
             return "ok", "set up; the store will be made on first use"
@@ -88,15 +87,8 @@ def _hook_commands(agent: Agent) -> list[tuple[str, ...]]:
     """The distinct commands, with an empty one if only some of the events have any."""
     events = SettingsFile(agent.hooks_file).table("hooks") if agent.hooks_file else {}
     ours = [our_hooks(events.get(event)) for event in agent.events or ()]
-    commands = list(dict.fromkeys(_words(str(hook["command"])) for hooks in ours for hook in hooks))
+    commands = list(dict.fromkeys(tuple(shell_words(str(hook["command"]))) for hooks in ours for hook in hooks))
     return commands if all(ours) or not commands else [*commands, ()]
-
-
-def _words(line: str) -> tuple[str, ...]:
-    try:
-        return tuple(shlex.split(line))
-    except ValueError:
-        return (line,)
 
 
 def _server_commands(agent: Agent) -> list[tuple[str, ...]]:
@@ -152,6 +144,12 @@ def _capture(location: str) -> Finding:
     folder = spool.folder(location)
     if waiting := len(spool.waiting(folder)):
         return "capture", "note", f"{waiting:,} events wait in {folder}; the next hook stores them"
+    if refused := len(spool.waiting(folder, spool.REFUSED)):
+        return (
+            "capture",
+            "note",
+            f"{refused:,} events could not be stored; they are the {spool.REFUSED} files in {folder}",
+        )
     with suppress(ErstwhileError):  # the store's own checks say why
         if _exists(location):
             with closing(open_store(location)) as store:

@@ -12,13 +12,19 @@ from pathlib import Path
 from erstwhile.agents.events import Report
 
 FROZEN_SECONDS = 30
+_STOP_SECONDS = 5
 
 
-def interrupt_in(seconds: float, leave: Callable[[], None]) -> None:
-    """Call `leave` after `seconds`, even from inside a long pattern match, where no other thread gets a turn."""
+def interrupt_in(seconds: float, leave: Callable[[], None], *, processor: bool = False) -> None:
+    """Call `leave` after `seconds` of real or `processor` time, even from inside a long pattern match.
+
+    No other thread gets a turn there. Each call cancels the one before.
+    """
     if hasattr(signal, "setitimer"):
-        signal.signal(signal.SIGALRM, lambda *_: leave())
-        signal.setitimer(signal.ITIMER_REAL, max(seconds, 0.001))
+        timers = (signal.ITIMER_REAL, signal.SIGALRM, not processor), (signal.ITIMER_PROF, signal.SIGPROF, processor)
+        for timer, name, wanted in timers:
+            signal.signal(name, lambda *_: leave())
+            signal.setitimer(timer, max(seconds, 0.001) if wanted else 0)
 
 
 def start_resident(location: str, address: str) -> "subprocess.Popen[bytes]":
@@ -53,8 +59,24 @@ def resident_pid(address: str) -> int | None:
 def end_if_frozen(address: str) -> None:
     """Kill a resident process that takes no event and has long stopped touching its lock, to let another start."""
     with suppress(OSError):
-        if time.time() - Path(f"{address}.lock").stat().st_mtime > FROZEN_SECONDS and (pid := resident_pid(address)):
+        silent_for = abs(time.time() - Path(f"{address}.lock").stat().st_mtime)  # the clock may have been set back
+        if silent_for > FROZEN_SECONDS and (pid := resident_pid(address)):
             os.kill(pid, signal.SIGKILL)
+
+
+def stop_resident(address: str) -> None:
+    """End a store's resident process, if there is one, and wait until it has gone."""
+    import fcntl
+
+    with suppress(FileNotFoundError, ProcessLookupError), Path(f"{address}.lock").open("rb") as lock:
+        if not (pid := resident_pid(address)):
+            return
+        os.kill(pid, signal.SIGTERM)
+        for _ in range(_STOP_SECONDS * 20):
+            with suppress(BlockingIOError):
+                return fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            time.sleep(0.05)
+        os.kill(pid, signal.SIGKILL)  # it holds nothing that is not also on disk
 
 
 @contextmanager

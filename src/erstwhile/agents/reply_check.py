@@ -25,19 +25,19 @@ def holds(memory: Memory, report: Report, scope: str, wait: float) -> bool:
     store, event = memory.engine.store, report.event
     if report.prolonged or not event.session or "reply_check" in memory.engine.off:
         return False
-    if (prompt := hooks.latest(store, event.session, "prompt")) is None or not _unmet(memory, report, prompt[0]):
+    if (prompt := hooks.latest(store, event.session, "prompt")) is None or not _unmet(memory, report, prompt.at):
         return False
-    searched = memory.trace.searched_since(prompt[0], scope=scope, session=event.session)
+    searched = memory.trace.searched_since(prompt.at, scope=scope, session=event.session)
     if searched or _transcript_shows_search(event.transcript):
         return False
     with store.writing(wait):
-        first = _unmet(memory, report, prompt[0])  # two hooks may report one reply
-        hooks.note(store, event.session, prompt[0], [("held", "")])
+        first = _unmet(memory, report, prompt.at)  # two hooks may report one reply
+        hooks.note(store, event.session, prompt.at, [("held", "")])
     return first
 
 
 def _unmet(memory: Memory, report: Report, asked_at: int) -> bool:
-    seen = hooks.kinds_between(memory.engine.store, report.event.session, asked_at, report.event.at)
+    seen = hooks.kinds_since(memory.engine.store, report.event.session, asked_at)
     return "asked" in seen and seen.isdisjoint(("searched", "recalled", "held"))
 
 

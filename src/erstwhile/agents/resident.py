@@ -128,7 +128,7 @@ class Resident:
                 if "://" not in self.location and not Path(self.location).parent.is_dir():
                     return self.stopping.set()  # deleted since the hook ran; opening would make it again
                 self._chores = Chores(self)
-                self._identity = None if "://" in self.location else _identity(self.location)
+                self._identity = None if "://" in self.location else _identity(self.location) or (0, 0)
             self._opened.set()
             self.stopping.wait(0 if self._chores else 5)
         if self._chores:

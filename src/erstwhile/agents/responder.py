@@ -74,7 +74,7 @@ def _prompt(memory: Memory, report: Report, scope: str) -> Output:
     event = report.event
     context = memory.context(event.text, session=event.session or None, scope=scope)
     if context.hits and "asked" in event.marks:
-        note = spool.Event("note", event.at, event.session, event.folder, marks=("recalled",))
+        note = spool.Event("note", event.at + 1, event.session, event.folder, marks=("recalled",))
         spool.put(spool.folder(memory.location), note)
     return _shown(report, context.text)
 

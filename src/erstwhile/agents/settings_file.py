@@ -1,5 +1,6 @@
 """Another program's settings file, changed as little as possible and never left half-written."""
 
+import glob
 import json
 import os
 import re
@@ -65,7 +66,10 @@ class SettingsFile:
             if target.exists() and not os.access(target, os.W_OK):
                 raise self.refusal("it is read-only")
             target.parent.mkdir(parents=True, exist_ok=True)
-            handle, draft = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
+            prefix = f".{target.name}.erstwhile-"
+            for left in target.parent.glob(f"{glob.escape(prefix)}*.part"):  # by a run that was killed
+                left.unlink(missing_ok=True)
+            handle, draft = tempfile.mkstemp(dir=target.parent, prefix=prefix, suffix=".part")
             try:
                 with os.fdopen(handle, "wb") as file:
                     file.write(self.after().encode())

@@ -82,6 +82,14 @@ def shell_line(words: list[str]) -> str:
     return shlex.join(words)
 
 
+def shell_words(line: str) -> list[str]:
+    """A command line as words, or as one word if it does not parse."""
+    try:
+        return shlex.split(line)
+    except ValueError:
+        return [line]
+
+
 def is_our_hook(hook: object) -> bool:
     """Whether an entry in a group of hooks runs `erstwhile hook`, from whichever installation."""
     return isinstance(hook, dict) and bool(_OUR_HOOK.search(str(hook.get("command"))))

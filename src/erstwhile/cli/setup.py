@@ -20,7 +20,7 @@ _NAMES = ("claude-code", "codex", "gemini", "cursor", "claude-desktop")
 @db_option
 @click.option("--yes", "-y", is_flag=True, help="Make the change without asking.")
 @click.option("--dry-run", is_flag=True, help="Show the change and stop.")
-@click.option("--remove", is_flag=True, help="Take erstwhile out of the settings. The store is kept.")
+@click.option("--remove", is_flag=True, help="Take erstwhile out of the settings and stop capture. The store is kept.")
 @click.option("--import/--no-import", "history", default=None, help="Import the agents' past conversations, or not.")
 @json_option
 def command(
@@ -31,6 +31,7 @@ def command(
     AGENT is claude-code, codex, gemini, cursor or claude-desktop; by default, every one found on this machine.
     Shows the change to their settings and asks before making it.
     """
+    from erstwhile.agents import disconnect
     from erstwhile.agents.setup import set_up, store_options
 
     if as_json and not (yes or dry_run):
@@ -38,6 +39,8 @@ def command(
     agents = [agent for name, agent in known_agents().items() if (name in names if names else agent.installed)]
     if not agents and not remove:
         raise ErstwhileError(f"no agent was found on this machine; name one of {', '.join(_NAMES)}")
+    removed = [agent for name, agent in known_agents().items() if remove and not dry_run and name in (names or _NAMES)]
+    stores = disconnect.stores_of(removed, db)
     options = [] if remove else store_options(db)
     changes = [change for agent in agents for change in set_up(agent, options, remove=remove, dry_run=True)]
     if not as_json:
@@ -46,6 +49,8 @@ def command(
         if not (yes or _agreed("Make these changes?")):
             raise ErstwhileError("nothing was changed; --yes makes the change without asking")
         changes = [change for agent in agents for change in set_up(agent, options, remove=remove)]
+    for location in stores:
+        disconnect.stop_capture(location, removed)
     if as_json:
         print_json({"changes": changes, "applied": not dry_run})
     elif not dry_run:
@@ -68,7 +73,7 @@ def _sum_up(agents: list[Agent], changes: list["Change"], removed: bool) -> None
         if any(change.problem for change in own):
             say(f"{agent.title}: not finished.")
         elif any(change.diff for change in own):
-            say(f"{agent.title}: removed." if removed else f"{agent.title}: set up. {agent.afterwards}")
+            say(f"{agent.title}: removed. Restart it." if removed else f"{agent.title}: set up. {agent.afterwards}")
 
 
 def _agreed(question: str) -> bool:

@@ -8,9 +8,18 @@ import hashlib
 import json
 import os
 import tempfile
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
+
+from erstwhile.errors import InputError
+
+REFUSED = ".refused"
+"""The suffix of a file that the store cannot take."""
+_ORDER_DIGITS = 20
+_ABANDONED_SECONDS = 60
 
 
 class Event(NamedTuple):
@@ -19,6 +28,7 @@ class Event(NamedTuple):
     kind: str
     """start, prompt, reply, tool, compact, end, or note for what a hook itself did."""
     at: int
+    """By the system's clock, when the hook started."""
     session: str
     folder: str
     text: str = ""
@@ -34,9 +44,9 @@ class Event(NamedTuple):
     """Changes to the working state, as `upkeep.working` names them."""
 
     @property
-    def file_name(self) -> str:
-        """Sorts by time, and is the same whoever spools the event."""
-        return f"{self.at:020d}-{self.kind}-{_digest(self.session)}.json"
+    def id(self) -> str:
+        """The same whoever spools the event, and different for any other, even one of the same microsecond."""
+        return _digest(json.dumps(self))
 
 
 def folder(location: str) -> Path:
@@ -50,18 +60,16 @@ def folder(location: str) -> Path:
 
 
 def put(spool: Path, event: Event) -> None:
-    """Keep an event durably, readable by its owner alone."""
-    spool.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    spool.mkdir(mode=0o700, exist_ok=True)
-    handle, draft = tempfile.mkstemp(dir=spool, suffix=".part")
+    """Keep an event durably, readable by its owner alone, behind those that are waiting."""
     try:
-        with os.fdopen(handle, "w", encoding="ascii") as file:
-            file.write(json.dumps(event._asdict()))
-            file.flush()
-            os.fsync(handle)
-        Path(draft).replace(spool / event.file_name)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+        _write(spool, event)
+    except FileNotFoundError:  # the folder was deleted meanwhile, or this process stalled until its draft was swept
+        _write(spool, event)
+
+
+def holds(path: Path, event: Event) -> bool:
+    """Whether a spooled file is this event's."""
+    return path.stem.endswith(event.id)
 
 
 def waiting(spool: Path, suffix: str = ".json") -> list[Path]:
@@ -73,12 +81,61 @@ def waiting(spool: Path, suffix: str = ".json") -> list[Path]:
 
 
 def read(path: Path) -> Event | None:
-    """The event in a file, or None if it is gone or is not one. Fields from a later release are passed over."""
+    """The event in a file, or None if it is gone. Fields from a later release are passed over."""
     try:
         fields = json.loads(path.read_bytes())
-        return Event(**{name: fields[name] for name in Event._fields if name in fields})
-    except (FileNotFoundError, ValueError, TypeError):
+        event = Event(**{name: fields[name] for name in Event._fields if name in fields})
+    except FileNotFoundError:
         return None
+    except (ValueError, TypeError, RecursionError):
+        raise InputError("file", "is not an event") from None
+    texts = event.kind, event.session, event.folder, event.text, event.turn, event.transcript
+    if not isinstance(event.at, int) or not all(isinstance(text, str) for text in texts):
+        raise InputError("file", "is not an event")
+    return event
+
+
+def sweep(spool: Path) -> None:
+    """Remove what a killed hook left half-written, which `forget` could not otherwise reach."""
+    for path in waiting(spool, ".part"):
+        with suppress(OSError):
+            if abs(time.time() - path.stat().st_mtime) > _ABANDONED_SECONDS:
+                path.unlink()
+
+
+def _write(spool: Path, event: Event) -> None:
+    made = [path for path in (spool, *spool.parents) if not path.exists()]
+    spool.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    spool.mkdir(mode=0o700, exist_ok=True)
+    handle, draft = tempfile.mkstemp(dir=spool, suffix=".part")
+    try:
+        with os.fdopen(handle, "w", encoding="ascii") as file:
+            file.write(json.dumps(event._asdict()))
+            file.flush()
+            os.fsync(handle)
+        Path(draft).replace(spool / _file_name(spool, event))
+    finally:
+        Path(draft).unlink(missing_ok=True)
+    for changed in (spool, *(path.parent for path in made)):
+        _sync_folder(changed)
+
+
+def _file_name(spool: Path, event: Event) -> str:
+    """Names sort in the order of arrival, even if the clock was set back in between."""
+    names, ending = os.listdir(spool), f"-{event.id}.json"  # noqa: PTH208 (there may be thousands)
+    orders = (int(start) + 1 for name in names if (start := name[:_ORDER_DIGITS]).isdecimal())
+    new = f"{max(event.at, *orders, 0):0{_ORDER_DIGITS}d}{ending}"
+    return next((name for name in names if name.endswith(ending)), new)
+
+
+def _sync_folder(path: Path) -> None:
+    """A new name outlives a power cut only once its folder is synced. Windows and some mounts cannot do that."""
+    with suppress(OSError):
+        handle = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
 
 
 def _digest(*parts: str) -> str:

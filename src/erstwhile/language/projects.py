@@ -1,62 +1,81 @@
-"""Name the scope of a working folder. Hooks call this on every prompt: standard library only, and no subprocess."""
+"""Find the project that a folder belongs to, and name it after its path. `ingest.projects` says which name it has."""
 
 import hashlib
 import os
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 # Agents make short-lived worktrees here, and transcripts outlive them.
 _AGENT_WORKTREE = re.compile(r"/\.(?:claude/worktrees|worktrees)/.*")
 
 
-def _repository(folder: Path) -> Path | None:
-    """The main checkout, if `folder` is the top of a git repository or of one of its worktrees."""
-    marker = folder / ".git"
-    try:
-        if marker.is_dir():
-            return folder
-        with marker.open(encoding="utf-8", errors="replace") as file:
-            pointer = file.readline(4096).removeprefix("gitdir:").strip()
-        private = Path(os.path.realpath(folder / pointer))
-    except (OSError, ValueError):
-        return None
-    if private.parent.name != "worktrees":
-        return folder  # a submodule is a repository of its own
-    shared = private.parent.parent
-    return shared.parent if shared.name.startswith(".") else shared
+class Place(NamedTuple):
+    """Where a folder stands."""
+
+    folder: str
+    top: str
+    """The top of the checkout or worktree that holds the folder, else the folder."""
+    root: str
+    """The path that names the project: for a worktree, that of the main checkout."""
+    git: Path | None = None
+    """The checkout's own git folder."""
 
 
-def _enclosing_repository(folder: Path) -> Path | None:
+def locate(cwd: str | os.PathLike[str]) -> Place:
+    """The place of a folder, which need not exist any more."""
+    named = os.fspath(cwd).replace("\0", "").encode("utf-8", "replace").decode()
+    if os.name != "nt" and _WINDOWS_PATH.match(named):
+        plain = _AGENT_WORKTREE.sub("", named.replace("\\", "/")).rstrip("/")
+        return Place(plain, plain, plain)
+    folder = Path(os.path.realpath(named))
     home = Path(os.path.realpath(os.path.expanduser("~")))  # noqa: PTH111 (Path.home raises where there is none)
-    for candidate in (folder, *folder.parents):
+    for top in (folder, *folder.parents):
         # A repository of dotfiles in the home folder does not make everything under it one project.
-        if candidate == home:
+        if top == home:
             break
-        if repository := _repository(candidate):
-            return repository
-    return None
+        if git := _git_folder(top):
+            return Place(folder.as_posix(), top.as_posix(), _main_checkout(top, git).as_posix(), git)
+    plain = _AGENT_WORKTREE.sub("", folder.as_posix())
+    return Place(plain, plain, plain)
 
 
-def _root(cwd: str) -> str:
-    if os.name != "nt" and _WINDOWS_PATH.match(cwd):
-        return _AGENT_WORKTREE.sub("", cwd.replace("\\", "/")).rstrip("/")
-    folder = Path(os.path.realpath(cwd))
-    repository = _enclosing_repository(folder)
-    return repository.as_posix() if repository else _AGENT_WORKTREE.sub("", folder.as_posix())
+def shared_git_folder(git: Path) -> Path:
+    """The git folder that a worktree shares with its repository. A submodule is a repository of its own."""
+    return git.parent.parent if git.parent.name == "worktrees" and git.name != ".git" else git
 
 
 def in_repository(folder: Path) -> bool:
     """Whether a folder is part of a git repository."""
-    return _enclosing_repository(Path(os.path.realpath(folder))) is not None
+    return locate(folder).git is not None
+
+
+def path_scope(root: str, earlier: int = 0) -> str:
+    """A name such as `api-3f9c1a`. The suffix tells apart two folders of one name, and `earlier` projects at a path."""
+    name = re.sub(r"[^\w.]+", "-", root.rpartition("/")[2].lower().removesuffix(".git")).strip("-.")[:40]
+    hashed = f"{root}\0{earlier}" if earlier else root
+    return f"{name or 'root'}-{hashlib.sha256(hashed.encode('utf-8', 'replace')).hexdigest()[:6]}"
 
 
 def project_scope(cwd: str | os.PathLike[str]) -> str:
-    """The scope for work done in a folder, such as `api-3f9c1a`: its git repository, else the folder itself.
+    """The scope that a store which knows no projects would give a folder."""
+    return path_scope(locate(cwd).root)
 
-    Worktrees share their repository's scope, and the suffix keeps two folders of one name apart. The folder need not
-    exist any more.
-    """
-    root = _root(os.fspath(cwd).replace("\0", "").encode("utf-8", "replace").decode())
-    name = re.sub(r"[^\w.]+", "-", root.rpartition("/")[2].lower().removesuffix(".git")).strip("-.")[:40]
-    return f"{name or 'root'}-{hashlib.sha256(root.encode('utf-8', 'replace')).hexdigest()[:6]}"
+
+def _git_folder(top: Path) -> Path | None:
+    marker = top / ".git"
+    try:
+        if marker.is_dir():
+            return marker
+        with marker.open(encoding="utf-8", errors="replace") as file:
+            pointer = file.readline(4096).removeprefix("gitdir:").strip()
+        return Path(os.path.realpath(top / pointer))
+    except (OSError, ValueError):
+        return None
+
+
+def _main_checkout(top: Path, git: Path) -> Path:
+    if (shared := shared_git_folder(git)) == git:
+        return top
+    return shared.parent if shared.name.startswith(".") else shared

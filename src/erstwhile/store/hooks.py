@@ -18,23 +18,34 @@ class Followed(NamedTuple):
     stamp: str
 
 
-def note(store: Store, session: str, at: int, marks: Iterable[tuple[str, str]]) -> None:
+class Noted(NamedTuple):
+    """When a kind was noted: in the session's order, and by the system's clock."""
+
+    at: int
+    clock: int
+    of_subject: bool
+
+
+def note(store: Store, session: str, at: int, marks: Iterable[tuple[str, str]], clock: int | None = None) -> None:
     """Save `(kind, subject)` pairs for one instant of a session. Only a hash of each subject is kept."""
-    rows = [(key_of(session), at, kind, key_of(subject)) for kind, subject in marks]
-    store.run_many("INSERT INTO hook_events VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", rows)
+    rows = [(key_of(session), at, kind, key_of(subject), clock) for kind, subject in marks]
+    store.run_many("INSERT INTO hook_events VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", rows)
 
 
-def kinds_between(store: Store, session: str, first: int, last: int) -> set[str]:
-    """The kinds noted for a session from `first` to `last`."""
-    sql = "SELECT DISTINCT kind FROM hook_events WHERE conversation = ? AND at >= ? AND at <= ?"
-    return {kind for (kind,) in store.rows(sql, key_of(session), first, last)}
+def kinds_since(store: Store, session: str, first: int) -> set[str]:
+    """The kinds noted for a session from an instant on."""
+    sql = "SELECT DISTINCT kind FROM hook_events WHERE conversation = ? AND at >= ?"
+    return {kind for (kind,) in store.rows(sql, key_of(session), first)}
 
 
-def latest(store: Store, session: str, kind: str, subject: str = "") -> tuple[int, bool] | None:
+def latest(store: Store, session: str, kind: str, subject: str = "") -> Noted | None:
     """When a kind was last noted, and whether it was of `subject`."""
-    sql = "SELECT at, digest FROM hook_events WHERE conversation = ? AND kind = ? ORDER BY at DESC LIMIT 1"
+    sql = (
+        "SELECT at, coalesce(clock, at), digest FROM hook_events"
+        " WHERE conversation = ? AND kind = ? ORDER BY at DESC LIMIT 1"
+    )
     found = store.rows(sql, key_of(session), kind)
-    return (found[0][0], found[0][1] == key_of(subject)) if found else None
+    return Noted(found[0][0], found[0][1], found[0][2] == key_of(subject)) if found else None
 
 
 def times_noted(store: Store, session: str, kind: str, subject: str) -> int:
@@ -60,9 +71,11 @@ def imported_replies(store: Store, session: str, hook_origin: str) -> list[str]:
     return [text for (text,) in reversed(store.rows(sql, session, session, hook_origin, MOST_PARTS))]
 
 
-def last_event(store: Store) -> int | None:
-    """When any hook last reported."""
-    at: int | None = store.rows("SELECT max(at) FROM hook_events")[0][0]
+def last_event(store: Store, session: str | None = None) -> int | None:
+    """When a hook last reported, of one session or of any."""
+    sql = "SELECT max(at) FROM hook_events"
+    found = store.rows(sql) if session is None else store.rows(f"{sql} WHERE conversation = ?", key_of(session))
+    at: int | None = found[0][0]
     return at
 
 
@@ -75,9 +88,11 @@ def prune(store: Store, before: int) -> None:
 
 
 def follow(store: Store, path: str, scope: str, at: int) -> None:
-    """Start, or go on, following a file."""
+    """Start, or go on, following a file. One that now belongs to another project is imported anew."""
     store.run(
-        "INSERT INTO hook_files VALUES (?, ?, ?, '') ON CONFLICT (path) DO UPDATE SET named_at = excluded.named_at",
+        "INSERT INTO hook_files VALUES (?, ?, ?, '') ON CONFLICT (path) DO UPDATE SET named_at = excluded.named_at,"
+        " scope = excluded.scope,"
+        " stamp = CASE WHEN hook_files.scope = excluded.scope THEN hook_files.stamp ELSE '' END",
         *(path, scope, at),
     )
 
@@ -86,6 +101,11 @@ def followed(store: Store, since: int) -> list[Followed]:
     """The files named since an instant, and older ones that were never imported; the last named first."""
     sql = "SELECT path, scope, stamp FROM hook_files WHERE named_at >= ? OR stamp = '' ORDER BY named_at DESC"
     return [Followed(*row) for row in store.rows(sql, since)]
+
+
+def unfollow(store: Store, paths: Iterable[str]) -> None:
+    """Stop following files. What was imported from them stays."""
+    store.run("DELETE FROM hook_files WHERE path IN ?", list(paths))
 
 
 def set_stamp(store: Store, path: str, stamp: str) -> None:

@@ -1,7 +1,7 @@
 """Move what hooks have spooled into the store. Each event takes effect once, however often it is delivered."""
 
+import copy
 import threading
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,25 +11,31 @@ from erstwhile.errors import InputError, StoreError
 from erstwhile.index import writer
 from erstwhile.index.drafts import make_draft
 from erstwhile.index.engine import Engine
-from erstwhile.ingest import replies, spool
+from erstwhile.ingest import projects, replies, spool
 from erstwhile.ingest.keys import worded_turn_key, wording
 from erstwhile.ingest.spool import Event
 from erstwhile.ingest.turns import SPEAKERS
-from erstwhile.language.projects import project_scope
 from erstwhile.store import hooks, records
-from erstwhile.types import from_micros
+from erstwhile.types import from_micros, present
 from erstwhile.upkeep import followed, working
 
 _SOURCES = {"prompt": "operator", "reply": "agent"}
 _ECHO = 10_000_000
 """The same turn twice within this many microseconds, with none between, is one turn that two hooks reported."""
-_ABANDONED_SECONDS = 60
 
 
 def settle(engine: Engine) -> None:
     """Store all that hooks have left waiting. `forget` does this first, so that nothing arrives after it."""
+    engine = copy.copy(engine)
+    engine.bound = ""  # the events are every project's, whoever happens to store them
     drain(engine)
     followed.import_changed(engine, rested=0)
+
+
+def discard_refused(engine: Engine) -> None:
+    """Delete the spooled files that could not be stored. `forget` does, since they may hold what it deletes."""
+    for path in spool.waiting(spool.folder(engine.store.location), spool.REFUSED):
+        path.unlink(missing_ok=True)
 
 
 def drain(engine: Engine, *, before: Event | None = None, wait: float | None = None) -> None:
@@ -40,19 +46,24 @@ def drain(engine: Engine, *, before: Event | None = None, wait: float | None = N
         raise StoreError(f"{engine.store.location}: earlier events are still being stored")
     try:
         for path in spool.waiting(folder):
-            if before and path.name >= before.file_name:
+            if before and spool.holds(path, before):
                 break
             _take(engine, path, wait)
-        _sweep(folder)
+        spool.sweep(folder)
     finally:
         lock.release()
 
 
 def scope_of(engine: Engine, event: Event) -> str:
-    """The project that the session began in, for as long as the agent stays inside it, as importers have it too."""
+    """The scope of an event that has just happened."""
+    return projects.find(engine.store, _start_folder(engine, event)).scope
+
+
+def _start_folder(engine: Engine, event: Event) -> Path:
+    """The folder that the session began in, for as long as the agent stays inside it, as importers have it too."""
     here = Path(event.folder)
     began = hooks.first_noted(engine.store, event.session, "folder", map(str, (here, *here.parents)))
-    return project_scope(began if began and event.session else here)
+    return Path(began) if began and event.session else here
 
 
 def _take(engine: Engine, path: Path, wait: float | None) -> None:
@@ -62,31 +73,29 @@ def _take(engine: Engine, path: Path, wait: float | None) -> None:
     except StoreError:
         raise
     except InputError as error:  # it would be refused again
-        engine.warn_once(f"a captured event was dropped for its {error.field}")
+        engine.warn_once(f"a captured event was set aside in {path.parent} for its {error.field}")
+        with suppress(FileNotFoundError):
+            path.replace(path.with_suffix(spool.REFUSED))
     except Exception as error:  # noqa: BLE001 (one event must not hold up all that follow; it stays for another try)
         engine.warn_once(f"{path} could not be stored: {type(error).__name__}")
-        return
-    path.unlink(missing_ok=True)
-
-
-def _sweep(folder: Path) -> None:
-    """Remove what a killed hook left half-written, which `forget` could not otherwise reach."""
-    for path in spool.waiting(folder, ".part"):
-        with suppress(OSError):
-            if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
-                path.unlink()
+    else:
+        path.unlink(missing_ok=True)
 
 
 def _apply(engine: Engine, event: Event, wait: float | None) -> None:
-    store, scope = engine.store, scope_of(engine, event)
-    marks = [(kind, "") for kind in (event.kind, *event.marks)]
+    store, at = engine.store, _stamp(engine, event)
+    project = projects.find(store, _start_folder(engine, event), at)
+    scope = project.scope
+    marks = [(event.kind, event.id), *((kind, "") for kind in event.marks)]
     if not hooks.times_noted(store, event.session, "folder", str(Path(event.folder))):
         marks.append(("folder", str(Path(event.folder))))
-    turn = _turn(engine, event, scope, marks) if event.text else None
+    turn = _turn(engine, event, at, scope, marks) if event.text else None
     with store.writing(wait):
-        if event.kind in hooks.kinds_between(store, event.session, event.at, event.at):
+        if hooks.times_noted(store, event.session, event.kind, event.id):
             return
-        hooks.note(store, event.session, event.at, marks)
+        at = max(at, _next_in(engine, event.session))  # another process may have stored one meanwhile
+        hooks.note(store, event.session, at, marks, event.at)
+        projects.note(store, project)
         if turn:
             writer.commit(engine, turn, live=True)
             _name_joined(engine, turn.entries[0])
@@ -94,15 +103,27 @@ def _apply(engine: Engine, event: Event, wait: float | None) -> None:
             working.update(Work(engine), event, scope)
         for signal in event.signals:
             Intentions(engine).signal(signal, scope=scope)
-        followed.name_files(engine, event, scope)
+        followed.name_files(engine, event._replace(at=at), scope)
 
 
-def _turn(engine: Engine, event: Event, scope: str, marks: list[tuple[str, str]]) -> writer.Batch | None:
+def _stamp(engine: Engine, event: Event) -> int:
+    """An event's own time, however long it has waited, unless a clock that was set back puts it too early."""
+    now = max(engine.now(), (hooks.last_event(engine.store) or 0) + 1)
+    clock = present()
+    set_back_by, waited = now - clock, clock - event.at
+    return max(event.at, now if waited < set_back_by else 0, _next_in(engine, event.session))
+
+
+def _next_in(engine: Engine, session: str) -> int:
+    return (hooks.last_event(engine.store, session) or 0) + 1
+
+
+def _turn(engine: Engine, event: Event, at: int, scope: str, marks: list[tuple[str, str]]) -> writer.Batch | None:
     """The event's record, ready to commit, unless it is an echo. Adds to `marks` what later turns must know."""
     source, words = _SOURCES[event.kind], wording(event.text)
     identity = f"{source} {words} {event.turn}"
     last = hooks.latest(engine.store, event.session, "turn", identity)
-    if last and last[1] and (event.turn or abs(event.at - last[0]) < _ECHO):
+    if last and last.of_subject and (event.turn or abs(event.at - last.clock) < _ECHO):
         return None
     marks.append(("turn", identity))
     text = event.text
@@ -114,7 +135,7 @@ def _turn(engine: Engine, event: Event, scope: str, marks: list[tuple[str, str]]
     occurrence = hooks.times_noted(engine.store, event.session, source, words)
     marks.append((source, words))
     row = {
-        **{"text": text, "at": from_micros(event.at), "kind": "message", "scope": scope},
+        **{"text": text, "at": from_micros(at), "kind": "message", "scope": scope},
         **{"source": source, "speaker": SPEAKERS[source], "session": event.session, "origin": event.transcript},
         "keys": [worded_turn_key(event.session, source, words, occurrence)] if event.session else [],
     }
