@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from erstwhile import __version__
+from erstwhile import Memory, __version__
 from erstwhile.agents import checkup
 from erstwhile.agents.wiring import known_agents
 from erstwhile.cli import command_line
@@ -136,3 +136,33 @@ def test_the_plugin_wires_what_setup_does():
     assert manifest["version"] == __version__
     assert manifest["hooks"] == {event: [group] for event, group in claude.hooks(["erstwhile"], []).items()}
     assert manifest["mcpServers"] == {"erstwhile": claude.server(["erstwhile"], [])}
+
+
+def test_removal_stops_capture_for_that_agent_in_the_store_that_its_hooks_named(home, harness):
+    harness.env |= {"ERSTWHILE_CACHE": str(harness.folder / "no-models"), "ERSTWHILE_OFFLINE": "1"}
+    setup("claude-code", "codex", "--yes", "--db", harness.db)
+    removed, other = harness.session("removed"), harness.session("other")
+    other.transcript = home / ".codex" / "other.jsonl"
+    (removed.project / "CLAUDE.md").write_text("Use oak pegs.")
+    for chat in (removed, other):
+        chat.start()
+    harness.until(lambda: harness.texts() == ["Use oak pegs."])
+    setup("claude-code", "--remove", "--dry-run")
+    assert harness.pids()
+    setup("claude-code", "--remove", "--yes")
+    assert not harness.pids()
+    removed.write("user", "Said after the removal.")
+    other.write("user", "Said to the agent that stays.")
+    (removed.project / "CLAUDE.md").write_text("Use iron nails.")
+    with Memory(harness.db) as memory:
+        memory.forget(session="none")
+    assert sorted(harness.texts()) == ["Said to the agent that stays.", "Use oak pegs."]
+    assert not (home / ".local").exists()
+
+
+def test_the_draft_of_a_killed_run_is_cleared_by_the_next(home):
+    left, theirs = home / ".claude/.settings.json.erstwhile-k3x9.part", home / ".claude/.settings.json.swp"
+    left.touch()
+    theirs.touch()
+    setup("--yes")
+    assert {path.name for path in (home / ".claude").iterdir()} == {"settings.json", theirs.name}

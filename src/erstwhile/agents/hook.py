@@ -163,17 +163,18 @@ class _Call:
         return self._allowed - self._spent()
 
     def leave_at_deadline(self) -> None:
-        try:
-            for step in range(1, round((_HARD_DEADLINE + _OVERTIME) / _STEP)):
-                size = self._size
-                time.sleep(_STEP)
-                if self._kept or size > channel.LARGEST_INPUT:
-                    time.sleep(max(_HARD_DEADLINE - self._spent(), 0))
-                    return
-                if step * _STEP >= _HARD_DEADLINE and not (_input_waits() or self._input_ended or self._size > size):
-                    return self._keep_unended()
-        finally:
-            self.leave()
+        for step in range(1, round((_HARD_DEADLINE + _OVERTIME) / _STEP)):
+            size = self._size
+            time.sleep(_STEP)
+            if self._kept or size > channel.LARGEST_INPUT:
+                time.sleep(max(_HARD_DEADLINE - self._spent(), 0))
+                break
+            if step * _STEP >= _HARD_DEADLINE and not (_input_waits() or self._input_ended or self._size > size):
+                try:
+                    self._keep_unended()
+                finally:
+                    self.leave()
+        self.leave()
 
     def _keep_unended(self) -> None:
         """An agent may send a whole event and leave the input open."""

@@ -12,6 +12,6 @@ def command(db: str | None) -> None:
     """Answer one event from Claude Code, Codex or Gemini CLI.
 
     Reads the event as JSON on standard input, captures it, and prints what the agent should be shown. Always exits
-    with 0, within two seconds. `erstwhile setup` registers it.
+    with 0, within two seconds unless the event is still being written to disk. `erstwhile setup` registers it.
     """
     hook.main(["--db", db] if db else [])

@@ -102,6 +102,7 @@ def _former(store: Store, place: Place, repository: Repository | None, at: int |
     nearest = next((path for path in paths if any(checkout.path == path for checkout in seen)), None)
     if not (seen := [checkout for checkout in seen if checkout.path == nearest]):
         return None
+    seen = [checkout for checkout in seen if at is None or checkout.created <= at] or seen
     if at is not None and (since := [checkout for checkout in seen if at <= checkout.last_seen]):
         then = next((checkout for checkout in since if checkout.first_seen <= at), since[0])
     elif (at is not None and at < repository.created) if repository else not _is_plain(place):

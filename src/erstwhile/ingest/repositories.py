@@ -2,15 +2,17 @@
 
 import os
 import re
+import shutil
 import subprocess
 from functools import lru_cache
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import NamedTuple
 
 from erstwhile.language.projects import Place, shared_git_folder
 from erstwhile.store.records import key_of
 
-_GIT_SECONDS = 0.5
+_GIT = "git.exe" if os.name == "nt" else "git"
+_GIT_SECONDS, _WALK_SECONDS = 5.0, 0.5
 _ADDRESS_TRIMMINGS = re.compile(r"^(?:[\w+]+://)?(?:[^/]*@)?|(?:/?\.git)?/*$")
 
 
@@ -66,8 +68,8 @@ def history(repository: Repository, known_head: str = "") -> History:
     if remote or not head:
         return History(head, remote, "")
     commits = (head, f"^{known_head}") if known_head else (head,)
-    roots = _git(repository, "rev-list", "--ignore-missing", "--first-parent", "--max-parents=0", *commits)
-    return History(head, "", roots)
+    walk = "rev-list", "--ignore-missing", "--first-parent", "--max-parents=0", *commits
+    return History(head, "", _git(repository, *walk, seconds=_WALK_SECONDS))
 
 
 def has_commit(repository: Repository, commit: str) -> bool:
@@ -82,15 +84,17 @@ def _modified(path: Path) -> int:
         return 0
 
 
-def _git(repository: Repository, *arguments: str) -> str:
+def _git(repository: Repository, *arguments: str, seconds: float = _GIT_SECONDS) -> str:
+    # Windows, or a relative entry in PATH, would run a program of that name in the project's own folder.
+    folders = filter(Path.is_absolute, map(Path, os.get_exec_path()))
+    if not (program := next(filter(None, (shutil.which(str(folder / _GIT)) for folder in folders)), None)):
+        return ""
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_") or "_CONFIG_" in name}
     # Keep git from answering for an enclosing repository, and from fetching what a partial clone lacks.
-    env |= {"GIT_CEILING_DIRECTORIES": str(PurePath(repository.top).parent), "GIT_ALLOW_PROTOCOL": "none"}
-    command = ["git", "-C", repository.top, *arguments]
+    env |= {"GIT_CEILING_DIRECTORIES": str(Path(repository.top).parent), "GIT_ALLOW_PROTOCOL": "none"}
+    command = [program, "-C", repository.top, *arguments]
     try:
-        done = subprocess.run(
-            command, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_SECONDS, check=True
-        )
+        done = subprocess.run(command, env=env, input=b"", capture_output=True, timeout=seconds, check=True)
     except (OSError, subprocess.SubprocessError):
         return ""
     return done.stdout.decode("utf-8", "replace").strip()

@@ -34,7 +34,7 @@ def note(store: Store, session: str, at: int, marks: Iterable[tuple[str, str]], 
 
 def kinds_since(store: Store, session: str, first: int) -> set[str]:
     """The kinds noted for a session from an instant on."""
-    sql = "SELECT DISTINCT kind FROM hook_events WHERE conversation = ? AND at >= ?"
+    sql = "SELECT kind FROM hook_events WHERE conversation = ? AND at >= ?"
     return {kind for (kind,) in store.rows(sql, key_of(session), first)}
 
 

@@ -84,7 +84,8 @@ def _take(engine: Engine, path: Path, wait: float | None) -> None:
 
 def _apply(engine: Engine, event: Event, wait: float | None) -> None:
     store, at = engine.store, _stamp(engine, event)
-    project = projects.find(store, _start_folder(engine, event), at)
+    # The folder may have changed hands while the event waited. A clock that was set back cannot tell.
+    project = projects.find(store, _start_folder(engine, event), at if at == event.at else None)
     scope = project.scope
     marks = [(event.kind, event.id), *((kind, "") for kind in event.marks)]
     if not hooks.times_noted(store, event.session, "folder", str(Path(event.folder))):
