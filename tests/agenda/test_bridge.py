@@ -86,6 +86,34 @@ def test_a_live_message_is_cited_and_noticed_once(memory):
     assert memory.intentions.all() == memory.priorities.open() == []
 
 
+def test_only_an_untouched_promise_lapses_and_a_distant_one_later(memory):
+    agenda, start = memory.intentions, datetime.now(UTC)
+    for text in ("I'll rerun it in 10 minutes.", "I'll renew it in 5 days.", "I'll ring back in 20 minutes."):
+        memory.remember(text, wait=False)
+    soon, kept, distant = agenda.open()
+    agenda.snooze(kept.id, "in 1 hour")
+    meant, waiting = agenda.add("Rerun it", due="in 2 hours"), agenda.add("Report", after=soon.id)
+
+    def due(days):
+        return {one.id for one in agenda.due(start + timedelta(days=days))} - {kept.id, meant.id}
+
+    assert [due(1), due(3), due(19), due(21)] == [{soon.id}, set(), {distant.id}, set()]
+    later = start + timedelta(days=400)
+    assert [one.id for one in agenda.tick(later)] == [kept.id, meant.id]
+    assert [one.id for one in agenda.open(later)] == [kept.id, meant.id, waiting.id]
+    assert agenda.open(later)[2].zombie == f"waits for {soon.id}, which lapsed"
+    assert "rerun it" not in memory.handover(now=later).text
+
+
+def test_a_lapsed_promise_is_kept_and_can_be_taken_up(memory, clocks):
+    memory.remember("I'll rerun it in 10 minutes.", wait=False)
+    clocks.system += timedelta(days=3)
+    (promise,) = memory.intentions.all()
+    assert (promise.status, memory.intentions.open(), memory.intentions.tick()) == ("lapsed", [], [])
+    memory.intentions.trigger(promise.id)
+    assert [one.id for one in memory.intentions.due()] == [promise.id]
+
+
 @pytest.mark.parametrize(
     ("fields", "off", "counts"),
     [

@@ -67,12 +67,13 @@ def test_a_handover_is_current_and_marks_its_heir(memory):
     memory.intentions.add("Renew the lease", due="in 2 hours", scope="a")
     memory.intentions.cancel(memory.intentions.add("Never mind", scope="a").id)
     assert memory.handover(scope="b").text == NOTHING
-    text = memory.handover(session="two", scope="a", now=datetime.now(UTC) + timedelta(hours=3)).text
+    text = memory.handover(session="ahead", scope="a", now=datetime.now(UTC) + timedelta(hours=3)).text
     places = [
         text.index(part) for part in ("Stop the leak", "Due now", "Renew", "Ship", "saved 3 hours ago", "new step")
     ]
     assert places == sorted(places)
     assert "old step" not in text and "Never mind" not in text
+    memory.handover(session="two", scope="a")
     assert {item.inherited_by for item in memory.handover(session="three").items} == {("two", "three")}
     memory.priorities.close(pinned.id, evidence="valve replaced")
     text = memory.handover().text

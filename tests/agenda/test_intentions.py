@@ -33,7 +33,7 @@ def test_a_time_fires_once_and_stays_due_until_completed(memory, start):
     assert texts(agenda.due(start)) == ["early"]
     assert texts(agenda.tick(start + DAY)) == ["early", "late"]
     assert agenda.tick(start + DAY) == agenda.due(start - HOUR) == []
-    assert texts(agenda.due()) == ["early", "late"]
+    assert texts(agenda.due(start + DAY)) == ["early", "late"]
     agenda.complete(early.id)
     agenda.cancel(late.id)
     assert agenda.due(start + DAY) == agenda.tick(start + DAY) == agenda.due() == []
@@ -125,7 +125,7 @@ def test_a_snoozed_intention_fires_afresh(memory, start):
     assert agenda.due(start + HOUR) == agenda.tick(start + HOUR) == []
     assert agenda.open(start + HOUR)[0].status == "snoozed"
     assert texts(agenda.tick(start + DAY)) == ["call"]
-    assert agenda.fires(one.id) == [start, start + DAY]
+    assert agenda.fires(one.id) == ([start, start + DAY] if start < now() else [])
 
 
 @pytest.mark.parametrize(("first_day", "clock"), [("2027-03-26", "1:30"), ("2027-10-29", "1:30"), ("2027-03-26", "9")])
@@ -150,6 +150,76 @@ def test_completing_a_repeat_deals_with_one_occurrence_unless_it_is_final(memory
     assert len(agenda.tick(start + 4 * DAY)) == 1
     assert agenda.complete(one.id, final=True).status == "completed"
     assert agenda.tick(start + 9 * DAY) == []
+
+
+def test_completing_a_repeat_again_skips_nothing(memory):
+    agenda = memory.intentions
+    for start in (now() - 3 * DAY, now()):  # one that is due, and one done early
+        one = agenda.add("feed the cat", due="every day", at=start)
+        following = agenda.complete(one.id).due_at
+        assert now() < following <= now() + 2 * DAY
+        assert agenda.complete(one.id).due_at == agenda.complete(one.id).due_at == following
+
+
+def test_a_repeat_can_be_done_early_once_the_next_is_nearer_than_the_last(memory, clocks):
+    agenda = memory.intentions
+    clocks.system = datetime(2031, 5, 5, 9, 5, tzinfo=UTC)
+    one = agenda.add("feed the cat", due="every day at 9", at=clocks.system - HOUR)
+    agenda.complete(one.id)
+    clocks.system += 23 * HOUR
+    assert agenda.complete(one.id).due_at == agenda.complete(one.id).due_at == datetime(2031, 5, 7, 9, tzinfo=UTC)
+
+
+def test_a_snooze_never_brings_anything_forward(memory):
+    agenda, due = memory.intentions, now() + DAY
+    one = agenda.add("call", due=due)
+    with pytest.raises(ErstwhileError, match="only puts it off"):
+        agenda.snooze(one.id, "in 1 hour")
+    agenda.snooze(one.id, due + DAY)
+    assert agenda.snooze(one.id, due + HOUR).due_at == due + HOUR
+
+
+def test_the_same_snooze_twice_is_one_fire(memory):
+    agenda, until = memory.intentions, now() - HOUR
+    one = agenda.add("call", due=until - DAY)
+    fires = [(agenda.snooze(one.id, until), agenda.tick())[1] for _ in range(2)]
+    assert list(map(texts, fires)) == [["call"], []]
+
+
+@pytest.mark.parametrize("number", [5, 0, -1, 3600.0, "0", 20260403])
+def test_a_small_number_is_no_time(db, number):
+    with Memory(db) as memory:
+        one = memory.intentions.add("real", due=1_800_000_000)
+        for call in (
+            lambda: memory.intentions.add("x", due=number),
+            lambda: memory.intentions.snooze(one.id, number),
+            lambda: memory.intentions.due(number),
+            lambda: memory.facts.get("heat", as_of=number),
+            lambda: memory.remember("x", at=number, wait=False),
+        ):
+            with pytest.raises(ErstwhileError, match="cannot read"):
+                call()
+        assert memory.intentions.all() == [one]
+        assert one.due_at == datetime.fromtimestamp(1_800_000_000, UTC)
+
+
+def test_work_along_a_chain_reads_the_same_however_long_it_is(db, rows_read):
+    with Memory(db) as memory:
+        agenda, costs = memory.intentions, []
+        for length in (5, 1_100):  # deeper than Python recurses
+            with memory.engine.store.writing():
+                chain = [agenda.add("first", due=now()).id]
+                for _ in range(length):
+                    chain.append(agenda.add("next", after=chain[-1]).id)
+            with rows_read(memory) as count:
+                last = agenda.add("last", after=chain[-1])
+                agenda.wait_for(agenda.add("joined").id, last.id)
+                agenda.complete(chain[0])
+                assert [one.id for one in agenda.tick()] == [one.id for one in agenda.due()] == [chain[1]]
+            costs.append(sum(count))
+            agenda.cancel(chain[1])
+            assert chain[1] in agenda.get(last.id).zombie
+        assert costs[0] == costs[1]
 
 
 def test_now_replays_and_never_revives(memory):

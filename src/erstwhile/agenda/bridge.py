@@ -7,7 +7,7 @@ from types import ModuleType
 
 from erstwhile.index.engine import Engine
 from erstwhile.store.records import Row
-from erstwhile.types import DAY, from_micros, to_micros
+from erstwhile.types import DAY, from_micros, present, to_micros
 
 LIVE_FOR = DAY
 """A record that was older than this when it was written is history, however it came in."""
@@ -18,14 +18,15 @@ _PROMISERS = ("operator", "agent")
 
 def notice(engine: Engine, row: Row) -> None:
     """Add what a new record promises or declares. Text from tools and from outside does neither."""
-    if row.recorded_at - row.at > LIVE_FOR or row.source not in _PROMISERS or row.kind not in _SPOKEN:
+    written = min(row.recorded_at, present())  # the store's clock may be ahead of the system's
+    if written - row.at > LIVE_FOR or row.source not in _PROMISERS or row.kind not in _SPOKEN:
         return
     settings = engine.settings
     if "promises" not in engine.off:
-        promises = _rules("commitments").promises
-        found = promises(row.text, now=from_micros(row.at), zone=settings.zone, order=settings.date_order)
+        promises, said = _rules("commitments").promises, row.at if row.at > row.recorded_at else min(row.at, written)
+        found = promises(row.text, now=from_micros(said), zone=settings.zone, order=settings.date_order)
         for sentence, due in islice(found, MOST_PER_MESSAGE):
-            _intend(engine, row, sentence, to_micros(due))
+            _intend(engine, row, sentence, said, to_micros(due))
     if row.source == "operator" and "auto_priorities" not in engine.off:
         for sentence in islice(_rules("priorities").priorities(row.text), MOST_PER_MESSAGE):
             _pin(engine, row, sentence)
@@ -37,7 +38,7 @@ def _rules(name: str) -> ModuleType:
     return import_module(f"erstwhile.language.{name}")
 
 
-def _intend(engine: Engine, row: Row, sentence: str, due: int) -> None:
+def _intend(engine: Engine, row: Row, sentence: str, said: int, due: int) -> None:
     from erstwhile.agenda import queue
     from erstwhile.agenda.ids import derived_id
     from erstwhile.store import intentions
@@ -45,7 +46,7 @@ def _intend(engine: Engine, row: Row, sentence: str, due: int) -> None:
     if intentions.promised(engine.store, row.scope, row.session, sentence, due):
         return
     id = derived_id("promise", row.id, sentence)
-    promise = intentions.Row(id, row.scope, sentence, row.source, row.session, row.n, row.at, 1, due)
+    promise = intentions.Row(id, row.scope, sentence, row.source, row.session, row.n, said, 1, due)
     if intentions.insert(engine.store, promise):
         queue.refresh(engine, [id])
 

@@ -25,26 +25,37 @@ class Fire(NamedTuple):
 def pending(engine: Engine, scope: str, now: int | None) -> bool:
     """Whether `fire` may have something to do. It takes no lock."""
     with engine.store.reading():
-        return bool(stored.ripe(engine.store, scope, present() if now is None else now, 1) or queue.unsettled(engine))
+        return bool(_ripe(engine, scope, now, 1) or queue.unsettled(engine))
 
 
 def fire(engine: Engine, scope: str, now: int | None, limit: int | None = None) -> list[Fire]:
-    """Record the fires that have come and were never handed out, and return them in order."""
+    """Record the fires that have come and were never handed out, and return them in order.
+
+    With a future `now` they are simulated: each comes once to such calls, and again when its time really comes.
+    """
     store = engine.store
     with store.writing():
         queue.settle(engine)
-        ripe = stored.ripe(store, scope, present() if now is None else now, limit)
+        ripe = _ripe(engine, scope, now, limit)
         most = min(limit or MOST_OCCURRENCES, MOST_OCCURRENCES)
         # What was closed must not fire, whatever `now` is, so a tick never replays.
         schedules = queue.load(engine, ripe, now, replay=False)
         new = [(one, slot) for one in schedules for slot in islice(one.new_slots(), most)]
         new = sorted(new, key=lambda pair: (pair[0].instant(pair[1]) or 0, pair[0].row.at))[:limit]
-        stored.add_fires(store, [(one.row.id, slot, one.instant(slot) or one.clock) for one, slot in new])
-        stored.append(store, [held for one, _ in new for held in one.of(stored.HELD)])
+        if any(one.clock > one.present for one in schedules):
+            stored.simulate_fires(store, {one.row.id: slot for one, slot in new})
+        else:
+            stored.add_fires(store, [(one.row.id, slot, one.instant(slot) or one.clock) for one, slot in new])
         fired = list({one.row.id: one for one, _ in new}.values())
         views = {view.id: view for view in described(engine, fired, now)}
         queue.refresh(engine, ripe)  # also those that were expecting a fact that has since been forgotten
         return [as_fire(one, views[one.row.id], slot) for one, slot in new]
+
+
+def _ripe(engine: Engine, scope: str, now: int | None, limit: int | None) -> list[str]:
+    real = present()
+    clock = real if now is None else now
+    return stored.ripe(engine.store, scope, engine.bound, clock, ahead=clock > real, limit=limit)
 
 
 def as_fire(schedule: Schedule, view: Intention, slot: int) -> Fire:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from erstwhile.agenda.items import Progress
 from erstwhile.index.engine import Engine
 from erstwhile.store import intentions, priorities, work
-from erstwhile.types import DAY, present
+from erstwhile.types import DAY
 
 WINDOW = DAY // 2
 _ACTS = (intentions.COMPLETED, intentions.DONE, intentions.CANCELLED, intentions.SNOOZED, intentions.TRIGGERED)
@@ -28,7 +28,7 @@ class FollowUp:
 
 def follow_up(engine: Engine, scope: str = "") -> FollowUp:
     """Count what became of inherited items, and how much finished work was taken up again."""
-    store, now = engine.store, present()
+    store, now, scope = engine.store, engine.now(), engine.scope(scope)
     with store.reading():
         given, moves, saves = work.inheritances(store, scope), work.item_changes(store, scope), work.state_times(store)
         acts = {id: [at for at, _ in own] for id, own in moves.items()}

@@ -10,7 +10,7 @@ from erstwhile.errors import StoreError
 from erstwhile.index.engine import Engine
 from erstwhile.language.display import one_line, printable
 from erstwhile.language.fields import label, whole_number
-from erstwhile.store import work
+from erstwhile.store import scopes, work
 from erstwhile.store.work import FOREVER, Inheritance
 from erstwhile.types import When, from_micros, present
 
@@ -36,17 +36,22 @@ class Handover:
 def handover(
     engine: Engine, *, session: str | None = None, scope: str | None = None, now: When | None = None, budget: int = 4000
 ) -> Handover:
-    """The open work in at most `budget` characters. `session` is noted as the heir of what it is shown."""
+    """The open work in at most `budget` characters. Without `now`, `session` is noted as the heir of it."""
     heir, path = label("session", session), engine.scope(scope)
     until, room = engine.optional_instant("now", now), whole_number("budget", budget, 0, 10**9)
     clock = present() if until is None else until
     with engine.store.reading():
         found = _by_urgency(gather(engine, heir, path, until))
         candidates = found[: room // 8 + 1]
-        heirs = work.heirs(engine.store, [item.id for item in candidates], FOREVER if until is None else until)
-    marked = [replace(item, inherited_by=_heirs(item, heirs[item.id], heir)) for item in candidates]
+        # The heirs of an item above the bound scope are its siblings' sessions too, so none is shown or added.
+        own = {item.id for item in candidates if scopes.contains(engine.bound, item.scope or "")}
+        heirs = work.heirs(engine.store, list(own), FOREVER if until is None else until)
+    marked = [
+        replace(item, inherited_by=_heirs(item, heirs[item.id], heir)) if item.id in own else item
+        for item in candidates
+    ]
     shown, text = _fit(marked, len(found), room) if found else ([], one_line(NOTHING, room)[:room])
-    if heir and (until is None or until >= present()):
+    if heir and until is None:
         _bequeath(engine, heir, [item for item in shown if heir in item.inherited_by and heir not in heirs[item.id]])
     omitted = len(found) - len(shown)
     return Handover(
@@ -118,7 +123,7 @@ def _line(item: Item, width: int = 900) -> str:
 
 def _bequeath(engine: Engine, heir: str, items: Sequence[Item]) -> None:
     if items:
-        rows = [Inheritance(item.id, heir, item.scope or "", item.kind, present()) for item in items]
         # A handover is a read: on a busy or read-only store it goes without the mark rather than wait or fail.
         with suppress(StoreError), engine.store.writing(wait=_PATIENCE):
-            work.inherit(engine.store, rows)
+            now = engine.now()
+            work.inherit(engine.store, [Inheritance(item.id, heir, item.scope or "", item.kind, now) for item in items])

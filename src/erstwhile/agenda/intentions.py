@@ -12,6 +12,7 @@ from erstwhile.agenda.views import Intention, described, urgency
 from erstwhile.errors import InputError, NotFoundError, StoreError
 from erstwhile.index.engine import Engine
 from erstwhile.language.fields import MAX_LABEL, checked_text, choice, label, masked_text, whole_number
+from erstwhile.language.instants import zoned_time
 from erstwhile.store import intentions as stored
 from erstwhile.store import scopes
 from erstwhile.store.intentions import ALWAYS, Change, Row
@@ -26,7 +27,10 @@ _WORTH_SETTLING = 20
 
 
 class Intentions:
-    """`Memory.intentions`. With a `scope`, a call reaches only what a read in that scope sees."""
+    """`Memory.intentions`. With a `scope`, a call reaches only what a read in that scope sees.
+
+    Changes are stamped by the store's clock, so that they stay in order. What is due goes by the system's.
+    """
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
@@ -51,8 +55,8 @@ class Intentions:
         `when` is `{"key": ..., "op": ..., "value": ...}` over keyed facts. `after` lists intentions' ids.
         """
         engine, path = self._engine, self._engine.scope(scope)
-        created = present() if at is None else engine.instant("at", at)
-        timed = None if due is None else self._read_due("due", due, created)
+        created = engine.now() if at is None else engine.instant("at", at)
+        timed = None if due is None else self._read_due("due", due, present() if at is None else created)
         row = Row(
             *(new_id(), path, masked_text("text", text, MAX_TEXT), choice("source", source, Source).value),
             *(label("session", session), None, created, int(at is not None)),
@@ -68,21 +72,24 @@ class Intentions:
             stored.insert(self._store, row)
             stored.append(self._store, [Change(row.id, stored.NEEDS, created, other=id) for id in needs])
             queue.refresh(engine, [row.id])
-            return self.get(row.id)
+            return self._result(row.id)
 
     def signal(self, event: str, *, scope: str | None = None) -> list[Intention]:
         """Say that `event` happened, and return the intentions that were waiting for it. Case does not matter."""
-        name, path = _event("event", event), self._engine.scope(scope)
-        if not stored.listening(self._store, path, name):  # as is usual for the events that hooks raise
+        name, path, bound = _event("event", event), self._engine.scope(scope), self._engine.bound
+        if not stored.listening(self._store, path, bound, name):  # as is usual for the events that hooks raise
             return []
         with self._store.writing():
-            ids, now = stored.listening(self._store, path, name), present()
+            ids, now = stored.listening(self._store, path, bound, name), self._engine.now()
             stored.append(self._store, [Change(id, stored.SIGNALLED, now) for id in ids])
             queue.refresh(self._engine, ids)
             return self._views(ids, None)
 
     def tick(self, now: When | None = None, *, scope: str | None = None) -> list[Intention]:
-        """The fires that have come by `now`, in order. Each goes to one caller, once, whatever the process."""
+        """The fires that have come by `now`, in order. Each goes to one caller, once, whatever the process.
+
+        A future `now` is a simulation, and uses up nothing that a tick at the present or a watcher would get.
+        """
         path, until = self._engine.scope(scope), self._engine.optional_instant("now", now)
         if not firing.pending(self._engine, path, until):
             return []
@@ -102,10 +109,11 @@ class Intentions:
         return [one for one in found if one.status == Status.DUE][: _limit(limit)]
 
     def open(self, now: When | None = None, *, scope: str | None = None, limit: int | None = None) -> list[Intention]:
-        """Everything that is not completed or cancelled, most urgent first."""
+        """Everything that is not completed, cancelled or lapsed, most urgent first."""
         path, until = self._engine.scope(scope), self._engine.optional_instant("now", now)
         with self._store.reading():
-            found = self._views([*stored.open_ids(self._store, path), *self._changed_after(path, until)], until)
+            ids = stored.open_ids(self._store, path, present() if until is None else until)
+            found = self._views([*ids, *self._changed_after(path, until)], until)
         return [one for one in found if one.closed_at is None][: _limit(limit)]
 
     def zombies(self, now: When | None = None, *, scope: str | None = None) -> list[Intention]:
@@ -123,78 +131,105 @@ class Intentions:
             return described(self._engine, [self._require(id, self._engine.scope(scope))], None)[0]
 
     def fires(self, id: str, *, scope: str | None = None) -> list[datetime]:
-        """The time of every fire that a tick or a watcher has taken for this intention."""
-        return [from_micros(at) for _, at in stored.fires(self._store, [self.get(id, scope=scope).id])]
+        """The time of every fire that a tick or a watcher has taken for this intention, simulated ones aside."""
+        return [
+            from_micros(at)
+            for _, at in stored.fires(self._store, [self._require(id, self._engine.scope(scope)).row.id])
+        ]
 
     def complete(self, id: str, *, scope: str | None = None, final: bool = False) -> Intention:
         """Mark it done, which releases whatever waits for it. Doing so again changes nothing.
 
-        For a recurring intention this deals with the occurrences so far (or, if none is due, the next one), and
-        later ones still come. `final=True` ends it.
+        For a recurring intention this deals with the occurrences so far, and later ones still come. If none is due
+        it deals with the next, unless the last completion is nearer than that. `final=True` ends it.
         """
         with self._changing(id, scope, unless=stored.COMPLETED) as schedule:
-            slot = schedule.slot()
-            through = max(slot or ALWAYS, schedule.last_slot or ALWAYS, schedule.clock)
-            if not final and schedule.following(through) is not None:
-                self._append(schedule, stored.DONE, through)
-            else:
+            through = max(schedule.slot() or ALWAYS, schedule.last_slot or ALWAYS, schedule.clock)
+            if final or not schedule.row.rule:
                 self._append(schedule, stored.COMPLETED)
-        return self.get(id)
+            else:
+                stored.simulate_done(self._store, id)
+                if not schedule.just_completed():
+                    ending = (stored.COMPLETED,) if schedule.following(through) is None else (stored.DONE, through)
+                    self._append(schedule, *ending)
+        return self._result(id)
 
     def cancel(self, id: str, *, scope: str | None = None) -> Intention:
         """End it for good. Whatever waits for it becomes a zombie. Doing so again changes nothing."""
         with self._changing(id, scope, unless=stored.CANCELLED) as schedule:
             self._append(schedule, stored.CANCELLED)
-        return self.get(id)
+        return self._result(id)
 
     def snooze(self, id: str, until: When | timedelta, *, scope: str | None = None) -> Intention:
-        """Put it off until a time, in plain words too, when it fires afresh."""
+        """Put it off until a time, in plain words too, when it fires afresh. It cannot be brought forward."""
         timed = self._read_due("until", until, present())
         if timed.repeat:
             raise InputError("until", "is a repeat; give one time, such as 'in 2 hours' or 'tomorrow at 9'")
         with self._changing(id, scope) as schedule:
-            self._append(schedule, stored.SNOOZED, _fresh_slot(schedule, to_micros(timed.at)))
-        return self.get(id)
+            wanted, own = to_micros(timed.at), schedule.unsnoozed_slot()
+            if own is not None and wanted < own:
+                time = zoned_time(from_micros(own), self._engine.settings.zone)
+                raise InputError("until", f"is before {id} is due, at {time}; a snooze only puts it off")
+            if wanted != schedule.slot():
+                self._move(schedule, stored.SNOOZED, wanted)
+        return self._result(id)
 
     def trigger(self, id: str, *, scope: str | None = None) -> Intention:
         """Make it due now, whatever it was waiting for."""
         with self._changing(id, scope) as schedule:
-            if schedule.status(schedule.slot(), trust_fires=True) != Status.DUE:
-                slot = schedule.clock if schedule.row.rule else ALWAYS
-                self._append(schedule, stored.TRIGGERED, _fresh_slot(schedule, slot))
-        return self.get(id)
+            if schedule.status(schedule.slot()) != Status.DUE:
+                self._move(schedule, stored.TRIGGERED, schedule.clock if schedule.row.rule else ALWAYS)
+        return self._result(id)
 
     def wait_for(self, id: str, after: str | Sequence[str], *, scope: str | None = None) -> Intention:
         """Make an intention that is not due yet wait for others as well. A cycle is refused."""
         with self._changing(id, scope) as schedule:
-            if schedule.status(schedule.slot(), trust_fires=True) == Status.DUE or schedule.of(stored.TRIGGERED):
+            if schedule.status(schedule.slot()) == Status.DUE or schedule.of(stored.TRIGGERED):
                 raise InputError("id", f"{id} has already come due; cancel it and add another")
-            needs = self._prerequisites(after, schedule.row.scope or self._engine.scope(scope))
-            reached, layer = set(needs), needs
-            while layer and id not in reached:
-                layer = [one for one in stored.prerequisites(self._store, layer) if one not in reached]
-                reached.update(layer)
-            if id in reached:
+            needs = self._prerequisites(after, max(schedule.row.scope, self._engine.scope(scope), key=len))
+            if self._makes_cycle(id, needs):
                 raise InputError("after", f"{id} would then wait for itself, which is a cycle")
-            stored.append(self._store, [Change(id, stored.NEEDS, schedule.clock, other=other) for other in needs])
-        return self.get(id)
+            stored.append(self._store, [Change(id, stored.NEEDS, self._engine.now(), other=other) for other in needs])
+        return self._result(id)
 
     @contextmanager
     def _changing(self, id: str, scope: str | None, unless: str | None = None) -> Iterator[Schedule]:
         """A write to one intention, which must be open unless it was closed in the way that `unless` names."""
         with self._store.writing():
             schedule = self._require(id, self._engine.scope(scope))
+            self._engine.require_own(schedule.row.scope, id)
             if schedule.ending and schedule.ending.kind != unless:
                 raise InputError("id", f"{id} was already {schedule.ending.kind}")
             queue.settle(self._engine)
             yield schedule
             queue.refresh(self._engine, [id, *stored.dependants(self._store, [id])])
 
+    def _result(self, id: str) -> Intention:
+        """What a write returns."""
+        with self._store.reading():
+            return described(self._engine, [self._require(id, self._engine.bound)], None, deep=False)[0]
+
     def _append(self, schedule: Schedule, kind: str, value: int = ALWAYS) -> None:
         if not schedule.ending:
-            # Changes are ordered by time, so a clock that was set back must not reorder them.
+            # Changes are ordered by time, and one merged from another store may be ahead of this one's clock.
             own = (change.at + 1 for change in schedule.changes if change.kind not in (stored.HELD, stored.NEEDS))
-            stored.append(self._store, [Change(schedule.row.id, kind, max([schedule.clock, *own]), value)])
+            stored.append(self._store, [Change(schedule.row.id, kind, max([self._engine.now(), *own]), value)])
+
+    def _move(self, schedule: Schedule, kind: str, slot: int) -> None:
+        """Slots only rise, so that a fire asked for again is never taken for one that was handed out."""
+        self._append(schedule, kind, slot if schedule.last_slot is None else max(slot, schedule.last_slot + 1))
+        stored.clear_simulated(self._store, schedule.row.id)
+
+    def _makes_cycle(self, id: str, needs: list[str]) -> bool:
+        """Walk up from `needs` and down from `id` in step, so that adding to either end of a chain costs little."""
+        above, below = set(needs), {id}
+        up, down = needs, [id]
+        while up and down and above.isdisjoint(down) and below.isdisjoint(up):
+            up = [one for one in stored.prerequisites(self._store, up) if one not in above]
+            down = [one for one in stored.dependants(self._store, down) if one not in below]
+            above.update(up)
+            below.update(down)
+        return not above.isdisjoint(below)
 
     def _require(self, id: object, scope: str, field: str = "id") -> Schedule:
         found = queue.load(self._engine, [checked_text(field, id, MAX_LABEL)])
@@ -230,8 +265,3 @@ def _event(field: str, value: object) -> str:
 
 def _limit(limit: int | None) -> int | None:
     return None if limit is None else whole_number("limit", limit, 0, 10**9)
-
-
-def _fresh_slot(schedule: Schedule, wanted: int) -> int:
-    """Slots only rise, so that a fire asked for again is never taken for one that was handed out."""
-    return wanted if schedule.last_slot is None else max(wanted, schedule.last_slot + 1)

@@ -8,10 +8,10 @@ from typing import Any
 
 from erstwhile.agenda.ids import derived_id
 from erstwhile.errors import InputError
+from erstwhile.index.engine import Engine
 from erstwhile.store import work as stored
-from erstwhile.store.protocol import Store
 from erstwhile.store.work import ItemRow
-from erstwhile.types import from_micros, present
+from erstwhile.types import from_micros
 
 
 class Progress(StrEnum):
@@ -77,25 +77,25 @@ def listed(scope: str, fields: Mapping[str, Any]) -> dict[str, tuple[str, Progre
     return found
 
 
-def follow(store: Store, scope: str, session: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> None:
+def follow(engine: Engine, scope: str, session: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> None:
     """Inside a write: move the items whose place in a session's state has changed."""
     old, new = listed(scope, before), listed(scope, after)
-    known = {row.id: row for row in stored.items(store, "", ids=[*old, *new])}
+    known = {row.id: row for row in stored.items(engine.store, "", ids=[*old, *new])}
     for id, (text, status) in new.items():
         # Merely being listed says nothing against an item's having been started or finished elsewhere.
         unchanged = status == old[id][1] if id in old else False
         if not unchanged and (status or id not in known or known[id].status == Progress.DROPPED):
-            move(store, known.get(id), scope, text, status or Progress.TODO, session)
+            move(engine, known.get(id), scope, text, status or Progress.TODO, session)
         elif not unchanged and id in old and known[id].status == Progress.DOING and known[id].session == session:
-            move(store, known[id], scope, text, Progress.TODO, session)
+            move(engine, known[id], scope, text, Progress.TODO, session)
     for id in old.keys() - new.keys():
         if (row := known.get(id)) and row.status in UNFINISHED:
-            move(store, row, scope, row.text, Progress.DROPPED, session)
+            move(engine, row, scope, row.text, Progress.DROPPED, session)
 
 
-def move(store: Store, row: ItemRow | None, scope: str, text: str, status: Progress, session: str | None) -> ItemRow:
+def move(engine: Engine, row: ItemRow | None, scope: str, text: str, status: Progress, session: str | None) -> ItemRow:
     """Inside a write: give an item, new if `row` is None, a status. Taking up a finished one reopens it."""
-    now = present()
+    now = engine.now()
     if row is None:
         row = ItemRow(item_id(scope, text), scope, text, now, status.value, session, now)
     else:
@@ -103,7 +103,7 @@ def move(store: Store, row: ItemRow | None, scope: str, text: str, status: Progr
         if status == row.status and (status not in UNFINISHED or session in (None, row.session)):
             return row
         row = row._replace(status=status.value, session=session, at=max(now, row.at + 1))
-    stored.set_status(store, row)
+    stored.set_status(engine.store, row)
     return row
 
 

@@ -10,7 +10,7 @@ from erstwhile.language.fields import MAX_LABEL, checked_text, choice, label, ma
 from erstwhile.store import priorities as stored
 from erstwhile.store import scopes
 from erstwhile.store.priorities import Row
-from erstwhile.types import Source, When, from_micros, optional_instant, present
+from erstwhile.types import Source, When, from_micros, optional_instant
 
 MAX_TEXT = 100_000
 _MAY_ACT = (Source.OPERATOR, Source.VERIFIED, Source.AGENT)
@@ -43,13 +43,12 @@ class Priorities:
         self, text: str, *, scope: str | None = None, source: str = "operator", session: str | None = None
     ) -> Priority:
         """Keep `text` in view. Pinning the words of an open priority again returns that one."""
-        words = masked_text("text", text, MAX_TEXT)
-        row = Row(
-            new_id(), self._engine.scope(scope), words, _actor(source), label("session", session), None, present()
-        )
+        words, path = masked_text("text", text, MAX_TEXT), self._engine.scope(scope)
+        actor, name = _actor(source), label("session", session)
         with self._store.writing():
-            if twin := stored.open_twin(self._store, row.scope, row.text, row.source):
+            if twin := stored.open_twin(self._store, path, words, actor):
                 return _priority(twin)
+            row = Row(new_id(), path, words, actor, name, None, self._engine.now())
             stored.insert(self._store, row)
         return _priority(row)
 
@@ -61,8 +60,10 @@ class Priorities:
             raise InputError("evidence", "is missing; say what shows that it is done, such as a commit or a test run")
         shown, actor = masked_text("evidence", evidence, MAX_TEXT), _actor(source)
         with self._store.writing():
-            if self.get(id, scope=scope).closed_at is None:
-                stored.close(self._store, id, present(), actor, shown)
+            priority = self.get(id, scope=scope)
+            self._engine.require_own(priority.scope or "", id)
+            if priority.closed_at is None:
+                stored.close(self._store, id, self._engine.now(), actor, shown)
             return self.get(id)
 
     def get(self, id: str, *, scope: str | None = None) -> Priority:

@@ -1,6 +1,7 @@
 """Load schedules, and keep the queue that says which of them a read or a tick must look at."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -9,7 +10,7 @@ from erstwhile.agenda.schedule import NEVER, Schedule
 from erstwhile.index.engine import Engine
 from erstwhile.store import facts, state
 from erstwhile.store import intentions as stored
-from erstwhile.store.intentions import ALWAYS, Change, Queued, Row
+from erstwhile.store.intentions import Change, Queued, Row
 from erstwhile.types import present
 
 _FACTS_SEEN = "agenda_facts_seen"
@@ -21,14 +22,19 @@ def load(engine: Engine, ids: Iterable[str], now: int | None = None, *, replay: 
     An intention that was given no time of its own has no past before it was added. Asked about such a time, it is
     judged as it stands with only the clock turned back, so a caller may run it on any clock. `replay=False` judges
     every intention in that way.
+
+    Simulated fires count for a future `now`, and for an intention that is itself dated in the future.
     """
-    store, clock = engine.store, present() if now is None else now
+    store, real = engine.store, present()
+    clock = real if now is None else now
     rows = stored.by_ids(store, list(dict.fromkeys(ids)))
     rows = [row for row in rows if now is None or not row.dated or row.at <= now]
     if not rows:
         return []
     found = [row.id for row in rows]
     changes, slots = stored.changes_of(store, found), stored.last_slots(store, found)
+    ahead = [row.id for row in rows if clock > real or (row.dated and row.at > real)]
+    simulated = stored.simulated(store, ahead) if ahead else {}
     _add_unrecorded(engine, rows, changes)
     needed = [change.other for own in changes.values() for change in own if change.kind == stored.NEEDS]
     finished = _finished(engine, needed) if needed else {}
@@ -37,10 +43,12 @@ def load(engine: Engine, ids: Iterable[str], now: int | None = None, *, replay: 
             row=row,
             changes=changes[row.id],
             clock=clock,
-            horizon=now if replay and now is not None and row.at <= now < present() else NEVER,
+            horizon=now if replay and now is not None and row.at <= now < real else NEVER,
+            present=real,
             zone=_zone(engine, row),
             finished=finished,
             last_slot=slots.get(row.id),
+            simulated=simulated.get(row.id),
         )
         for row in rows
     ]
@@ -71,7 +79,7 @@ def refresh(engine: Engine, ids: Sequence[str]) -> None:
         stored.dequeue(store, closed)
     still_open = [schedule for schedule in schedules if not schedule.ending]
     # A state that is only expected may yet be corrected, so it is not written down until it comes.
-    stored.append(store, [held for one in still_open for held in one.of(stored.HELD) if held.at <= one.clock])
+    stored.append(store, [held for one in still_open for held in one.of(stored.HELD) if held.value <= one.clock])
     stored.enqueue(store, [_queued(schedule, checked) for schedule in still_open])
 
 
@@ -82,9 +90,10 @@ def rebuild(engine: Engine) -> None:
 
 
 def _queued(schedule: Schedule, checked: int) -> Queued:
-    slot = schedule.slot()
-    wake = ALWAYS if schedule.fired(slot) else schedule.wake(slot)
-    return Queued(schedule.row.id, schedule.row.scope, wake, schedule.wake(schedule.next_slot()), checked)
+    real = replace(schedule, simulated=None) if schedule.simulated else schedule
+    return Queued(
+        real.row.id, real.row.scope, real.wake(real.slot()), real.wake(real.next_slot()), checked, real.lapses
+    )
 
 
 def _add_unrecorded(engine: Engine, rows: Sequence[Row], changes: dict[str, list[Change]]) -> None:

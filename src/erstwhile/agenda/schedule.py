@@ -7,10 +7,12 @@ from enum import StrEnum
 from functools import cached_property
 
 from erstwhile.store import intentions as stored
-from erstwhile.store.intentions import ALWAYS, Change, Row
-from erstwhile.types import from_micros, to_micros
+from erstwhile.store.intentions import ALWAYS, Change, Row, Simulated
+from erstwhile.types import DAY, from_micros, to_micros
 
 NEVER = -ALWAYS
+_GRACE_FACTOR, _LEAST_GRACE, _MOST_GRACE = 3, 2 * DAY, 30 * DAY
+"""A noticed promise stays due for this many times as long as it looked ahead, and at least over a weekend."""
 
 
 class Status(StrEnum):
@@ -21,6 +23,7 @@ class Status(StrEnum):
     SNOOZED = "snoozed"
     COMPLETED = "completed"
     CANCELLED = "cancelled"
+    LAPSED = "lapsed"
 
 
 @dataclass
@@ -28,18 +31,21 @@ class Schedule:
     """One intention with the changes that a reader may see.
 
     `clock` is what times are judged against. `horizon` is the last instant whose changes count: the same as `clock`
-    in a replay, and `NEVER` where nothing is hidden.
+    in a replay, and `NEVER` where nothing is hidden. `present` is the system's time.
     """
 
     row: Row
     changes: list[Change]
     clock: int
     horizon: int
+    present: int
     zone: tzinfo
     finished: Mapping[str, int] = field(default_factory=dict)
     """When each prerequisite was first completed."""
     last_slot: int | None = None
     """The last slot that was fired."""
+    simulated: Simulated | None = None
+    """What ticks with a future `now` have handed out. Only a reader of the future is given it."""
 
     def of(self, *kinds: str) -> list[Change]:
         """The changes of these kinds that count, oldest first."""
@@ -63,6 +69,21 @@ class Schedule:
         return next(iter(self.of(stored.COMPLETED, stored.CANCELLED)), None)
 
     @cached_property
+    def lapses(self) -> int | None:
+        """When a promise that was only noticed, and that nobody has touched since, stops being open."""
+        row = self.row
+        if row.record is None or row.due is None or self.of(stored.SNOOZED, stored.TRIGGERED, stored.NEEDS):
+            return None
+        return row.due + min(max(_GRACE_FACTOR * (row.due - row.at), _LEAST_GRACE), _MOST_GRACE)
+
+    @property
+    def closed_at(self) -> int | None:
+        """When it was completed or cancelled, or lapsed."""
+        if self.ending:
+            return self.ending.at
+        return self.lapses if self.lapses is not None and self.lapses <= self.clock else None
+
+    @cached_property
     def gate(self) -> int | None:
         """When the last of its triggers other than time was met: `ALWAYS` if it has none, None if one is unmet."""
         row = self.row
@@ -80,15 +101,31 @@ class Schedule:
             return max(met, default=ALWAYS)
         return None
 
+    @cached_property
+    def _latest_gate(self) -> int:
+        """A gate beyond this was stamped by a store whose clock is ahead of the system's, and is already open."""
+        return max([self.present, *(change.value for change in self.of(stored.HELD)[:1])])
+
+    @cached_property
+    def last_move(self) -> Change | None:
+        """The last change that gave it a new slot."""
+        return next(reversed(self.of(stored.SNOOZED, stored.DONE, stored.TRIGGERED)), None)
+
     def slot(self) -> int | None:
         """The earliest scheduled instant that has not been dealt with, or None once a recurrence has run out."""
-        slot = ALWAYS if self.row.due is None else self.row.due
-        if self.row.rule:
-            slot = max(slot, self.gate or ALWAYS)  # occurrences that passed while it waited are one fire
-        last = self.of(stored.SNOOZED, stored.DONE, stored.TRIGGERED)[-1:]
-        if not last:
-            return slot
-        return self.following(last[0].value) if last[0].kind == stored.DONE else last[0].value
+        slot, done = self._slot_after(self.last_move), self.simulated.done if self.simulated else None
+        return self.following(done) if slot is not None and done is not None and slot <= done else slot
+
+    def unsnoozed_slot(self) -> int | None:
+        """What `slot` would be had it never been snoozed."""
+        return self._slot_after(next(reversed(self.of(stored.DONE, stored.TRIGGERED)), None))
+
+    def just_completed(self) -> bool:
+        """Whether a repeat's last completion is nearer than its next occurrence, so that another would be a retry."""
+        last, slot = self.last_move, self.slot()
+        if last is None or last.kind != stored.DONE or slot is None or slot <= self.clock:
+            return False
+        return self.clock - last.at < slot - self.clock
 
     def following(self, after: int) -> int | None:
         """The next occurrence of a recurring intention."""
@@ -107,36 +144,40 @@ class Schedule:
             return slot
         return max([slot, *(change.value for change in self.of(stored.HELD)[:1])])
 
-    def fired(self, slot: int | None) -> bool:
-        """Whether a tick has already handed out `slot`."""
-        return slot is not None and self.last_slot is not None and slot <= self.last_slot
-
     def next_slot(self) -> int | None:
         """The first slot that no tick has handed out."""
-        slot = self.slot()
-        return self.following(self.last_slot) if self.last_slot is not None and self.fired(slot) else slot
+        slot, fired = self.slot(), [self.last_slot, self.simulated.fired if self.simulated else None]
+        last = max((one for one in fired if one is not None), default=None)
+        return self.following(last) if slot is not None and last is not None and slot <= last else slot
 
     def new_slots(self) -> Iterator[int]:
         """The slots that have come by `clock` and were never fired, in order."""
-        slot = None if self.ending else self.next_slot()
+        slot = self.next_slot() if self.closed_at is None else None
         while slot is not None and self._reached(slot):
             yield slot
             slot = self.following(slot)
 
     def instant(self, slot: int | None) -> int | None:
         """When `slot` is or was due, if that can be said yet."""
-        moment = None if slot is None else max(slot, self.gate or ALWAYS)
+        moment = None if slot is None else max(slot, min(self.gate or ALWAYS, self._latest_gate))
         return None if moment == ALWAYS else moment
 
-    def status(self, slot: int | None, *, trust_fires: bool) -> Status:
-        """`trust_fires` counts a fire that a tick with a later `now` has handed out."""
-        if ending := self.ending:
-            return Status(ending.kind)
-        if self._reached(slot) or (trust_fires and self.fired(slot)):
+    def status(self, slot: int | None) -> Status:
+        """How it stands at `clock`, where `slot` is the one that it waits for."""
+        if self.closed_at is not None:
+            return Status(self.ending.kind) if self.ending else Status.LAPSED
+        if self._reached(slot):
             return Status.DUE
-        last = self.of(stored.SNOOZED, stored.DONE, stored.TRIGGERED)[-1:]
-        snoozed = last and last[0].kind == stored.SNOOZED and last[0].value > self.clock
-        return Status.SNOOZED if snoozed else Status.WAITING
+        last = self.last_move
+        return Status.SNOOZED if last and last.kind == stored.SNOOZED and last.value > self.clock else Status.WAITING
+
+    def _slot_after(self, move: Change | None) -> int | None:
+        if move:
+            return self.following(move.value) if move.kind == stored.DONE else move.value
+        slot = ALWAYS if self.row.due is None else self.row.due
+        if self.row.rule and self.gate is not None and self.gate <= self._latest_gate:
+            return max(slot, self.gate)  # occurrences that passed while it waited are one fire
+        return slot
 
     def _reached(self, slot: int | None) -> bool:
         wake = self.wake(slot)

@@ -14,7 +14,9 @@ from erstwhile.agenda.work import FIELDS, Work, WorkState
 from erstwhile.index.engine import Engine
 from erstwhile.index.standing import standings
 from erstwhile.language.display import one_line
+from erstwhile.language.instants import zoned_time
 from erstwhile.store import intentions, priorities, records, work
+from erstwhile.store.scopes import Condition
 from erstwhile.types import DAY, Kind, Source, State, from_micros, optional_instant, present, to_micros
 
 SECTIONS = ("Priorities", "Due now", "Working state", "Open work", "Stuck", "Waiting", "The last day")
@@ -49,7 +51,7 @@ def gather(engine: Engine, session: str | None, scope: str, until: int | None) -
     now, clock = optional_instant(until), present() if until is None else until
     found = []
     for pinned in Priorities(engine).open(scope=scope, now=now):
-        note = f"pinned {age(pinned.pinned_at, clock)} by {pinned.source}; id {pinned.id}"
+        note = f"pinned {_ago(to_micros(pinned.pinned_at), clock)} by {pinned.source}; id {pinned.id}"
         found.append(_item("Priorities", "priority", pinned, pinned.text, note))
     for one in Intentions(engine).open(now, scope=scope):
         if now is None or one.created_at <= now or (one.due_at and one.due_at < one.created_at):
@@ -76,7 +78,7 @@ def waits_for(engine: Engine, intention: Intention, clock: int) -> str:
     parts = []
     if moment := intention.due_at:
         word = "snoozed until" if intention.status == Status.SNOOZED else "due"
-        parts.append(f"{word} {moment.astimezone(engine.settings.zone):%Y-%m-%d %H:%M}, {age(moment, clock)}")
+        parts.append(f"{word} {zoned_time(moment, engine.settings.zone)}, {age(moment, clock)}")
     if intention.repeat:
         parts.append("repeats")
     if intention.on_event:
@@ -88,6 +90,11 @@ def waits_for(engine: Engine, intention: Intention, clock: int) -> str:
     elif intention.after and intention.status != Status.DUE:
         parts.append("after " + ", ".join(intention.after[:2]) + " and more" * (len(intention.after) > 2))
     return "; ".join(parts) or "no trigger"
+
+
+def _ago(stamp: int, clock: int) -> str:
+    """The age of a change. One stamped by a store whose clock is ahead of the system's has still happened."""
+    return age(from_micros(min(stamp, clock)), clock)
 
 
 def _item(section: str, kind: str, origin: object, text: str, note: str) -> Item:
@@ -107,7 +114,7 @@ def _work(engine: Engine, states: list[WorkState], scope: str, until: int | None
     named = [id for state in states for id in items.listed(state.scope or "", vars(state))]
     statuses = {row.id: row.status for row in work.items(engine.store, scope, horizon, ids=named)}
     for state in states:
-        note = f"session {one_line(state.session, 40)}, saved {age(state.saved_at, clock)}"
+        note = f"session {one_line(state.session, 40)}, saved {_ago(to_micros(state.saved_at), clock)}"
         for field in ("goal", "in_progress", "plan", *FIELDS[3:]):
             if parts := _entries(state, field, statuses):
                 text = f"{field.replace('_', ' ').capitalize()}: {'; '.join(parts)}"
@@ -116,7 +123,7 @@ def _work(engine: Engine, states: list[WorkState], scope: str, until: int | None
     unfinished = work.items(engine.store, scope, horizon, statuses=[status.value for status in UNFINISHED])
     for row in sorted(unfinished, key=lambda row: (UNFINISHED.index(Progress(row.status)), -row.at)):
         if row.id not in statuses:
-            yield _item("Open work", "work", row, row.text, f"{row.status}, {age(from_micros(row.at), clock)}")
+            yield _item("Open work", "work", row, row.text, f"{row.status}, {_ago(row.at, clock)}")
 
 
 def _entries(state: WorkState, field: str, statuses: dict[str, str]) -> list[str]:
@@ -131,24 +138,25 @@ def _entries(state: WorkState, field: str, statuses: dict[str, str]) -> list[str
 
 def _last_day(engine: Engine, scope: str, until: int | None, clock: int) -> Iterator[Item]:
     store, since, section = engine.store, clock - DAY, SECTIONS[-1]
+    horizon = engine.now() if until is None else until
     done: list[tuple[int, str, object, str]] = []
-    for row in work.items(store, scope, clock, statuses=[Progress.DONE.value], since=since):
+    for row in work.items(store, scope, horizon, statuses=[Progress.DONE.value], since=since):
         done.append((row.at, "work", row, f"Done: {row.text}"))
-    for pinned in priorities.closed_between(store, scope, since, clock):
+    for pinned in priorities.closed_between(store, scope, since, horizon):
         done.append((pinned.closed_at or 0, "priority", pinned, f"Closed a priority: {pinned.evidence}"))
     for schedule in queue.load(engine, intentions.changed_since(store, scope, since), until):
-        if times := [c.at for c in schedule.of(intentions.COMPLETED, intentions.DONE) if since < c.at <= clock]:
+        if times := [c.at for c in schedule.of(intentions.COMPLETED, intentions.DONE) if since < c.at <= horizon]:
             done.append((times[-1], "intention", schedule.row, f"Done: {schedule.row.text}"))
     for at, kind, origin, text in sorted(done, key=lambda entry: -entry[0]):
-        yield _item(section, kind, origin, text, age(from_micros(at), clock))
-    for said in _last_words(engine, scope, until, clock):
+        yield _item(section, kind, origin, text, _ago(at, clock))
+    for said in _last_words(engine, records.selection(scope, since=since, until=horizon), until):
         text = one_line(said.text, 200)
-        yield _item(section, "record", said, text, f"said by {said.source}, {age(from_micros(said.at), clock)}")
+        yield _item(section, "record", said, text, f"said by {said.source}, {_ago(said.at, clock)}")
 
 
-def _last_words(engine: Engine, scope: str, until: int | None, clock: int) -> list[records.Row]:
+def _last_words(engine: Engine, selected: Condition, until: int | None) -> list[records.Row]:
     """The last things that the operator and the agent said, if they still stand."""
-    rows = records.page(engine.store, records.selection(scope, since=clock - DAY, until=clock), 40, backwards=True)
+    rows = records.page(engine.store, selected, 40, backwards=True)
     rows = [row for row in rows if row.source in (Source.OPERATOR, Source.AGENT) and row.kind != Kind.DOC]
     # A promise or a priority has its own entry while it is open, and must not look open once it is not.
     cited = work.cited(engine.store, [row.n for row in rows])

@@ -41,12 +41,15 @@ class Intention:
     """Why it seems to have been abandoned, if it does."""
 
 
-def described(engine: Engine, schedules: Sequence[Schedule], now: int | None) -> list[Intention]:
-    """One intention for each schedule, in the same order. Call it inside the transaction that loaded them."""
+def described(engine: Engine, schedules: Sequence[Schedule], now: int | None, *, deep: bool = True) -> list[Intention]:
+    """One intention for each schedule, in the same order. Call it inside the transaction that loaded them.
+
+    Unless `deep`, only direct prerequisites are looked at for `zombie`, so the cost is the same however long the chain.
+    """
     cited = [one.row.record for one in schedules if one.row.record is not None]
     ids = records.ids_of(engine.store, cited) if cited else {}
-    stuck = _stuck(engine, schedules, now)
-    return [_intention(one, now, ids.get(one.row.record or 0), stuck.get(one.row.id)) for one in schedules]
+    stuck = _stuck(engine, schedules, now, deep)
+    return [_intention(one, ids.get(one.row.record or 0), stuck.get(one.row.id)) for one in schedules]
 
 
 def urgency(intention: Intention) -> tuple[object, ...]:
@@ -55,10 +58,9 @@ def urgency(intention: Intention) -> tuple[object, ...]:
     return intention.status != Status.DUE, moment is None, moment or intention.created_at, intention.created_at
 
 
-def _intention(schedule: Schedule, now: int | None, record: str | None, stuck: str | None) -> Intention:
+def _intention(schedule: Schedule, record: str | None, stuck: str | None) -> Intention:
     row, slot, needs = schedule.row, schedule.slot(), schedule.needs
-    status, due_at = schedule.status(slot, trust_fires=now is None), schedule.instant(slot)
-    ending = schedule.ending
+    status, due_at = schedule.status(slot), schedule.instant(slot)
     late = schedule.clock - due_at if status == Status.DUE and due_at is not None else 0
     triggers = {"time": row.due, "event": row.event, "state": row.fact_key, "after": needs or None}
     when = row.fact_value and {"key": row.fact_key, "op": row.fact_op, "value": json.loads(row.fact_value)}
@@ -77,16 +79,16 @@ def _intention(schedule: Schedule, now: int | None, record: str | None, stuck: s
         session=row.session,
         scope=row.scope or None,
         created_at=from_micros(row.at),
-        closed_at=from_micros(ending.at) if ending else None,
+        closed_at=optional_instant(schedule.closed_at),
         zombie=f"overdue by {late // DAY} days" if late >= LONG_OVERDUE else stuck,
     )
 
 
 def _blockers(schedule: Schedule) -> list[str]:
-    return [] if schedule.ending or schedule.gate is not None else schedule.unfinished
+    return [] if schedule.closed_at is not None or schedule.gate is not None else schedule.unfinished
 
 
-def _stuck(engine: Engine, schedules: Sequence[Schedule], now: int | None) -> dict[str, str]:
+def _stuck(engine: Engine, schedules: Sequence[Schedule], now: int | None, deep: bool) -> dict[str, str]:
     """Why each intention that waits, however indirectly, for one that can never finish is stuck."""
     known = {one.row.id: one for one in schedules}
     waiters: dict[str, list[str]] = {}
@@ -99,11 +101,14 @@ def _stuck(engine: Engine, schedules: Sequence[Schedule], now: int | None) -> di
                 waiters.setdefault(id, []).append(one.row.id)
         layer = queue.load(engine, wanted, now) if wanted else []
         known.update((one.row.id, one) for one in layer)
+        if not deep:
+            break
     reasons: dict[str, str] = {}
     for id, direct in waiters.items():
-        if id in known and not known[id].ending:
+        if id in known and known[id].closed_at is None:
             continue
-        reason, pending = f"waits for {id}, which was {'cancelled' if id in known else 'forgotten'}", list(direct)
+        fate = "was forgotten" if id not in known else "was cancelled" if known[id].ending else "lapsed"
+        reason, pending = f"waits for {id}, which {fate}", list(direct)
         while pending:
             if (waiter := pending.pop()) not in reasons:
                 reasons[waiter] = reason

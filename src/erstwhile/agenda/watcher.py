@@ -49,7 +49,7 @@ class Watcher:
     def step(self) -> bool:
         """Deliver one fire, and say whether there was one."""
         engine, store = self._engine, self._engine.store
-        if not firing.pending(engine, self._scope, None) and not stored.lapsed_lease(store, self._scope, present()):
+        if not firing.pending(engine, self._scope, None) and not self._lapsed_lease():
             return False
         with store.writing():
             fire = self._abandoned() or next(iter(firing.fire(engine, self._scope, None, limit=1)), None)
@@ -62,10 +62,13 @@ class Watcher:
             stored.release(store, id, fire.slot)
         return True
 
+    def _lapsed_lease(self) -> tuple[str, int] | None:
+        return stored.lapsed_lease(self._engine.store, self._scope, self._engine.bound, present())
+
     def _abandoned(self) -> Fire | None:
         """A fire that was taken and not delivered, and whose intention is still due."""
         engine = self._engine
-        while lapsed := stored.lapsed_lease(engine.store, self._scope, present()):
+        while lapsed := self._lapsed_lease():
             schedules = queue.load(engine, [lapsed[0]])
             (view,) = described(engine, schedules, None)
             if view.status == Status.DUE:

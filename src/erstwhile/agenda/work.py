@@ -10,13 +10,13 @@ from typing import Any
 from erstwhile.agenda import items
 from erstwhile.agenda.ids import new_id
 from erstwhile.agenda.items import Progress, WorkItem
-from erstwhile.errors import InputError
+from erstwhile.errors import InputError, NotFoundError
 from erstwhile.index.engine import Engine
 from erstwhile.language.fields import choice, label, masked_text, storable
 from erstwhile.language.secrets import mask_value
 from erstwhile.store import work as stored
 from erstwhile.store.work import FOREVER, StateRow
-from erstwhile.types import Source, When, from_micros, present
+from erstwhile.types import Source, When, from_micros
 
 FIELDS = ("goal", "plan", "in_progress", "delegates", "artifacts")
 MAX_FIELD = 100_000
@@ -81,10 +81,10 @@ class Work:
             before = json.loads(last[0].fields) if last else {}
             after = {field: value for field, value in (before | named).items() if value}
             if after != before:
-                at = max([present(), *(row.at + 1 for row in last)])
+                at = max([self._engine.now(), *(row.at + 1 for row in last)])
                 last = [StateRow(new_id(), path, name, voice, at, json.dumps(after, ensure_ascii=False))]
                 stored.add_state(self._store, last[0])
-                items.follow(self._store, path, name, before, after)
+                items.follow(self._engine, path, name, before, after)
             for text in finished:
                 self.mark(text, Progress.DONE, session=name, scope=path)
             return self._state(last[0]) if last else None
@@ -135,7 +135,11 @@ class Work:
         text, path, wanted = masked_text("item", item, MAX_FIELD), self._engine.scope(scope), items.read_status(status)
         with self._store.writing():
             row = next(iter(stored.items(self._store, path, ids=[text, items.item_id(path, text)])), None)
-            return items.work_item(items.move(self._store, row, path, text, wanted, label("session", session)))
+            if row:
+                self._engine.require_own(row.scope, row.id, "item")
+            elif stored.items(self._store, "", ids=[text]):
+                raise NotFoundError("item", f"there is no work item {text!r:.80}")
+            return items.work_item(items.move(self._engine, row, path, text, wanted, label("session", session)))
 
     def _listed(self, field: str, session: str, scope: str | None) -> list[Any]:
         if field not in FIELDS[1:]:

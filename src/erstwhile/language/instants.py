@@ -10,9 +10,11 @@ _LONGEST_TEXT = 100
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # As seconds this is the year 5138 and as milliseconds 1973, so anything larger is taken as milliseconds.
 _MILLISECONDS_FROM = 1e11
+# Nearer to 1970 than this, a number is more likely a year, a count or a length of time than an instant.
+_EPOCH_FROM = 1e8
 _TIME_FORMS = (
     "give a complete date in the years 1000 to 9000, such as 2026-04-03, 2026-04-03T14:05:00Z, "
-    "'3 April 2026 2:05 pm' or '03/04/2026 14:05', or epoch seconds or milliseconds"
+    "'3 April 2026 2:05 pm' or '03/04/2026 14:05', or epoch seconds (nine digits or more) or milliseconds"
 )
 _DURATION_FORMS = "give a positive length of time, such as 90 (seconds), 7d, '2 hours', 1h30m or P1DT12H"
 
@@ -53,6 +55,19 @@ def parse_time(value: object, *, field: str, zone: tzinfo, order: str = "dmy") -
     except (ValueError, ArithmeticError):
         pass
     raise InputError(field, f"cannot read {shown(value)} as a time; {_TIME_FORMS}")
+
+
+def file_time(value: object) -> object:
+    """A time from a file, fit for `parse_time`. There a small number does count from 1970: exports write 0 for none."""
+    number = 0 if isinstance(value, str) and re.fullmatch(r"\s*[-+]?0+(\.0+)?\s*", value) else value
+    if isinstance(number, int | float) and not isinstance(number, bool) and abs(number) < _EPOCH_FROM:
+        return _EPOCH + timedelta(seconds=number)
+    return value
+
+
+def zoned_time(instant: datetime, zone: tzinfo) -> str:
+    """An instant to the minute, with the name of its zone: 2026-04-03 14:05 CEST."""
+    return f"{instant.astimezone(zone):%Y-%m-%d %H:%M %Z}"
 
 
 def is_whole_day(value: object) -> bool:
@@ -106,6 +121,8 @@ def _read(value: object, order: str) -> datetime:
 
 
 def _from_epoch(number: float) -> datetime:
+    if abs(number) < _EPOCH_FROM:
+        raise ValueError("too small for an epoch time")
     return _EPOCH + (timedelta(milliseconds=number) if abs(number) >= _MILLISECONDS_FROM else timedelta(seconds=number))
 
 
@@ -124,8 +141,6 @@ def _read_text(text: str, order: str) -> tuple[datetime, bool]:
     if re.fullmatch(r"(19|20)\d{12}", text):
         return datetime.strptime(text, "%Y%m%d%H%M%S"), False
     if re.fullmatch(r"[-+]?\d+(\.\d+)?", text):
-        if abs(float(text)) < 1e8 and float(text) != 0:
-            raise ValueError("a year or a fragment, more likely than a day in 1970")
         return _from_epoch(float(text)), False
     return _read_spelled(text, order)
 

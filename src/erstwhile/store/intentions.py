@@ -1,11 +1,11 @@
 """Intentions, what happened to them, their fires, and the queue that finds the few that matter now."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from erstwhile.store.protocol import Store
-from erstwhile.store.scopes import visible_from
+from erstwhile.store.scopes import Condition, at_or_under, visible_from
 
 ALWAYS = -(2**62)
 """Earlier than any instant: the slot of an intention with no time of its own."""
@@ -23,6 +23,9 @@ DONE = "done"
 """The occurrences of a recurring intention up to `value` were dealt with."""
 COMPLETED = "completed"
 CANCELLED = "cancelled"
+
+_QUEUED = "intention, scope, wake, next_fire, checked, lapses"
+_UNLAPSED = "(lapses IS NULL OR lapses > ?)"
 
 
 class Row(NamedTuple):
@@ -63,6 +66,14 @@ class Queued(NamedTuple):
     wake: int | None
     next_fire: int | None
     checked: int
+    lapses: int | None = None
+
+
+class Simulated(NamedTuple):
+    """The last slot that a tick with a future `now` handed out, and the last of those that was then completed."""
+
+    fired: int
+    done: int | None
 
 
 def insert(store: Store, row: Row) -> bool:
@@ -112,13 +123,14 @@ def changed_since(store: Store, scope: str, instant: int, *, born_by: int | None
     return _ids(store, f"{sql} AND i.at <= ?", scope, instant, -ALWAYS if born_by is None else born_by)
 
 
-def listening(store: Store, scope: str, event: str) -> list[str]:
-    """Open intentions that still wait for `event`."""
+def listening(store: Store, scope: str, bound: str, event: str) -> list[str]:
+    """Open intentions, none above `bound`, that still wait for `event`."""
+    condition, parameters = _changeable(scope, bound)
     sql = (
         "SELECT id FROM intentions WHERE event = ? AND EXISTS (SELECT 1 FROM intention_queue WHERE intention = id)"
         " AND NOT EXISTS (SELECT 1 FROM intention_changes WHERE intention = id AND kind = ?)"
     )
-    return _ids(store, sql, scope, event, SIGNALLED)
+    return [id for (id,) in store.rows(f"{sql} AND {condition}", event, SIGNALLED, *parameters)]
 
 
 def watching(store: Store, after: int) -> list[str]:
@@ -164,8 +176,9 @@ def fires(store: Store, ids: Sequence[str]) -> list[tuple[str, int]]:
 def enqueue(store: Store, rows: Sequence[Queued]) -> None:
     """Add or replace rows of the queue."""
     store.run_many(
-        "INSERT INTO intention_queue VALUES (?, ?, ?, ?, ?) ON CONFLICT (intention) DO UPDATE"
-        " SET wake = excluded.wake, next_fire = excluded.next_fire, checked = excluded.checked",
+        f"INSERT INTO intention_queue ({_QUEUED}) VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (intention) DO UPDATE"
+        " SET wake = excluded.wake, next_fire = excluded.next_fire, checked = excluded.checked,"
+        " lapses = excluded.lapses",
         rows,
     )
 
@@ -178,24 +191,52 @@ def dequeue(store: Store, ids: Sequence[str]) -> None:
 
 def queued(store: Store, ids: Sequence[str]) -> dict[str, Queued]:
     """The queue's rows for those of the intentions that are open."""
-    return {row[0]: Queued(*row) for row in store.rows("SELECT * FROM intention_queue WHERE intention IN ?", list(ids))}
+    rows = store.rows(f"SELECT {_QUEUED} FROM intention_queue WHERE intention IN ?", list(ids))
+    return {row[0]: Queued(*row) for row in rows}
 
 
-def open_ids(store: Store, scope: str) -> list[str]:
-    """Every open intention."""
-    return _ids(store, "SELECT intention FROM intention_queue WHERE 1 = 1", scope)
+def simulated(store: Store, ids: Sequence[str]) -> dict[str, Simulated]:
+    """How far ticks with a future `now` have taken those of the intentions that they have fired."""
+    sql = "SELECT intention, simulated_fire, simulated_done FROM intention_queue WHERE intention IN ?"
+    return {id: Simulated(fired, done) for id, fired, done in store.rows(sql, list(ids)) if fired is not None}
+
+
+def simulate_fires(store: Store, slots: Mapping[str, int]) -> None:
+    """Note the last slot of each intention that a tick with a future `now` has handed out."""
+    sql = "UPDATE intention_queue SET simulated_fire = ? WHERE intention = ?"
+    store.run_many(sql, [(slot, id) for id, slot in slots.items()])
+
+
+def simulate_done(store: Store, id: str) -> None:
+    """Note that an intention's simulated fires so far were dealt with."""
+    store.run("UPDATE intention_queue SET simulated_done = simulated_fire WHERE intention = ?", id)
+
+
+def clear_simulated(store: Store, id: str) -> None:
+    """Drop an intention's simulated fires, since it was given a new time."""
+    store.run("UPDATE intention_queue SET simulated_fire = NULL, simulated_done = NULL WHERE intention = ?", id)
+
+
+def open_ids(store: Store, scope: str, clock: int) -> list[str]:
+    """Every intention that may be open at `clock`."""
+    return _ids(store, f"SELECT intention FROM intention_queue WHERE {_UNLAPSED}", scope, clock)
 
 
 def awake(store: Store, scope: str, clock: int) -> list[str]:
     """Open intentions that may be due at `clock`."""
-    return _ids(store, "SELECT intention FROM intention_queue WHERE wake <= ?", scope, clock)
+    return _ids(store, f"SELECT intention FROM intention_queue WHERE wake <= ? AND {_UNLAPSED}", scope, clock, clock)
 
 
-def ripe(store: Store, scope: str, clock: int, limit: int | None = None) -> list[str]:
-    """Open intentions that may have a new fire by `clock`, earliest first."""
-    condition, parameters = visible_from(scope)
-    sql = f"SELECT intention FROM intention_queue WHERE next_fire <= ? AND {condition} ORDER BY next_fire LIMIT ?"
-    return [id for (id,) in store.rows(sql, clock, *parameters, limit or 2**31)]
+def ripe(store: Store, scope: str, bound: str, clock: int, *, ahead: bool, limit: int | None = None) -> list[str]:
+    """Open intentions, none above `bound`, that may have a new fire by `clock`, earliest first.
+
+    For a tick that is `ahead` of the present, a simulated fire is not new.
+    """
+    condition, parameters = _changeable(scope, bound)
+    if ahead:
+        condition += " AND (simulated_fire IS NULL OR (SELECT rule FROM intentions WHERE id = intention) IS NOT NULL)"
+    sql = f"SELECT intention FROM intention_queue WHERE next_fire <= ? AND {_UNLAPSED} AND {condition}"
+    return [id for (id,) in store.rows(f"{sql} ORDER BY next_fire LIMIT ?", clock, clock, *parameters, limit or 2**31)]
 
 
 def lease(store: Store, intention: str, slot: int, expires: int) -> int:
@@ -207,9 +248,9 @@ def lease(store: Store, intention: str, slot: int, expires: int) -> int:
     return int(store.rows(sql, intention, slot, expires)[0][0])
 
 
-def lapsed_lease(store: Store, scope: str, clock: int) -> tuple[str, int] | None:
-    """The `(intention, slot)` of a fire whose taker never delivered it."""
-    condition, parameters = visible_from(scope)
+def lapsed_lease(store: Store, scope: str, bound: str, clock: int) -> tuple[str, int] | None:
+    """The `(intention, slot)` of a fire, not above `bound`, whose taker never delivered it."""
+    condition, parameters = _changeable(scope, bound)
     sql = "SELECT intention, slot FROM intention_leases JOIN intentions ON id = intention WHERE expires <= ?"
     found = store.rows(f"{sql} AND {condition} ORDER BY expires LIMIT 1", clock, *parameters)
     return found[0] if found else None
@@ -218,6 +259,11 @@ def lapsed_lease(store: Store, scope: str, clock: int) -> tuple[str, int] | None
 def release(store: Store, intention: str, slot: int) -> None:
     """End the lease on a fire."""
     store.run("DELETE FROM intention_leases WHERE intention = ? AND slot = ?", intention, slot)
+
+
+def _changeable(scope: str, bound: str) -> Condition:
+    (seen, first), (own, second) = visible_from(scope), at_or_under(bound)
+    return f"{seen} AND {own}", [*first, *second]
 
 
 def _ids(store: Store, sql: str, scope: str, *parameters: object) -> list[str]:
