@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from erstwhile import Memory
 from erstwhile.bench.memory import run_facts, run_intentions
 
@@ -32,6 +34,16 @@ def test_watch_gives_the_text_only_as_input(run, db, tmp_path):
         run("intend", "watch", "--once", "--exec", f"cat >> {shlex.quote(str(out))}")
     assert out.read_text("utf-8") == text + "\n"
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
+def test_a_timeout_ends_all_that_the_command_started(run, db):
+    with Memory(db) as memory:
+        memory.intentions.add("Page me", due="now")
+    # `run` reads until every process that shares the output has ended.
+    done = run("intend", "watch", "--once", "--timeout", 0.2, "--exec", "(sleep 20; echo survived) | cat")
+    assert "not delivered" in done.stderr
+    assert done.stdout == ""
 
 
 def test_the_suites_are_passed_and_can_be_failed():

@@ -24,7 +24,7 @@ def test_the_example_answers_with_no_set_up_and_leaves_nothing(run, history, tmp
     )
     verdict, first = re.split(r"\n +\d\. ", done.stdout)[:2]
     assert verdict.startswith("Found")
-    assert "2025-06-02 09:00  Ada (operator)" in first
+    assert "2025-06-02 09:00 UTC  Ada (operator)" in first
     assert "Stonebridge Farm" in first
     assert "invented" not in done.stdout + done.stderr
     assert list(tmp_path.rglob("*")) == [scratch]

@@ -1,6 +1,7 @@
 """Options and output that the commands share."""
 
 import json
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -9,7 +10,8 @@ from typing import TYPE_CHECKING
 import click
 
 from erstwhile.language.display import printable
-from erstwhile.types import Progress, plain
+from erstwhile.language.instants import zoned_time
+from erstwhile.types import Progress, Source, plain
 
 if TYPE_CHECKING:
     from erstwhile.memory import Memory
@@ -18,13 +20,28 @@ db_option = click.option("--db", metavar="PATH|URL", help="The store. Default: E
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 scope_option = click.option("--scope", metavar="PATH", help="A scope such as ada/bakery. Default: the root.")
 now_option = click.option("--now", metavar="TIME", help="Act as if it were this instant.")
+source_option = click.option(
+    "--source",
+    type=click.Choice([source.value for source in Source], case_sensitive=False),
+    default=lambda: Source.OPERATOR.value if sys.stdin and sys.stdin.isatty() else Source.AGENT.value,
+    help="On whose authority. Default: operator if standard input is a terminal, else agent.",
+)
 
 
 def open_memory(db: str | None) -> "Memory":
-    """The store that `--db` names."""
+    """The store that `--db` names, made if there is none."""
     from erstwhile.memory import Memory
 
     return Memory(db)
+
+
+def open_existing(db: str | None) -> "Memory":
+    """The store for a command that adds nothing. A `--db` that names no file is a mistake; a first run is not."""
+    from erstwhile.upkeep.files import require_store
+
+    if db is not None:
+        require_store(db)
+    return open_memory(db)
 
 
 def print_json(result: object) -> None:
@@ -38,8 +55,8 @@ def say(text: str, *, err: bool = False) -> None:
 
 
 def local_time(memory: "Memory", instant: datetime) -> str:
-    """An instant in the configured zone, to the minute."""
-    return instant.astimezone(memory.engine.settings.zone).strftime("%Y-%m-%d %H:%M")
+    """An instant in the configured zone, which it names."""
+    return zoned_time(instant, memory.engine.settings.zone)
 
 
 @contextmanager

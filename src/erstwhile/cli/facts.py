@@ -10,6 +10,7 @@ from erstwhile.cli.common import (
     json_option,
     local_time,
     now_option,
+    open_existing,
     open_memory,
     print_json,
     say,
@@ -71,7 +72,7 @@ def set_(key: str, value: str, typed: bool, db: str | None, as_json: bool, **opt
 @json_option
 def get(key: str, db: str | None, as_json: bool, **options: Any) -> None:
     """Show the value of KEY, and any weaker claims against it."""
-    with open_memory(db) as memory:
+    with open_existing(db) as memory:
         fact = memory.facts.get(key, **options)
         if fact is None:
             raise NotFoundError("key", f"{key!r:.80} has no value" + (" at that time" if options["as_of"] else ""))
@@ -86,7 +87,7 @@ def get(key: str, db: str | None, as_json: bool, **options: Any) -> None:
 @json_option
 def history(key: str, db: str | None, as_json: bool, **options: Any) -> None:
     """Show every value claimed for KEY, in the order that they held."""
-    with open_memory(db) as memory:
+    with open_existing(db) as memory:
         _show(memory, memory.facts.history(key, **options), as_json)
 
 
@@ -97,8 +98,8 @@ def history(key: str, db: str | None, as_json: bool, **options: Any) -> None:
 @db_option
 @json_option
 def list_(db: str | None, as_json: bool, **options: Any) -> None:
-    """Show every key's value."""
-    with open_memory(db) as memory:
+    """Show every key's value, with its scope."""
+    with open_existing(db) as memory:
         _show(memory, memory.facts.all(**options), as_json)
 
 
@@ -108,15 +109,18 @@ def _show(memory: "Memory", result: "Fact | list[Fact]", as_json: bool) -> None:
         return
     if not result:
         say("No facts. `erstwhile facts set KEY VALUE` adds one.", err=True)
-    for fact in result if isinstance(result, list) else [result]:
-        say(_line(memory, fact))
+    facts = result if isinstance(result, list) else [result]
+    root = "the root" if len({one.scope for fact in facts for one in (fact, *fact.disputes)}) > 1 else ""
+    for fact in facts:
+        say(_line(memory, fact, root))
         for loser in fact.disputes:
-            say("  " + _line(memory, loser))
+            say("  " + _line(memory, loser, root))
 
 
-def _line(memory: "Memory", fact: "Fact") -> str:
+def _line(memory: "Memory", fact: "Fact", root: str) -> str:
     value = fact.value if isinstance(fact.value, str) else json.dumps(fact.value, ensure_ascii=False)
     span = f"from {local_time(memory, fact.valid_from)}"
     span += f" to {local_time(memory, fact.valid_to)}" if fact.valid_to else ""
-    labels = [fact.source, span, fact.scope, None if fact.state == State.CURRENT else fact.state]
+    place = one_line(fact.scope or root, 200)
+    labels = [fact.source, span, place and f"in {place}", None if fact.state == State.CURRENT else fact.state]
     return f"{one_line(fact.key, 200)} = {one_line(value, 2_000)}  ({', '.join(filter(None, labels))})"

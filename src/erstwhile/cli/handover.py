@@ -4,7 +4,17 @@ from typing import Any
 
 import click
 
-from erstwhile.cli.common import db_option, json_option, now_option, open_memory, print_json, say, scope_option
+from erstwhile.cli.common import (
+    db_option,
+    json_option,
+    now_option,
+    open_existing,
+    open_memory,
+    print_json,
+    say,
+    scope_option,
+    source_option,
+)
 
 
 @click.command("handover")
@@ -16,20 +26,28 @@ from erstwhile.cli.common import db_option, json_option, now_option, open_memory
 @click.option("--delegate", "delegates", multiple=True, help="First save this as an open delegate.")
 @click.option("--artifact", "artifacts", multiple=True, help="First save this as an artifact.")
 @click.option("--done", multiple=True, help="First mark this work item done.")
+@source_option
 @now_option
 @scope_option
 @db_option
 @json_option
 def command(
-    session: str | None, budget: int, now: str | None, scope: str | None, db: str | None, as_json: bool, **fields: Any
+    session: str | None,
+    budget: int,
+    source: str,
+    now: str | None,
+    scope: str | None,
+    db: str | None,
+    as_json: bool,
+    **fields: Any,
 ) -> None:
     """Show open priorities, intentions, working state and the last day's work, most urgent first."""
     named = {field: value for field, value in fields.items() if value not in (None, ())}
     if named and (not session or now):
         raise click.UsageError("saving working state needs --session, and cannot be done at another --now")
-    with open_memory(db) as memory:
+    with open_memory(db) if named else open_existing(db) as memory:
         if session and named:
-            memory.work.save(session=session, scope=scope, source="operator", **named)
+            memory.work.save(session=session, scope=scope, source=source, **named)
         result = memory.handover(session=session, scope=scope, now=now, budget=budget)
     if as_json:
         print_json(result)

@@ -3,7 +3,9 @@
 import json
 import os
 import re
+import signal as signals
 import subprocess
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -11,10 +13,20 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from erstwhile.cli.common import db_option, json_option, now_option, open_memory, print_json, say, scope_option
+from erstwhile.cli.common import (
+    db_option,
+    json_option,
+    now_option,
+    open_existing,
+    open_memory,
+    print_json,
+    say,
+    scope_option,
+    source_option,
+)
 from erstwhile.errors import InputError
 from erstwhile.language.display import one_line
-from erstwhile.types import Source, plain, present
+from erstwhile.types import plain, present
 
 if TYPE_CHECKING:
     from erstwhile.agenda.views import Intention
@@ -51,7 +63,7 @@ def command() -> None:
 @click.option("--on-event", "--on", metavar="EVENT", help="An event that `intend signal` raises.")
 @click.option("--when", metavar="CONDITION", help="A comparison with a fact: 'disk_used > 90'.")
 @click.option("--after", metavar="ID", multiple=True, help="An intention that must be completed first. Repeatable.")
-@click.option("--source", type=click.Choice([source.value for source in Source]), default="operator", show_default=True)
+@source_option
 @click.option("--session", help="The conversation that it belongs to.")
 @common_options
 def add(text: str, when: str | None, db: str | None, as_json: bool, **options: Any) -> None:
@@ -62,14 +74,14 @@ def add(text: str, when: str | None, db: str | None, as_json: bool, **options: A
 
 
 @command.command("list")
-@click.option("--all", "everything", is_flag=True, help="Include completed and cancelled ones.")
+@click.option("--all", "everything", is_flag=True, help="Include completed, cancelled and lapsed ones.")
 @now_option
 @common_options
 def list_(everything: bool, now: str | None, scope: str | None, db: str | None, as_json: bool) -> None:
     """List open intentions, most urgent first."""
     if everything and now:
         raise click.UsageError("--all lists the present; leave out --now")
-    with open_memory(db) as memory:
+    with open_existing(db) as memory:
         found = memory.intentions.all(scope=scope) if everything else memory.intentions.open(now, scope=scope)
         _show(memory, found, as_json, "No open intentions.", now)
 
@@ -79,12 +91,16 @@ def _listing(name: str, summary: str, none: str) -> None:
     @now_option
     @common_options
     def listing(now: str | None, scope: str | None, db: str | None, as_json: bool) -> None:
-        with open_memory(db) as memory:
+        with open_existing(db) as memory:
             _show(memory, getattr(memory.intentions, name)(now, scope=scope), as_json, none, now)
 
 
 _listing("due", "List what is due. It stays so until completed, cancelled or snoozed.", "Nothing is due.")
-_listing("tick", "Print the fires that nobody has taken yet. Each is printed once, ever.", "No new fires.")
+_listing(
+    "tick",
+    "Print the fires that nobody has taken yet. Each is printed once; a future --now uses up none.",
+    "No new fires.",
+)
 _listing("zombies", "List what is a week overdue or waits for something cancelled.", "No zombies.")
 
 
@@ -93,7 +109,7 @@ def _action(name: str, summary: str) -> None:
     @click.argument("id")
     @common_options
     def action(id: str, scope: str | None, db: str | None, as_json: bool) -> None:
-        with open_memory(db) as memory:
+        with open_existing(db) as memory:
             _show_one(memory, getattr(memory.intentions, name)(id, scope=scope), as_json)
 
 
@@ -107,7 +123,7 @@ _action("trigger", "Make an intention due now, whatever it was waiting for.")
 @common_options
 def complete(id: str, final: bool, scope: str | None, db: str | None, as_json: bool) -> None:
     """Mark an intention done, which releases those that wait for it."""
-    with open_memory(db) as memory:
+    with open_existing(db) as memory:
         _show_one(memory, memory.intentions.complete(id, scope=scope, final=final), as_json)
 
 
@@ -117,7 +133,7 @@ def complete(id: str, final: bool, scope: str | None, db: str | None, as_json: b
 @common_options
 def snooze(id: str, until: str, scope: str | None, db: str | None, as_json: bool) -> None:
     """Put an intention off UNTIL a time, such as 'in 2 hours'."""
-    with open_memory(db) as memory:
+    with open_existing(db) as memory:
         _show_one(memory, memory.intentions.snooze(id, until, scope=scope), as_json)
 
 
@@ -126,7 +142,7 @@ def snooze(id: str, until: str, scope: str | None, db: str | None, as_json: bool
 @common_options
 def signal(event: str, scope: str | None, db: str | None, as_json: bool) -> None:
     """Say that an EVENT happened."""
-    with open_memory(db) as memory:
+    with open_existing(db) as memory:
         _show(memory, memory.intentions.signal(event, scope=scope), as_json, "Nothing was waiting for that.")
 
 
@@ -149,7 +165,8 @@ def watch(
     """Print each fire as it comes, or run a command for it. A failed command is tried up to five times."""
     from erstwhile.agenda.watcher import Watcher
 
-    with open_memory(db) as memory, suppress(KeyboardInterrupt):
+    signals.signal(signals.SIGTERM, signals.default_int_handler)  # so that a running command is ended then too
+    with open_existing(db) as memory, suppress(KeyboardInterrupt):
         handler = partial(_run, shell_command, timeout) if shell_command else partial(_print, memory, as_json)
         watcher = Watcher(memory.engine, handler, scope=scope, lease=timeout + 5 if shell_command else 10)
         if not once:
@@ -173,11 +190,29 @@ def _run(shell_command: str, timeout: float, delivery: "Delivery") -> bool:
     environment = os.environ | {f"ERSTWHILE_{name}": value for name, value in named.items()}
     text = f"{intention.text}\n".encode()
     try:
-        subprocess.run(shell_command, shell=True, input=text, env=environment, timeout=timeout, check=True)
+        _run_in_group(shell_command, text, environment, timeout)
     except (OSError, subprocess.SubprocessError) as error:
         say(f"{intention.id} was not delivered (attempt {delivery.attempt}) and is still due: {error}", err=True)
         return False
     return True
+
+
+def _run_in_group(shell_command: str, given: bytes, environment: dict[str, str], timeout: float) -> None:
+    """Like `subprocess.run`, but a timeout or an interrupt ends all that the shell started, not just the shell."""
+    with subprocess.Popen(
+        shell_command, shell=True, stdin=subprocess.PIPE, env=environment, start_new_session=True
+    ) as shell:
+        try:
+            shell.communicate(given, timeout)
+        except BaseException:
+            if sys.platform == "win32":
+                subprocess.run(["taskkill", "/F", "/T", "/PID", str(shell.pid)], capture_output=True, check=False)
+            else:
+                with suppress(ProcessLookupError):
+                    os.killpg(shell.pid, signals.SIGKILL)
+            raise
+    if shell.returncode:
+        raise subprocess.CalledProcessError(shell.returncode, shell_command)
 
 
 def _condition(text: str) -> Any:

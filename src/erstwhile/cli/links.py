@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from erstwhile.cli.common import db_option, json_option, local_time, open_memory, print_json, say, scope_option
+from erstwhile.cli.common import db_option, json_option, local_time, open_existing, print_json, say, scope_option
 from erstwhile.cli.facts import ListsByDefault
 from erstwhile.language.display import one_line
 
@@ -29,7 +29,7 @@ def command() -> None:
 @json_option
 def list_(db: str | None, as_json: bool, **options: Any) -> None:
     """Show links with both texts, newest first."""
-    with open_memory(db) as memory:
+    with open_existing(db) as memory:
         found = memory.links.list(**options)
         if as_json:
             print_json(found)
@@ -46,7 +46,7 @@ def list_(db: str | None, as_json: bool, **options: Any) -> None:
 @json_option
 def confirm(link: str, scope: str | None, db: str | None, as_json: bool) -> None:
     """Vouch for LINK, or bring it back if it was undone."""
-    with open_memory(db) as memory:
+    with open_existing(db) as memory:
         _show(memory, memory.links.confirm(link, scope=scope), as_json)
 
 
@@ -57,7 +57,7 @@ def confirm(link: str, scope: str | None, db: str | None, as_json: bool) -> None
 @json_option
 def undo(link: str, scope: str | None, db: str | None, as_json: bool) -> None:
     """Make LINK count for nothing. It is never noticed again."""
-    with open_memory(db) as memory:
+    with open_existing(db) as memory:
         _show(memory, memory.links.undo(link, scope=scope), as_json)
 
 
@@ -69,7 +69,7 @@ def undo(link: str, scope: str | None, db: str | None, as_json: bool) -> None:
 @json_option
 def supersede(old: str, new: str, scope: str | None, db: str | None, as_json: bool) -> None:
     """State that the record NEW replaces the record OLD."""
-    with open_memory(db) as memory:
+    with open_existing(db) as memory:
         _show(memory, memory.links.supersede(old, new, scope=scope), as_json)
 
 

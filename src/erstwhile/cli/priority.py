@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from erstwhile.cli.common import local_time, now_option, open_memory, print_json, say
+from erstwhile.cli.common import local_time, now_option, open_existing, open_memory, print_json, say, source_option
 from erstwhile.cli.intend import AgendaGroup, common_options
 from erstwhile.language.display import one_line
 
@@ -21,21 +21,23 @@ def command() -> None:
 @command.command()
 @click.argument("text")
 @click.option("--session", help="The conversation that it belongs to.")
+@source_option
 @common_options
-def pin(text: str, session: str | None, scope: str | None, db: str | None, as_json: bool) -> None:
+def pin(text: str, source: str, session: str | None, scope: str | None, db: str | None, as_json: bool) -> None:
     """Pin a priority."""
     with open_memory(db) as memory:
-        _show(memory, memory.priorities.pin(text, scope=scope, session=session), as_json)
+        _show(memory, memory.priorities.pin(text, scope=scope, source=source, session=session), as_json)
 
 
 @command.command()
 @click.argument("id")
 @click.option("--evidence", metavar="TEXT", required=True, help="What shows that it is done: a commit, a test run.")
+@source_option
 @common_options
-def close(id: str, evidence: str, scope: str | None, db: str | None, as_json: bool) -> None:
+def close(id: str, evidence: str, source: str, scope: str | None, db: str | None, as_json: bool) -> None:
     """Close a priority."""
-    with open_memory(db) as memory:
-        _show(memory, memory.priorities.close(id, evidence, scope=scope), as_json)
+    with open_existing(db) as memory:
+        _show(memory, memory.priorities.close(id, evidence, scope=scope, source=source), as_json)
 
 
 @command.command("list")
@@ -46,7 +48,7 @@ def list_(closed: bool, now: str | None, scope: str | None, db: str | None, as_j
     """List open priorities."""
     if closed and now:
         raise click.UsageError("--closed lists the present; leave out --now")
-    with open_memory(db) as memory:
+    with open_existing(db) as memory:
         found = memory.priorities.closed(scope=scope) if closed else memory.priorities.open(scope=scope, now=now)
         if as_json:
             print_json(found)

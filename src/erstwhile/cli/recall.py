@@ -11,6 +11,7 @@ from erstwhile.cli.common import (
     db_option,
     json_option,
     now_option,
+    open_existing,
     open_memory,
     print_json,
     progress_bar,
@@ -67,7 +68,7 @@ def command(
     if files and db:
         raise click.UsageError("--from uses no store, so it cannot be combined with --db")
     question, scope = text_or_stdin(words), options["scope"]
-    with _from_files(files) if files else open_memory(db) as memory:
+    with _from_files(files) if files else open_existing(db) as memory:
         result = memory.recall(question, **_arguments(options, 10 if as_json else 5))
         turns = _turns(memory, result, around, scope, options["now"])
         if as_json:

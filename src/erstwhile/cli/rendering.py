@@ -9,7 +9,7 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Sequence
-from datetime import datetime, time, timedelta
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -147,9 +147,8 @@ class Printer:
 
     def _period(self, start: datetime, end: datetime) -> str:
         """A half-open span, in whole days if it is made of them."""
-        midnight = time().strftime("%H:%M")
         first, last = self._edge(start), self._edge(end)
-        if all(edge.endswith((midnight, "…")) for edge in (first, last)):
+        if all(edge == "…" or " 00:00 " in edge for edge in (first, last)):
             first, last = self._day(start), self._day(max(start, end - timedelta(microseconds=1)))
         return first if first == last else f"{first} to {last}"
 

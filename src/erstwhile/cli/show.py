@@ -11,7 +11,7 @@ from erstwhile.cli.common import (
     json_option,
     local_time,
     now_option,
-    open_memory,
+    open_existing,
     print_json,
     say,
     scope_option,
@@ -36,7 +36,7 @@ def command(id: str, around: int, now: str | None, scope: str | None, db: str | 
     from erstwhile.cli.rendering import Printer
     from erstwhile.knowledge.causes import causes_of
 
-    with open_memory(db) as memory:
+    with open_existing(db) as memory:
         id = whole_id(memory, id, scope)
         turns = memory.around(id, before=around, after=around, scope=scope, now=now)
         record = next(turn for turn in turns if turn.id == id)

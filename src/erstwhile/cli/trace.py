@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from erstwhile.cli.common import db_option, json_option, local_time, open_memory, print_json, say, scope_option
+from erstwhile.cli.common import db_option, json_option, local_time, open_existing, print_json, say, scope_option
 from erstwhile.language.display import one_line
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def command(
     """Show the shares of recalled items that agents used, consulted or ignored, by block and by path."""
     if since and (listing or session):
         raise click.UsageError("--since goes with the shares; to shorten the list, give --limit")
-    with open_memory(db) as memory:
+    with open_existing(db) as memory:
         if listing or session:
             entries = memory.trace.queries(scope=scope, session=session, limit=limit)
             print_json(entries) if as_json else _list(memory, entries, scope)
