@@ -132,10 +132,9 @@ class Intentions:
 
     def fires(self, id: str, *, scope: str | None = None) -> list[datetime]:
         """The time of every fire that a tick or a watcher has taken for this intention, simulated ones aside."""
-        return [
-            from_micros(at)
-            for _, at in stored.fires(self._store, [self._require(id, self._engine.scope(scope)).row.id])
-        ]
+        with self._store.reading():
+            row = self._require(id, self._engine.scope(scope)).row
+            return [from_micros(at) for _, at in stored.fires(self._store, [row.id])]
 
     def complete(self, id: str, *, scope: str | None = None, final: bool = False) -> Intention:
         """Mark it done, which releases whatever waits for it. Doing so again changes nothing.
