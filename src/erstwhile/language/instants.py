@@ -58,7 +58,7 @@ def parse_time(value: object, *, field: str, zone: tzinfo, order: str = "dmy") -
 
 
 def file_time(value: object) -> object:
-    """A time from a file, fit for `parse_time`. There a small number does count from 1970: exports write 0 for none."""
+    """A time from a file, fit for `parse_time`. There a small number counts from 1970, so that its row is kept."""
     number = 0 if isinstance(value, str) and re.fullmatch(r"\s*[-+]?0+(\.0+)?\s*", value) else value
     if isinstance(number, int | float) and not isinstance(number, bool) and abs(number) < _EPOCH_FROM:
         return _EPOCH + timedelta(seconds=number)
