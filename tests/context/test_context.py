@@ -261,3 +261,9 @@ def test_each_block_can_be_switched_off(garden, db, tmp_path, block, words):
 def test_bad_arguments_are_named(db, options):
     with Memory(db) as memory, pytest.raises(ErstwhileError, match=next(iter(options))):
         memory.context(**{"prompt": PROMPT, **options})
+
+
+def test_a_look_ahead_does_not_use_up_a_sessions_opening(garden):
+    garden.work.save(session="earlier", goal="Prune the vine")
+    for now in (ago(days=-1), None):
+        assert "Prune the vine" in garden.context("Hello", session="next", now=now).text

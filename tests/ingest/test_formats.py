@@ -193,3 +193,11 @@ def test_damage_is_reported_and_never_raises(plain_memory, save, name):
             damaged = [mutated(item, chance) for item in content] if name.endswith("l") else mutated(content, chance)
         result = plain_memory.ingest(save(f"{attempt}-{name}", damaged), wait=False, dry_run=attempt % 10 > 0)
         assert result.added or result.unchanged or result.problems or result.notes
+
+
+def test_a_file_may_count_small_numbers_from_1970(memory, tmp_path):
+    (path := tmp_path / "rows.jsonl").write_text(
+        '{"text": "a first line", "at": 1}\n{"text": "a little later", "at": 90}\n'
+    )
+    memory.ingest(path, wait=False)
+    assert [record.at.timestamp() for record in memory.records()] == [1, 90]

@@ -8,7 +8,7 @@ def test_facts(run):
     run("facts", "set", "floor", "top\x1b[2J", "--source", "agent")
     assert json.loads(run("facts", "get", "floor", "--json").stdout)["value"] == -1
     listing = run("facts").stdout
-    assert "floor = -1  (operator, from 2025-01-01 00:00)" in listing
+    assert "floor = -1  (operator, from 2025-01-01 00:00 UTC)" in listing
     assert "disputed" in listing
     assert "\x1b" not in listing
     assert len(json.loads(run("facts", "history", "floor", "--json").stdout)) == 2

@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
 from erstwhile.agenda import queue
 from erstwhile.agenda.schedule import Schedule, Status
 from erstwhile.index.engine import Engine
-from erstwhile.store import records
+from erstwhile.store import records, scopes
 from erstwhile.types import DAY, Source, from_micros, optional_instant
 
 LONG_OVERDUE = 7 * DAY
@@ -49,7 +49,14 @@ def described(engine: Engine, schedules: Sequence[Schedule], now: int | None, *,
     cited = [one.row.record for one in schedules if one.row.record is not None]
     ids = records.ids_of(engine.store, cited) if cited else {}
     stuck = _stuck(engine, schedules, now, deep)
-    return [_intention(one, ids.get(one.row.record or 0), stuck.get(one.row.id)) for one in schedules]
+    views = [_intention(one, ids.get(one.row.record or 0), stuck.get(one.row.id)) for one in schedules]
+    # What a shared intention waits for may be a sibling's, whose id a bound caller must not learn.
+    return [
+        replace(view, after=(), zombie=view.zombie and "overdue, or waits for something that has ended")
+        if view.after and not scopes.contains(engine.bound, view.scope or "")
+        else view
+        for view in views
+    ]
 
 
 def urgency(intention: Intention) -> tuple[object, ...]:

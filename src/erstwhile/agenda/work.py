@@ -1,6 +1,7 @@
 """What each session was in the middle of."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -137,7 +138,7 @@ class Work:
             row = next(iter(stored.items(self._store, path, ids=[text, items.item_id(path, text)])), None)
             if row:
                 self._engine.require_own(row.scope, row.id, "item")
-            elif stored.items(self._store, "", ids=[text]):
+            elif re.fullmatch("[a-z2-7]{16}", text):  # by its shape: a look-up would tell what a sibling holds
                 raise NotFoundError("item", f"there is no work item {text!r:.80}")
             return items.work_item(items.move(self._engine, row, path, text, wanted, label("session", session)))
 

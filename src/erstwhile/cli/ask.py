@@ -9,7 +9,7 @@ from erstwhile.cli.common import (
     json_option,
     local_time,
     now_option,
-    open_memory,
+    open_existing,
     print_json,
     say,
     scope_option,
@@ -28,7 +28,7 @@ from erstwhile.language.display import one_line
 @json_option
 def command(question: tuple[str, ...], db: str | None, as_json: bool, **options: Any) -> None:
     """Answer QUESTION with citations, or decline. Without ERSTWHILE_LLM_URL it quotes the best passages."""
-    with open_memory(db) as memory:
+    with open_existing(db) as memory:
         answer = memory.ask(" ".join(question), **options)
         if as_json:
             print_json(answer)

@@ -2,7 +2,7 @@
 
 import click
 
-from erstwhile.cli.common import db_option, json_option, open_memory, print_json, progress_bar, say
+from erstwhile.cli.common import db_option, json_option, open_existing, print_json, progress_bar, say
 
 
 @click.command("consolidate")
@@ -16,7 +16,7 @@ from erstwhile.cli.common import db_option, json_option, open_memory, print_json
 @json_option
 def command(budget: int | None, now: str | None, db: str | None, as_json: bool) -> None:
     """Notice what new records replace or explain, and retire lapsed beliefs. Safe to stop and to run again."""
-    with open_memory(db) as memory, progress_bar("Consolidating") as progress:
+    with open_existing(db) as memory, progress_bar("Consolidating") as progress:
         report = memory.consolidate(budget=budget, now=now, progress=progress)
     if as_json:
         print_json(report)

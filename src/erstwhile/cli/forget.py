@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from erstwhile.cli.arguments import whole_id
-from erstwhile.cli.common import db_option, json_option, open_memory, print_json, say
+from erstwhile.cli.common import db_option, json_option, open_existing, print_json, say
 from erstwhile.errors import ErstwhileError, NotFoundError
 from erstwhile.language.display import one_line
 
@@ -31,7 +31,7 @@ def command(ids: tuple[str, ...], dry_run: bool, yes: bool, db: str | None, as_j
 
     No later import brings it back. To take a record out of recall and keep it, use `erstwhile retire`.
     """
-    with open_memory(db) as memory:
+    with open_existing(db) as memory:
         ids = tuple(_completed(memory, id, conditions["scope"]) for id in ids)
         if dry_run or not yes:
             result = memory.forget(*ids, **conditions, dry_run=True)

@@ -16,7 +16,7 @@ from erstwhile.recall.query import Query
 from erstwhile.recall.results import Hit
 from erstwhile.store.activity import MEMORIES, Item
 from erstwhile.store.protocol import View
-from erstwhile.types import When, to_micros
+from erstwhile.types import When, present, to_micros
 
 _WEIGHTS = {"priorities": 2, "intentions": 2, MEMORIES: 6, "handover": 3, "operator_words": 2, "own_record": 1.5}
 """The blocks in the order shown, each with its claim on a budget that cannot hold everything."""
@@ -95,7 +95,7 @@ def _assemble(turn: Turn, trace: Trace, window: Window, gist: prompts.Gist, budg
     weighted = list(zip(_unrepeated(list(made.values())), map(_WEIGHTS.__getitem__, made), strict=True))
     fitted = share_out(weighted, max(budget - _FENCE, 0))
     lines = [line for block in fitted for line in block.lines]
-    if turn.session:
+    if turn.session and (turn.now is None or turn.now <= present()):  # a look ahead uses up nothing
         query = Query(gist.text, View(turn.scope, turn.now), history=False)
         trace.injected(query, turn.session, list(map(_item, lines)), opened=not window.opened)
     body = "".join(block.text for block in fitted).removesuffix("\n")
