@@ -49,7 +49,7 @@ def test_own_lines_carry_every_field_and_bad_rows_are_named(plain_memory, save):
     path = save(
         "own.jsonl",
         '{"id": 1, "text": "flour is 4", "at": 1772618400000, "scope": "a", "meta": {"password": "plum"}}\n'
-        '{"text": "half\n\n{"text": " "}\n{"text": "x", "source": "boss"}\n{"text": "x", "at": "soon"}\n[1]\n'
+        '{"text": "half\n\n{"text": " "}\n{"text": "x", "scope": "a/"}\n{"text": "x", "at": "soon"}\n[1]\n'
         '{"id": 2, "text": "flour is 5\\u0000\\ud800", "scope": "a", "supersedes": "1"}',
     )
     result = plain_memory.ingest(path, scope="shop")

@@ -4,11 +4,20 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from erstwhile.errors import InputError
 from erstwhile.ingest.json_items import Json
-from erstwhile.ingest.keys import Occurrences, key, wording
 from erstwhile.ingest.reader import Row
+from erstwhile.ingest.repeats import Repeats
 from erstwhile.ingest.turns import text_of
 from erstwhile.language.boilerplate import strip_injected
+from erstwhile.language.instants import parse_duration
+from erstwhile.types import Kind, Source
+
+FORMERLY = "formerly"
+"""The field in which a row carries the `scope`, `session` or `speaker` that format 1 gave it, where those differ, and
+the `opening` texts that its session was named after."""
+EXPIRES = "expires"
+"""The field in which a row carries the time, or the last day, of its life."""
 
 # Where a message has several names for one field, the first wins and the others go to `meta`.
 _NAMES = {
@@ -26,6 +35,7 @@ _ROLE_SOURCES = {
     **dict.fromkeys(("assistant", "agent", "ai", "bot", "model", "gpt"), "agent"),
     **dict.fromkeys(("tool", "function"), "tool"),
 }
+_CHOICES = {"source": tuple(Source), "kind": tuple(Kind)}
 _CLOCK = re.compile(r"\d{1,2}[:.]\d\d")
 
 
@@ -70,18 +80,31 @@ def _word(value: object) -> object:
     return value.strip().lower() or None if isinstance(value, str) else value
 
 
+def _is_ours(field: str, value: object) -> bool:
+    """Other programs have a `source`, a `kind` and a `ttl` too, and mean something else by them."""
+    if field == "ttl":
+        try:
+            parse_duration(value, field=field)
+        except InputError:
+            return False
+    return field not in _CHOICES or _word(value) in _CHOICES[field]
+
+
 class Messages:
     """Makes the rows of one file of messages."""
 
     def __init__(self) -> None:
-        self._occurrences = Occurrences()
+        self._repeats = Repeats()
 
-    def row(self, origin: str, message: Json, *, session: str | None = None, at: object = None) -> Row | None:
+    def row(
+        self, origin: str, message: Json, *, session: str | None = None, at: object = None, named: bool = True
+    ) -> Row | None:
         """The row for a message, or None for a prompt or tool output. The writer judges the values.
 
-        `session` and `at` are those of the conversation, for a message that has none of its own.
+        `session` and `at` are those of the conversation, for a message that has none of its own. Unless the
+        file `named` the session, it is only a guess, and `at` tells two conversations apart.
         """
-        names = field_names(tuple(message))
+        names = {field: name for field, name in field_names(tuple(message)).items() if _is_ours(field, message[name])}
         given = {field: message[name] for field, name in names.items() if message[name] not in (None, "")}
         role, text = _word(given.get("role")), given.get("text", "")
         if role in ("system", "developer", "tool", "function") and "source" not in given:
@@ -100,25 +123,15 @@ class Messages:
             "speaker": speaker,
             "session": _label(given.get("session")) or session,
             "source": _word(given.get("source")) or _ROLE_SOURCES.get(str(role or speaker).lower(), "agent"),
-            "scope": _label(given.get("scope")),
+            "scope": scope if isinstance(scope := given.get("scope"), str) else _label(scope),
             "ref": _label(given.get("ref")),
             "meta": _meta(message, names, given.get("meta")),
             "origin": origin,
             **{name: given[name] for name in ("supersedes", "caused_by", "ttl") if name in given},
         }
         row["kind"] = _word(given.get("kind")) or ("message" if speaker or row["session"] else "note")
-        row["keys"] = self._keys(row, dated="at" in given)
+        self._repeats.mark(row, "message", dated="at" in given, began=None if named else at)
         return row
-
-    def _keys(self, row: Row, *, dated: bool) -> list[str]:
-        """A row with an id or a time is the same write when it comes again. Any other is known by its place."""
-        if dated or row["ref"] or not isinstance(row["text"], str):
-            return []
-        name = key("message", row["scope"], row["session"], wording(row["text"]))
-        occurrence = self._occurrences.count(name)
-        if occurrence:
-            row["ref"] = f"repeat-{occurrence}"
-        return [key(name, occurrence)]
 
 
 def _moment(given: Json) -> object:
@@ -130,7 +143,8 @@ def _moment(given: Json) -> object:
 
 def _meta(message: Json, names: dict[str, str], meta: object) -> object:
     """The row's own `meta`, with every field that has no other place."""
-    if len(names) == len(message) or not isinstance(meta, dict | None):
+    meta = meta if isinstance(meta, dict | None) else {names["meta"]: meta}
+    if len(names) == len(message):
         return meta
     placed = {*names.values(), "tool_calls", "function_call", "reasoning", "reasoning_content", "thinking"}
     others = {name: value for name, value in message.items() if name not in placed and value not in (None, "")}

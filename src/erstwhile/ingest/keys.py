@@ -5,6 +5,9 @@ import hashlib
 from erstwhile.language.boilerplate import strip_injected
 from erstwhile.language.secrets import mask
 
+LONG_ID = 32
+"""An id of this length is a UUID or a hash, which no other file gives to something else."""
+
 
 def key(*parts: object) -> str:
     """A short digest of the parts."""

@@ -3,18 +3,38 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import timedelta
+from functools import cache
 from typing import Any
 
 from erstwhile.errors import InputError
+from erstwhile.index.engine import Engine
 from erstwhile.ingest.buried import UNDATED, UNSCOPED_KEYS
+from erstwhile.ingest.fields import EXPIRES, FORMERLY
 from erstwhile.ingest.files import READ_ERRORS
-from erstwhile.ingest.keys import Occurrences, key, wording
-from erstwhile.ingest.reader import File, Found, Note, Reader, Row
-from erstwhile.ingest.readers import messages, table
-from erstwhile.language.instants import parse_time
+from erstwhile.ingest.keys import key
+from erstwhile.ingest.placing import default_scope
+from erstwhile.ingest.reader import File, Found, Note, Problem, Reader, Row
+from erstwhile.ingest.readers import (
+    chatgpt,
+    claude_ai,
+    claude_code,
+    codex,
+    documents,
+    gemini,
+    mcp_memory,
+    mem0,
+    messages,
+    table,
+)
+from erstwhile.ingest.repeats import Repeats
+from erstwhile.language.instants import is_whole_day, parse_time
 from erstwhile.settings import Settings
 from erstwhile.store.scopes import contains
 
+ROOT = "/"
+"""Stands for the root where an import is asked for it. No caller's scope can be spelled so."""
+_PROGRAMS = [module.READER for module in (chatgpt, claude_ai, claude_code, codex, documents, gemini, mcp_memory)]
 _NUMERIC_DATE = re.compile(r"(?<![\d:./-])(\d\d?)([-/.])(\d\d?)\2\d\d")
 _ORDERS = {"dmy": "day/month/year", "mdy": "month/day/year"}
 
@@ -42,36 +62,110 @@ def _dated(row: Row, order: str, settings: Settings) -> Any:
         return row["at"]  # the writer reports it
 
 
-def _rescope(row: Row, scope: str, *, nest: bool) -> None:
-    own = row.get("scope")
-    if nest and isinstance(own, str) and own:
-        scope = own if contains(scope, own) else f"{scope}/{own}"
-    if scope != own:
-        # Keys hold across the store, and a file imported into two scopes belongs in both.
-        row[UNSCOPED_KEYS] = list(row.get("keys") or ())
-        row["scope"], row["keys"] = scope, [key(scope, name) for name in row[UNSCOPED_KEYS]]
+def _lifetime(row: Row, expires: object, settings: Settings) -> timedelta:
+    """From the row's time to its expiry. A day is lived to its end."""
+    start, end = (
+        parse_time(value, field=name, zone=settings.zone, order=settings.date_order)
+        for name, value in (("at", row["at"]), ("expiration_date", expires))
+    )
+    return max(end + timedelta(days=is_whole_day(expires)) - start, timedelta(microseconds=1))
 
 
-def finished(reader: Reader, file: File, scope: str, settings: Settings) -> Iterator[Found]:
-    """What the reader finds. `scope` replaces a scope that the reader chose, and goes above one that a row states."""
-    order = None
-    occurrences = Occurrences()
+def states_its_rows(reader: Reader) -> bool:
+    """Whether the rows' ids and scopes are the file's own, as in a table, and may be different people's."""
+    return reader not in _PROGRAMS
+
+
+def fields_of(row: Row) -> Row:
+    """The row without what only the importer reads."""
+    return {name: value for name, value in row.items() if name not in (UNDATED, UNSCOPED_KEYS, FORMERLY)}
+
+
+class _Scopes:
+    """Gives the rows of one file their scopes."""
+
+    def __init__(self, engine: Engine, reader: Reader, file: File, given: str, *, dry_run: bool) -> None:
+        self._reader, self._file, self._given = reader, file, given
+        is_document = reader is documents.READER
+        self._nests = states_its_rows(reader)
+        self._default = cache(lambda: default_scope(engine.store, file, is_document=is_document, dry_run=dry_run))
+        self._chosen: dict[str | None, str] = {}
+        self._owners: dict[str, str] = {}
+
+    def of(self, own: str | None) -> str:
+        """The scope for a row to which the reader gave `own`."""
+        if own not in self._chosen:
+            scope = self._choose(own)
+            if own and self._owners.setdefault(scope, own) != own and self._nests:
+                raise InputError("scope", f"{own!r:.80} and {self._owners[scope]!r:.80} would both become {scope}")
+            self._chosen[own] = scope
+        return self._chosen[own]
+
+    def _choose(self, own: str | None) -> str:
+        given, reader = self._given, self._reader
+        if not given:
+            return own or ("" if own == "" and reader is documents.READER else self._default())
+        given = "" if given == ROOT else given
+        if not own or not self._nests:
+            return given
+        if reader is mem0.READER and given:
+            return given + own.removeprefix(mem0.SCOPE)
+        return own if contains(given, own) else f"{given}/{own}"
+
+    def place(self, row: Row) -> None:
+        """Set the row's scope, and note the one that format 1 gave it."""
+        own, given = row.get("scope"), self._given
+        if not isinstance(own, str | None):
+            return  # the writer reports it
+        scope, formerly = self.of(own), row.setdefault(FORMERLY, {})
+        was = formerly.get("scope", own or "")
+        if self._reader is documents.READER:
+            was = documents.former_scope(self._file, own)
+        if given == ROOT:
+            was = scope
+        elif given:
+            was = self.of(was) if was and self._reader in (messages.READER, table.READER) else given
+        row[FORMERLY] = formerly | {"scope": was}
+        if scope != (own or ""):
+            # Keys hold across the store, and a file imported into two scopes belongs in both.
+            row[UNSCOPED_KEYS] = list(row.get("keys") or ())
+            row["keys"] = [key(scope, name) for name in row[UNSCOPED_KEYS]]
+        row["scope"] = scope
+
+
+def scope_of_document(engine: Engine, file: File, scope: str, *, dry_run: bool) -> str:
+    """The scope that `finished` gives a document's sections, for one that has none."""
+    return _Scopes(engine, documents.READER, file, scope, dry_run=dry_run).of(documents.scope_of(file))
+
+
+def finished(engine: Engine, reader: Reader, file: File, scope: str, *, dry_run: bool) -> Iterator[Found]:
+    """What the reader finds. `scope` replaces a project or a vendor, and goes above a scope that a row states."""
+    order, settings = None, engine.settings
+    scopes, repeats = _Scopes(engine, reader, file, scope, dry_run=dry_run), Repeats()
+    marks_repeats = states_its_rows(reader) and reader not in (messages.READER, table.READER)
     for row in reader.read(file):
         if not isinstance(row, dict):
             yield row
             continue
         row.setdefault("origin", file.name)
+        if marks_repeats:
+            repeats.mark(row, reader.name, dated=row.get("at") is not None)
         if row.get("at") is None:
             row["at"], row[UNDATED] = file.modified, True
-            if not row.get("keys") and not row.get("ref") and isinstance(row.get("text"), str):
-                name = key(reader.name, row.get("scope"), row.get("session"), wording(row["text"]))
-                row["keys"] = [key(name, occurrences.count(name))]
         elif (numbers := _day_and_month(row)) and max(numbers) <= 12 and numbers[0] != numbers[1]:
             if not (order := order or _date_order(reader, file)):
                 order = settings.date_order
                 advice = "set ERSTWHILE_DATE_ORDER to dmy or mdy"
                 yield Note(row["origin"], f"dates such as {row['at']!r:.40} are read as {_ORDERS[order]}; {advice}")
             row["at"] = _dated(row, order, settings)
-        if scope:
-            _rescope(row, scope, nest=reader in (messages.READER, table.READER))
-        yield row
+        if expires := row.pop(EXPIRES, None):
+            try:
+                row["ttl"] = _lifetime(row, expires, settings)
+            except InputError as error:
+                yield Note(row["origin"], f"it will not expire: {error}")
+        try:
+            scopes.place(row)
+        except InputError as error:
+            yield Problem(row["origin"], str(error))
+        else:
+            yield row

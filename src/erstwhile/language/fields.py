@@ -3,10 +3,11 @@
 import re
 from enum import StrEnum
 from functools import lru_cache
+from hashlib import blake2b
 from typing import TypeVar
 
 from erstwhile.errors import InputError
-from erstwhile.language.secrets import mask
+from erstwhile.language.secrets import MASK, mask
 
 MAX_TEXT = 20_000_000
 MAX_LABEL = 1_000
@@ -43,8 +44,16 @@ def masked_text(field: str, value: object, limit: int = MAX_TEXT) -> str:
     return text
 
 
-# Speakers, sessions and scopes come round again in row after row.
-_masked_label = lru_cache(maxsize=256)(masked_text)
+def masked_name(field: str, value: object, limit: int = MAX_LABEL) -> str:
+    """A name that is fit to store. One that had to be altered ends in a hash of it, so two never become one."""
+    name = masked_text(field, value, limit)
+    if name == value:
+        return name
+    return f"{name.strip()}~{blake2b(str(value).encode(errors='surrogatepass'), digest_size=8).hexdigest()}"
+
+
+# Speakers and sessions come round again in row after row.
+_masked_label = lru_cache(maxsize=256)(masked_name)
 
 
 def label(field: str, value: object, limit: int = MAX_LABEL) -> str | None:
@@ -55,7 +64,7 @@ def label(field: str, value: object, limit: int = MAX_LABEL) -> str | None:
         return _masked_label(field, value, limit)
     if isinstance(value, int) and not isinstance(value, bool):
         return str(value)
-    return masked_text(field, value, limit)
+    return masked_name(field, value, limit)
 
 
 def choice(field: str, value: object, options: type[_Choice]) -> _Choice:
@@ -77,12 +86,23 @@ def scope_path(value: object, field: str = "scope") -> str:
     """A scope as the store keeps it: `ada/bakery`, or the empty text for the root."""
     if value is None or value == "":
         return ""
-    return _path(field, (_masked_label if type(value) is str else masked_text)(field, value, MAX_LABEL))
+    checked_text(field, value, MAX_LABEL)
+    return _path(field, value)
 
 
 @lru_cache(maxsize=256)
-def _path(field: str, path: str) -> str:
-    parts = [part for part in (piece.strip() for piece in path.split("/")) if part]
-    if "." in parts or ".." in parts or len(parts) > MAX_SCOPE_DEPTH:
-        raise InputError(field, f"{path!r:.80} is not a path such as ada/bakery (no dots, {MAX_SCOPE_DEPTH} levels)")
-    return "/".join(parts)
+def _path(field: str, given: str) -> str:
+    levels, shown = given.split("/"), f"{mask(given)!r:.80}"
+    if not all(level.strip() for level in levels):
+        raise InputError(
+            field, f"{shown} has an empty level; give a path such as ada/bakery, with no slash at its ends"
+        )
+    if any(level != level.strip() for level in levels):
+        raise InputError(field, f"{shown} has a space at the start or end of a level")
+    if "." in levels or ".." in levels or len(levels) > MAX_SCOPE_DEPTH:
+        raise InputError(field, f"{shown} is not a path such as ada/bakery (no dots, {MAX_SCOPE_DEPTH} levels)")
+    # Level by level, so that what is under a scope stays under it.
+    path = "/".join(masked_name(field, level) for level in levels)
+    if mask(path).count(MASK) > path.count(MASK):
+        raise InputError(field, f"{shown} seems to hold a secret with a slash in it; use another name")
+    return path

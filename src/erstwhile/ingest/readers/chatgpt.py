@@ -60,7 +60,9 @@ def _rows(item: Item) -> Iterator[Row]:
             text = _text(message)
             if source == "agent" and not text.isascii():
                 text = _CITATION.sub("", _ENTITY.sub(r"\1", text))
-            yield from chat.turn(source, text, ref=name, identity=chat.within(name))
+            # With no id, conversations that name their nodes alike differ only in when they began.
+            identity = chat.within(name) and (session or (chat.session, conversation.get("create_time")))
+            yield from chat.turn(source, text, ref=name, identity=identity)
 
 
 def _read(file: File) -> Iterator[Found]:

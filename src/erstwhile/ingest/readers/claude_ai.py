@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from erstwhile.ingest.json_items import Item, Json, as_objects, as_text, inside, json_items
-from erstwhile.ingest.keys import key, wording
+from erstwhile.ingest.keys import LONG_ID, key, wording
 from erstwhile.ingest.reader import UNDERSTOOD, File, Found, Problem, Reader, Row
 from erstwhile.ingest.turns import Conversation, branch, text_of
 
@@ -29,7 +29,9 @@ def _attachments(chat: Conversation, message: Json) -> Iterator[Row]:
     for attachment in as_objects(message.get("attachments")):
         text = as_text(attachment.get("extracted_content"))
         if text.strip():
-            row = chat.row("external", text, [key("claude-ai", message.get("uuid"), "attachment", wording(text))])
+            uuid = as_text(message.get("uuid"))
+            place = uuid if len(uuid) >= LONG_ID else key(chat.session, uuid or chat.at)
+            row = chat.row("external", text, [key("claude-ai", place, "attachment", wording(text))])
             yield row | {"kind": "doc", "meta": {**chat.meta, "file": as_text(attachment.get("file_name"))}}
 
 

@@ -1,15 +1,19 @@
 """Markdown and text documents, and the memory files of coding agents."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path, PurePath
 
 from erstwhile.errors import FormatError, InputError
-from erstwhile.ingest.files import READ_ERRORS, file_at
+from erstwhile.ingest.files import READ_ERRORS, Archive, file_at
 from erstwhile.ingest.json_items import Item, as_text, json_items
+from erstwhile.ingest.keys import key
+from erstwhile.ingest.placing import on_disk
 from erstwhile.ingest.reader import UNDERSTOOD, File, Found, Reader
 from erstwhile.ingest.sections import front_matter, sections
 from erstwhile.ingest.turns import scope_of_folder
@@ -20,6 +24,14 @@ from erstwhile.language.secrets import mask
 
 SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".text", ".rst", ".org", ".adoc")
 LARGEST_DOCUMENT = 64 << 20
+_INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md")
+# The variable that moves an agent's folder, that folder under the home folder, and the instructions in it.
+_GLOBAL = (
+    ("CLAUDE_CONFIG_DIR", ".claude", ("CLAUDE.md", "rules")),
+    ("CODEX_HOME", ".codex", ("AGENTS.md",)),
+    ("", ".gemini", ("GEMINI.md",)),
+    ("", "", ("CLAUDE.md", "CLAUDE.local.md")),
+)
 _INDEX_LINE = re.compile(r"^[ \t]*[-*] .{0,200}?\]\(([^()\n/\\\0]{1,200}\.md)\).*", re.MULTILINE)
 
 
@@ -28,25 +40,66 @@ def _is_agent_memory(path: Path) -> bool:
     return path.parent.name == "memory" and path.parts[-4:-3] == ("projects",)
 
 
-def _project_of_memory(project: Path) -> str:
+def _project_in(transcripts: Iterable[File], project: Path) -> str:
     """The folder's name cannot be turned back into a path, but the transcripts in it name one."""
-    for transcript in sorted(project.glob("*.jsonl")):
+    for transcript in transcripts:
         with suppress(*READ_ERRORS):
-            for item in islice(json_items(file_at(transcript)), 50):
+            for item in islice(json_items(transcript), 50):
                 if isinstance(item, Item) and (cwd := as_text(item.value.get("cwd"))):
                     return scope_of_folder(cwd)
+    name = _slug(project)
+    return name if project.name.removeprefix("-") == name.partition("/")[2] else f"{name}~{key(project.name)[:12]}"
+
+
+def _slug(project: Path) -> str:
     return "claude-code/" + (re.sub(r"\W+", "-", project.name).strip("-")[-80:] or "root")
 
 
-def scope_of(path: Path | None) -> str | None:
-    """The project that a document belongs to, if any."""
-    if path is None:
-        return None
+@lru_cache(maxsize=64)
+def _project_in_zip(project: Path, archive: Path, _stamp: str) -> str:
+    members = (member for member in Archive(file_at(archive)).files() if isinstance(member, File))
+    return _project_in((one for one in members if one.suffix == ".jsonl" and Path(one.name).parent == project), project)
+
+
+def _project_of_memory(file: File) -> str:
+    project = (file.path or Path(file.name)).parents[1]
+    if file.path is None and (archive := on_disk(file.name)):
+        return _project_in_zip(project, archive, file_at(archive).stamp)
+    return _project_in((file_at(path) for path in sorted(project.glob("*.jsonl")) if path.is_file()), project)
+
+
+def _is_global(path: Path) -> bool:
+    """Whether this user's agents read the file as their instructions for every project."""
+    for variable, folder, names in _GLOBAL:
+        home = Path(os.environ.get(variable) or f"~/{folder}")
+        if any(path.is_relative_to(os.path.realpath(os.path.expanduser(home / name))) for name in names):  # noqa: PTH111
+            return True
+    return False
+
+
+def scope_of(file: File) -> str | None:
+    """The project that a document belongs to by its place. The empty text is every project, and None is none."""
+    path = file.path or Path(file.name)
     if _is_agent_memory(path):
-        return _project_of_memory(path.parents[1])
+        return _project_of_memory(file)
+    if file.path is None:
+        return None
     folder = path.parents[1] if path.parent.name == ".claude" else path.parent
-    instructs = path.name in ("CLAUDE.md", "CLAUDE.local.md") and folder != Path.home()
-    return scope_of_folder(str(folder)) if instructs or in_repository(folder) else None
+    if in_repository(folder):
+        return scope_of_folder(str(folder))
+    if _is_global(path):
+        return ""
+    return scope_of_folder(str(folder)) if path.name in _INSTRUCTIONS else None
+
+
+def former_scope(file: File, scope: str | None) -> str:
+    """Where format 1 put the document that `scope_of` puts in `scope`."""
+    path = file.path
+    if not path or not scope:
+        return ""
+    if _is_agent_memory(path):
+        return _slug(path.parents[1]) if scope.startswith("claude-code/") else scope
+    return scope if path.name.startswith("CLAUDE.") or in_repository(path.parent) else ""
 
 
 def _written(file: File, matter: dict[str, str]) -> object:
@@ -70,9 +123,9 @@ def _read(file: File) -> Iterator[Found]:
         text = _INDEX_LINE.sub(lambda line: "" if (path.parent / line[1]).is_file() else line[0], text)
     common = {
         "at": _written(file, matter),
-        "source": "agent" if path and _is_agent_memory(path) else "external",
+        "source": "agent" if _is_agent_memory(Path(file.name)) else "external",
         "kind": "doc",
-        "scope": scope_of(path),
+        "scope": scope_of(file),
     }
     title = matter.get("title") or matter.get("name")
     for line, headings, body in sections(text if text.strip() else matter.get("description", "")):

@@ -3,17 +3,27 @@
 import re
 from collections.abc import Iterator
 
-from erstwhile.ingest.json_items import Item, as_object, as_text, json_items
-from erstwhile.ingest.keys import key, wording
+from erstwhile.ingest.fields import EXPIRES, FORMERLY
+from erstwhile.ingest.json_items import Item, Json, as_object, as_text, json_items
 from erstwhile.ingest.reader import File, Found, Note, Problem, Reader, Row
 
+SCOPE = "mem0"
 _DEFAULT_PAGE = 20
+_ESCAPED = re.compile(r"[%/]|\A\s|\s\Z|\A\.(?=\.?\Z)|(?<=\Aagent):|(?<=\Arun):")
 _KEPT = ("user_id", "agent_id", "actor_id", "role", "attributed_to", "categories", "expiration_date", "updated_at")
 
 
+def _owner(memory: Json) -> str:
+    """One level of a scope that no other owner has: a user's id, else `agent:` or `run:` and theirs."""
+    for prefix, field in (("", "user_id"), ("agent:", "agent_id"), ("run:", "run_id")):
+        if (name := memory.get(field)) not in (None, ""):
+            return prefix + _ESCAPED.sub(lambda found: "".join(f"%{byte:02X}" for byte in found[0].encode()), str(name))
+    return ""
+
+
 def _row(item: Item) -> Row:
-    memory = item.value
-    owner = re.sub(r"[^\w.@-]+", "-", as_text(memory.get("user_id") or memory.get("agent_id"))).strip(".-")[:80]
+    memory, owner = item.value, _owner(item.value)
+    former = re.sub(r"[^\w.@-]+", "-", as_text(memory.get("user_id") or memory.get("agent_id"))).strip(".-")[:80]
     return {
         "text": memory.get("memory"),
         "at": memory.get("created_at") or memory.get("updated_at"),
@@ -21,11 +31,12 @@ def _row(item: Item) -> Row:
         "session": memory.get("run_id"),
         "source": "inferred",  # a model extracted it from a conversation that the dump does not hold
         "kind": "note",
-        "scope": f"mem0/{owner}" if owner else "mem0",
+        "scope": f"{SCOPE}/{owner}" if owner else SCOPE,
         "ref": memory.get("id"),
         "meta": as_object(memory.get("metadata")) | {name: memory[name] for name in _KEPT if memory.get(name)},
         "origin": item.origin,
-        "keys": [key("mem0", owner, memory.get("id"), wording(as_text(memory.get("memory"))))],
+        EXPIRES: memory.get("expiration_date"),
+        FORMERLY: {"scope": f"{SCOPE}/{former}" if former else SCOPE},
     }
 
 

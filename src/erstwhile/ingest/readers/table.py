@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from erstwhile.errors import FormatError
-from erstwhile.ingest.fields import Messages, are_message_fields, field_names
+from erstwhile.ingest.fields import FORMERLY, Messages, are_message_fields, field_names
 from erstwhile.ingest.json_items import LONGEST_VALUE, Json, parsed
 from erstwhile.ingest.reader import File, Found, Problem, Reader
 
@@ -16,6 +16,9 @@ SUFFIXES = (".csv", ".tsv")
 _LINES_ABOVE_HEADER = 30
 _SERIAL_DATE = re.compile(r"[2-6]\d{4}(?:[.,]\d+)?")
 _NO_VALUE = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"})
+"""How programs write a missing value, in lower case."""
+_NO_NAME = frozenset({"", "-", "N/A", "n/a", "#N/A", "NaN", "NULL", "\\N"})
+"""Those that nobody is called. Nan, Na and Null are people."""
 
 
 class _Header(NamedTuple):
@@ -83,11 +86,12 @@ def _message(header: _Header, cells: list[str]) -> Json | None:
     names, fields = header.names, field_names(tuple(header.names))
     if any(cell.strip() for cell in cells[len(names) :]):
         return None
-    message: Json = {
-        name: cell.strip()
-        for name, cell in zip(names, cells, strict=False)
-        if name and (name == fields["text"] or cell.strip().lower() not in _NO_VALUE)
-    }
+    message: Json = {name: cell.strip() for name, cell in zip(names, cells, strict=False) if name}
+    for field, name in fields.items():
+        cell = message.get(name, "")
+        is_missing = cell in _NO_NAME if field in ("speaker", "session", "scope") else cell.lower() in _NO_VALUE
+        if is_missing and field != "text":
+            message.pop(name, None)
     if _SERIAL_DATE.fullmatch(at := message.get(fields.get("at", ""), "")):  # a spreadsheet's count of days
         message[fields["at"]] = datetime(1899, 12, 30) + timedelta(seconds=round(float(at.replace(",", ".")) * 86400))
     for name in (fields.get("ref", ""), fields.get("session", "")):
@@ -114,7 +118,8 @@ def _read(file: File) -> Iterator[Found]:
             elif (message := _message(header, cells)) is None:
                 yield Problem(origin, f"{len(cells)} cells under {len(header.names)} columns; put the text in quotes")
             elif row := messages.row(origin, message):
-                yield row
+                unnamed = [name for name in ("speaker", "session", "scope") if str(row[name]).lower() in _NO_VALUE]
+                yield row | {FORMERLY: {name: "" for name in unnamed if row[name]}}
 
 
 READER = Reader("table", lambda file: file.suffix not in (".md", ".markdown") and _header(file) is not None, _read)

@@ -1,0 +1,188 @@
+"""Recognise the rows that a store took in while it had format 1.
+
+Such a record may lie in another scope than its row gets today, and may be masked differently. Either changes its id
+and its keys, so it is found by its session, its `ref` or time, and its words.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from erstwhile.errors import InputError
+from erstwhile.index.drafts import make_draft
+from erstwhile.index.engine import Engine
+from erstwhile.ingest.buried import UNDATED
+from erstwhile.ingest.fields import FORMERLY
+from erstwhile.ingest.keys import LONG_ID
+from erstwhile.ingest.reader import File, Row
+from erstwhile.ingest.readers.messages import GUESSED
+from erstwhile.ingest.repeats import REPEAT
+from erstwhile.ingest.rows import fields_of
+from erstwhile.language.boilerplate import strip_injected
+from erstwhile.language.fields import storable
+from erstwhile.language.secrets import MASK, mask
+from erstwhile.store import imported_rows, imports, records
+from erstwhile.store.records import Row as Record
+
+_CLOCK_SKEW = 60_000_000
+
+
+class _Candidate(NamedTuple):
+    number: int
+    text: int
+    masked: bool
+
+
+Index = dict[int, list[_Candidate]]
+
+
+class Format1:
+    """Takes out of one file's rows those that such a store has, and counts them in `known`."""
+
+    def __init__(self, engine: Engine, file: File, *, sections: bool, live: bool, dry_run: bool) -> None:
+        self._engine, self._store, self._path = engine, engine.store, mask(file.name)
+        self._sections, self._live, self._dry_run = sections, live, dry_run
+        self._last = imported_rows.last_of_format_1(self._store)
+        self._until = imported_rows.recorded_by(self._store, self._last) + _CLOCK_SKEW if self._last else 0
+        self._sessions: dict[object, Index] = {}
+        self._renamed: dict[tuple[str, str], str] = {}
+        self._taken: set[int] = set()
+        self._left_root = False
+        self.known = 0
+
+    def new(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """The other rows."""
+        for row in rows:
+            formerly = row.pop(FORMERLY, {})
+            self._left_root |= formerly.get("scope") == "" and bool(row["scope"])
+            if self._last and self._is_known(row, formerly):
+                self.known += 1
+            else:
+                yield row
+
+    def finish(self) -> None:
+        """Retire the sections in the root that a document which left the root has lost: no link joins two scopes."""
+        if not (self._last and self._sections and self._left_root) or self._dry_run:
+            return
+        held = [row.n for row in imports.sections_of(self._store, self._path, "") if row.n <= self._last]
+        if lost := [number for number in held if number not in self._taken]:
+            with self._store.writing():
+                imports.change_sections(self._store, self._path, [], lost)
+                for number in set(lost) - {number for _, number in imports.holders(self._store, lost)}:
+                    records.set_retired(self._store, number, True, self._engine.now())
+
+    def _is_known(self, row: Row, formerly: Row) -> bool:
+        try:
+            draft = make_draft(self._engine, fields_of(row), "")
+        except InputError:  # the writer reports it
+            return False
+        if self._live and draft.row.at > self._until:
+            return False
+        names = {name: _stored((row | formerly).get(name)) for name in ("session", "speaker", "ref")}
+        scope = mask(formerly.get("scope", draft.row.scope))
+        if formerly.get("opening") and (session := names["session"] or "").startswith(GUESSED):
+            if (scope, session) not in self._renamed:
+                self._renamed[scope, session] = self._session_opening(scope, formerly["opening"]) or session
+            names["session"] = self._renamed[scope, session]
+        found = self._find(draft.row._replace(scope=scope, **names), dated=not row.get(UNDATED))  # type: ignore[arg-type]
+        if found and found.scope == draft.row.scope and not self._dry_run:
+            records.add_keys(self._store, [(key, found.n) for key in draft.keys if found.id != draft.row.id])
+        return found is not None
+
+    def _session_opening(self, scope: str, opening: list[str]) -> str | None:
+        """The session that opens with these texts masked differently, and so has another name."""
+        texts = [mask(storable(said)) for text in opening if (said := strip_injected(text))]
+        built = self._engine.caches.setdefault("format 1 openings", {})
+        if scope not in built:
+            turns: dict[str | None, list[int]] = {}
+            index = defaultdict(list)
+            for record in imported_rows.in_sessions_named(self._store, self._last, scope, GUESSED):
+                if record.session not in turns:
+                    index[hash(_start(record.text))].append(turns.setdefault(record.session, []))
+                if record.source != "tool" and len(turns[record.session]) < 2:
+                    turns[record.session].append(record.n)
+            built[scope] = index
+        for numbers in built[scope].get(hash(_start(texts[0])), ()) if texts else ():
+            stored = sorted(records.by_numbers(self._store, numbers).values())[: len(texts)]
+            old = [record.text for record in stored]
+            if len(old) == len(texts) and all(map(_agree, old, texts)):
+                return None if old == texts else stored[0].session
+        return None
+
+    def _find(self, wanted: Record, *, dated: bool) -> Record | None:
+        """The first record that no earlier row has claimed."""
+        index, text, masked = self._index(wanted), hash(wanted.text), MASK in wanted.text
+        by_ref, by_time, by_words = self._places(wanted)
+        # A turn that a hook captured has no ref, and a time of its own.
+        places = [by_ref or (by_time if dated else by_words), *([by_words] if self._live else ())]
+        for place in [by_words] if self._sections else places:
+            for one in index.get(place, ()):
+                if one.number in self._taken or not (one.text == text or one.masked or masked):
+                    continue
+                found = records.by_numbers(self._store, [one.number]).get(one.number)
+                if found and _agree(found.text, wanted.text) and self._fits(found, wanted, dated):
+                    self._taken.add(found.n)
+                    return found
+        return self._in_another_session(wanted) if len(wanted.ref or "") >= LONG_ID else None
+
+    def _in_another_session(self, wanted: Record) -> Record | None:
+        """A fork repeats turns under their ids."""
+        for found in imported_rows.with_refs(self._store, [wanted.ref or ""]):
+            is_turn = found.kind == "message" and (found.scope, found.speaker) == (wanted.scope, wanted.speaker)
+            if found.n <= self._last and is_turn and found.text != wanted.text and _agree(found.text, wanted.text):
+                return found
+        return None
+
+    def _fits(self, found: Record, wanted: Record, dated: bool) -> bool:
+        if self._sections:
+            return bool(imports.holders(self._store, [found.n]))
+        return self._live or not dated or found.at == wanted.at
+
+    def _places(self, record: Record) -> tuple[int | None, int, int]:
+        """Where a record is looked up: by its ref, if it has one of its own; by its time; by its first letters."""
+        ref = None if self._sections or REPEAT.fullmatch(record.ref or "") else record.ref
+        voice = record.speaker, record.source if self._live else None
+        return hash((voice, ref)) if ref else None, hash((voice, record.at)), hash((voice, _start(record.text)))
+
+    def _index(self, wanted: Record) -> Index:
+        # What lies outside any session is much, and serves file after file. It holds no text, and never grows.
+        session = None if self._sections else wanted.session
+        built = self._sessions if session else self._engine.caches.setdefault("format 1", {})
+        if (name := (wanted.scope, session, self._sections)) not in built:
+            index = defaultdict(list)
+            for record in imported_rows.up_to(self._store, self._last, wanted.scope, session, sections=self._sections):
+                by_ref, *others = self._places(record)
+                candidate = _Candidate(record.n, hash(record.text), MASK in record.text)
+                for place in [by_ref] if by_ref else others:
+                    index[place].append(candidate)
+            built[name] = index
+        return built[name]
+
+
+def _stored(name: object) -> str | None:
+    """A name as format 1 kept it."""
+    return None if name in (None, "") else mask(storable(str(name)))
+
+
+def _start(text: str) -> str:
+    """Letters that come before any name of a secret has ended, and so are the same under any masking."""
+    return mask(text[:200])[:4]
+
+
+def _agree(old: str, new: str) -> bool:
+    """Whether two texts differ only in what is masked."""
+    if old == new:
+        return True
+    before, now = mask(old).split(), new.split()
+    if before[-1:] == now[-1:] == ["…"]:  # cut to a length, and so at another word
+        shared = max(1, min(len(before), len(now)) - 2)
+        before, now = before[:shared], now[:shared]
+    return MASK in old + new and len(before) == len(now) and all(map(_same_word, zip(before, now, strict=True)))
+
+
+def _same_word(pair: tuple[str, str]) -> bool:
+    if MASK not in pair[0] and MASK not in pair[1]:
+        return pair[0] == pair[1]
+    starts = sorted((word.partition(MASK)[0] for word in pair), key=len)
+    ends = sorted((word.rpartition(MASK)[2] for word in pair), key=len)
+    return starts[1].startswith(starts[0]) and ends[1].endswith(ends[0])

@@ -1,0 +1,61 @@
+"""Find the records that earlier imports made of a file's rows."""
+
+from collections.abc import Iterator, Sequence
+
+from erstwhile.store import records, state
+from erstwhile.store.protocol import Store
+from erstwhile.store.records import Row
+
+_PAGE = 500
+_FROM_FILE = "substr(origin, 1, CAST(? AS INTEGER)) IN ?"
+
+
+def _from_file(path: str) -> list[object]:
+    return [len(path) + 1, [path + ":", path + "#"]]
+
+
+def with_refs(store: Store, refs: Sequence[str]) -> list[Row]:
+    """The records that have one of these refs."""
+    return records.where(store, "ref IN ? ORDER BY n", list(refs))
+
+
+def any_from_file(store: Store, path: str, refs: Sequence[str]) -> bool:
+    """Whether the file gave a record with one of these refs."""
+    query = f"SELECT 1 FROM records WHERE ref IN ? AND {_FROM_FILE} LIMIT 1"
+    return bool(store.rows(query, list(refs), *_from_file(path)))
+
+
+def from_file(store: Store, path: str, scope: str) -> Iterator[Row]:
+    """The records in `scope` that the file gave and that have a ref."""
+    return _pages(store, f"scope = ? AND ref IS NOT NULL AND {_FROM_FILE}", scope, *_from_file(path))
+
+
+def last_of_format_1(store: Store) -> int:
+    """The highest record number when the store left format 1, or 0 if it never had that format."""
+    return int(state.setting(store, "format_1_records") or 0)
+
+
+def recorded_by(store: Store, last: int) -> int:
+    """When the records up to the number `last` had been written."""
+    return next((row.recorded_at for row in records.where(store, "n <= ? ORDER BY n DESC LIMIT 1", last)), 0)
+
+
+def up_to(store: Store, last: int, scope: str, session: str | None, *, sections: bool) -> Iterator[Row]:
+    """Among the records up to the number `last`: a scope's sections of documents, or one session, or those in none."""
+    if sections:
+        return _pages(store, "n <= ? AND scope = ? AND n IN (SELECT record FROM document_sections)", last, scope)
+    if session is None:
+        return _pages(store, "n <= ? AND scope = ? AND session IS NULL AND origin <> 'api'", last, scope)
+    # No test of the scope, which could lead the planner away from the index of sessions.
+    return (row for row in _pages(store, "n <= ? AND session = ?", last, session) if row.scope == scope)
+
+
+def in_sessions_named(store: Store, last: int, scope: str, prefix: str) -> Iterator[Row]:
+    """Among the records up to the number `last`: those of a scope whose session starts with `prefix`."""
+    return _pages(store, f"n <= ? AND scope = ? AND substr(session, 1, {len(prefix)}) = ?", last, scope, prefix)
+
+
+def _pages(store: Store, condition: str, *parameters: object) -> Iterator[Row]:
+    numbers = sorted(n for (n,) in store.rows(f"SELECT n FROM records WHERE {condition}", *parameters))
+    for start in range(0, len(numbers), _PAGE):
+        yield from sorted(records.by_numbers(store, numbers[start : start + _PAGE]).values())
