@@ -64,8 +64,8 @@ class Format1:
         """Retire the sections in the root that a document which left the root has lost: no link joins two scopes."""
         if not (self._last and self._sections and self._left_root) or self._dry_run:
             return
-        held = [row.n for row in imports.sections_of(self._store, self._path, "") if row.n <= self._last]
-        if lost := [number for number in held if number not in self._taken]:
+        held = [row.n for row in imports.sections_of(self._store, self._path, "") if not row.scope]
+        if lost := [number for number in held if number <= self._last and number not in self._taken]:
             with self._store.writing():
                 imports.change_sections(self._store, self._path, [], lost)
                 for number in set(lost) - {number for _, number in imports.holders(self._store, lost)}:

@@ -6,7 +6,6 @@ from hashlib import blake2b
 from pathlib import Path
 
 from erstwhile.ingest.reader import File
-from erstwhile.ingest.turns import scope_of_folder
 from erstwhile.language.projects import in_repository
 from erstwhile.language.secrets import mask
 from erstwhile.store import file_scopes
@@ -20,7 +19,7 @@ def default_scope(store: Store, file: File, *, is_document: bool, dry_run: bool)
     """Outside a repository a file keeps the scope that it first got, wherever it moves, and so is not stored twice."""
     path, folder, openings = mask(file.name), (file.path or Path(file.name)).parent, _openings(file)
     if in_repository(folder):
-        scope = scope_of_folder(str(folder))
+        scope = file.project(str(folder), None)
     elif not (scope := file_scopes.of_path(store, path) or ""):
         alike = file_scopes.opening_with(store, openings)
         scope = next((its for earlier, its in alike if not on_disk(earlier)), "")
@@ -28,7 +27,7 @@ def default_scope(store: Store, file: File, *, is_document: bool, dry_run: bool)
         for earlier, its in () if scope or is_document else alike:
             if _is_copy(file, earlier):
                 return its
-        scope = scope or scope_of_folder(str(file.root or folder))
+        scope = scope or file.project(str(file.root or folder), None)
     if not dry_run:
         file_scopes.save(store, path, openings[-1], scope)
     return scope

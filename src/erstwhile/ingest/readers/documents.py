@@ -16,7 +16,6 @@ from erstwhile.ingest.keys import key
 from erstwhile.ingest.placing import on_disk
 from erstwhile.ingest.reader import UNDERSTOOD, File, Found, Reader
 from erstwhile.ingest.sections import front_matter, sections
-from erstwhile.ingest.turns import scope_of_folder
 from erstwhile.language.boilerplate import strip_injected
 from erstwhile.language.instants import parse_time
 from erstwhile.language.projects import in_repository
@@ -40,15 +39,13 @@ def _is_agent_memory(path: Path) -> bool:
     return path.parent.name == "memory" and path.parts[-4:-3] == ("projects",)
 
 
-def _project_in(transcripts: Iterable[File], project: Path) -> str:
-    """The folder's name cannot be turned back into a path, but the transcripts in it name one."""
+def _working_folder(transcripts: Iterable[File]) -> str | None:
     for transcript in transcripts:
         with suppress(*READ_ERRORS):
             for item in islice(json_items(transcript), 50):
                 if isinstance(item, Item) and (cwd := as_text(item.value.get("cwd"))):
-                    return scope_of_folder(cwd)
-    name = _slug(project)
-    return name if project.name.removeprefix("-") == name.partition("/")[2] else f"{name}~{key(project.name)[:12]}"
+                    return cwd
+    return None
 
 
 def _slug(project: Path) -> str:
@@ -56,16 +53,22 @@ def _slug(project: Path) -> str:
 
 
 @lru_cache(maxsize=64)
-def _project_in_zip(project: Path, archive: Path, _stamp: str) -> str:
+def _working_folder_in_zip(project: Path, archive: Path, _stamp: str) -> str | None:
     members = (member for member in Archive(file_at(archive)).files() if isinstance(member, File))
-    return _project_in((one for one in members if one.suffix == ".jsonl" and Path(one.name).parent == project), project)
+    return _working_folder(one for one in members if one.suffix == ".jsonl" and Path(one.name).parent == project)
 
 
 def _project_of_memory(file: File) -> str:
+    """The folder's name cannot be turned back into a path, but the transcripts in it name one."""
     project = (file.path or Path(file.name)).parents[1]
     if file.path is None and (archive := on_disk(file.name)):
-        return _project_in_zip(project, archive, file_at(archive).stamp)
-    return _project_in((file_at(path) for path in sorted(project.glob("*.jsonl")) if path.is_file()), project)
+        cwd = _working_folder_in_zip(project, archive, file_at(archive).stamp)
+    else:
+        cwd = _working_folder(file_at(path) for path in sorted(project.glob("*.jsonl")) if path.is_file())
+    if cwd:
+        return file.project(cwd, file.modified)
+    slug = _slug(project)
+    return slug if project.name.removeprefix("-") == slug.partition("/")[2] else f"{slug}~{key(project.name)[:12]}"
 
 
 def _is_global(path: Path) -> bool:
@@ -86,10 +89,10 @@ def scope_of(file: File) -> str | None:
         return None
     folder = path.parents[1] if path.parent.name == ".claude" else path.parent
     if in_repository(folder):
-        return scope_of_folder(str(folder))
+        return file.project(str(folder), None)
     if _is_global(path):
         return ""
-    return scope_of_folder(str(folder)) if path.name in _INSTRUCTIONS else None
+    return file.project(str(folder), None) if path.name in _INSTRUCTIONS else None
 
 
 def former_scope(file: File, scope: str | None) -> str:
