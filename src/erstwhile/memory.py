@@ -182,6 +182,7 @@ class Memory:
         path: PathLike,
         *,
         scope: str | None = None,
+        shared: bool = False,
         wait: bool = True,
         dry_run: bool = False,
         progress: Progress | None = None,
@@ -189,7 +190,7 @@ class Memory:
         """Import a file, folder or zip of histories or documents. Importing again adds only what is new."""
         from erstwhile.ingest.importer import ingest
 
-        return ingest(self.engine, path, scope=scope, wait=wait, dry_run=dry_run, progress=progress)
+        return ingest(self.engine, path, scope=scope, shared=shared, wait=wait, dry_run=dry_run, progress=progress)
 
     def catch_up(self, *, most: int | None = None, progress: Progress | None = None) -> int:
         """Encode up to `most` of the records that were stored without vectors, and count them."""

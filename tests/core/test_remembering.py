@@ -13,7 +13,7 @@ def test_a_record_keeps_its_words_and_fields(memory):
     text = "  Two lines,\nspaces and émoji 🍞 kept.  "
     saved = memory.remember(
         text, at="2026-03-01T10:00:00+02:00", speaker="Ada", session="s", source="operator", kind="message",
-        scope="/ada/bakery/", ref="r1", meta={"oven": [1, 2]},
+        scope="ada/bakery", ref="r1", meta={"oven": [1, 2]},
     )  # fmt: skip
     record = memory.get(saved.id)
     assert record == saved

@@ -21,6 +21,7 @@ _MOST_SHOWN = 20
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--scope", metavar="PATH", help="Put everything in this scope. Default: each history's own project.")
+@click.option("--shared", is_flag=True, help="Put it in the root, which every project and user sees.")
 @click.option("--dry-run", is_flag=True, help="Count what would be added, and store nothing.")
 @click.option("--watch", "follow", is_flag=True, help="Go on importing as the files change, until interrupted.")
 @click.option("--interval", type=click.FloatRange(0.05, 86_400), default=1.0, help="Seconds between looks. Default: 1.")
@@ -31,6 +32,7 @@ _MOST_SHOWN = 20
 def command(
     paths: tuple[str, ...],
     scope: str | None,
+    shared: bool,
     dry_run: bool,
     follow: bool,
     interval: float,
@@ -45,11 +47,13 @@ def command(
     adds only what is new.
     """
     from erstwhile.ingest import watch
-    from erstwhile.ingest.importer import Imported, resolved
+    from erstwhile.ingest.importer import Imported, resolved, target
     from erstwhile.language.fields import scope_path
 
     if follow and dry_run:
         raise click.UsageError("--watch and --dry-run cannot be combined")
+    if shared and scope:
+        raise click.UsageError("--shared and --scope cannot be combined")
     scope = scope_path(scope)
     roots = [resolved(path) for path in paths] or _discovered(ask=not (yes or dry_run), err=as_json)
     if not roots:
@@ -58,12 +62,13 @@ def command(
         return
     seen = watch.stamps(roots) if follow else {}
     with open_memory(db) as memory:
-        result = _import(memory, roots, scope, dry_run)
+        result = _import(memory, roots, scope, shared, dry_run)
         if wait and not dry_run:
             _encode(memory, result)
         _report(result, dry_run=dry_run, as_json=as_json, one_line=follow)
         if follow:
             say("Watching for changes; Ctrl-C stops.", err=True)
+            scope = target(memory.engine, scope, shared=shared)
             with suppress(KeyboardInterrupt):
                 for change in watch.watch(memory.engine, roots, seen, scope=scope, wait=wait, interval=interval):
                     if change.added or change.problems:
@@ -98,7 +103,7 @@ def _in_megabytes(bar: Progress) -> Progress:
     return lambda done, total: bar(done >> 20, total and max(1, total >> 20))
 
 
-def _import(memory: "Memory", roots: list[Path], scope: str, dry_run: bool) -> "Imported":
+def _import(memory: "Memory", roots: list[Path], scope: str, shared: bool, dry_run: bool) -> "Imported":
     """Store everything before encoding any of it, so that it can be searched by keyword meanwhile."""
     from erstwhile.ingest.importer import Imported, ingest
 
@@ -107,7 +112,13 @@ def _import(memory: "Memory", roots: list[Path], scope: str, dry_run: bool) -> "
         try:
             with progress_bar("Reading (MB)") as bar:
                 result = ingest(
-                    memory.engine, root, scope=scope, wait=False, dry_run=dry_run, progress=_in_megabytes(bar)
+                    memory.engine,
+                    root,
+                    scope=scope,
+                    shared=shared,
+                    wait=False,
+                    dry_run=dry_run,
+                    progress=_in_megabytes(bar),
                 )
         except FormatError as error:
             result = Imported(problems=[str(error)], failed=1)

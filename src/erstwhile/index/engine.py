@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from erstwhile.errors import InputError, ModelError, NotFoundError, ScopeError
-from erstwhile.language.fields import checked_text, scope_path
+from erstwhile.language.fields import checked_text, scope_path, storable
 from erstwhile.language.instants import parse_time
 from erstwhile.models import Encoder, Models
 from erstwhile.settings import Settings
@@ -52,6 +52,10 @@ class Engine:
     def scope(self, given: object, field: str = "scope") -> str:
         """A caller's scope as a path. None stands for the bound scope, and one outside that is refused."""
         path = scope_path(given, field) or self.bound
+        # Masking can change, and a scope that is stored keeps its name.
+        is_masked = isinstance(given, str) and given not in ("", path) and given == storable(given)
+        if is_masked and records.page(self.store, scopes.at_or_under(str(given)), 1):
+            path = str(given)
         if not scopes.contains(self.bound, path):
             raise ScopeError(field, f"{path!r:.80} is outside {self.bound}")
         return path

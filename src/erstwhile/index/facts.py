@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from erstwhile.language.fields import MAX_LABEL, masked_text
+from erstwhile.language.fields import MAX_LABEL, masked_name
 from erstwhile.store import records, scopes
 from erstwhile.store.facts import Claim
 from erstwhile.store.protocol import Store
@@ -36,7 +36,7 @@ class Span:
 
 def fact_key(value: object, field: str = "key") -> str:
     """A key as it is stored: as given, without the spaces around it."""
-    return masked_text(field, value, MAX_LABEL).strip()
+    return masked_name(field, value.strip() if isinstance(value, str) else value, MAX_LABEL)
 
 
 def known(store: Store, claims: Sequence[Claim], now: int | None) -> list[Claim]:

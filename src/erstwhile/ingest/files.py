@@ -5,6 +5,7 @@ import stat
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -77,7 +78,7 @@ def files_under(root: Path) -> Iterator[File | Problem | Note]:
                     (entry for entry in path.iterdir() if _is_wanted(path.parts, entry.name)), reverse=True
                 )
             elif path.is_file():
-                yield file_at(path)
+                yield replace(file_at(path), root=None if path == root else root)
         except OSError as error:
             yield Problem(str(path), reason_of(error))
 
@@ -120,6 +121,7 @@ class Archive:
                     continue
                 name = "/".join([file.name, *parts])
                 member = File(name, info.file_size, _time_of(info, file), partial(archive.open, info))
+                member.root = file.root or file.path
                 if info.flag_bits & 1:
                     yield Problem(name, "it is encrypted; unpack the zip first")
                 elif info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):

@@ -21,8 +21,9 @@ from erstwhile.ingest.files import READ_ERRORS, Archive, file_at, files_under, i
 from erstwhile.ingest.keys import key
 from erstwhile.ingest.reader import UNDERSTOOD, File, Note, Problem, Reader, Row
 from erstwhile.ingest.readers import documents
+from erstwhile.ingest.reconcile import reconciled
 from erstwhile.ingest.replies import rejoined
-from erstwhile.ingest.rows import finished
+from erstwhile.ingest.rows import ROOT, finished, scope_of_document
 from erstwhile.ingest.versions import Version
 from erstwhile.language.secrets import mask
 from erstwhile.store import imports, records
@@ -54,12 +55,13 @@ def ingest(
     path: str | os.PathLike[str],
     *,
     scope: str | None = None,
+    shared: bool = False,
     wait: bool = True,
     dry_run: bool = False,
     progress: Progress | None = None,
 ) -> Imported:
     """Import what is at `path`. `progress` is told of bytes. Only a path that cannot be opened raises."""
-    run = Import(engine, engine.scope(scope), wait=wait, dry_run=dry_run, progress=progress)
+    run = Import(engine, target(engine, scope, shared=shared), wait=wait, dry_run=dry_run, progress=progress)
     root = resolved(path)
     try:
         entries = list(files_under(root)) if root.is_dir() else [file_at(root)]
@@ -68,6 +70,14 @@ def ingest(
     if not entries:
         run.result.notes.append(f"{root}: the folder holds no files")
     return run.take(entries, named=not root.is_dir())
+
+
+def target(engine: Engine, scope: str | None, *, shared: bool) -> str:
+    """The scope that an import is asked for: empty to leave it to each file, `ROOT` to share with every scope."""
+    path = engine.scope(scope)
+    if shared and path:
+        raise InputError("shared", f"puts the import in the root, so it cannot also be in {path}")
+    return ROOT if shared else path
 
 
 def resolved(path: object) -> Path:
@@ -143,7 +153,7 @@ class Import:
             self._restore(file)
             return reader
         rows = self._rows(reader, file, reading)
-        written = self._document(file, list(rows)) if reader is documents.READER else self._write(rows)
+        written = self._document(file, list(rows)) if reader is documents.READER else self._store(reader, file, rows)
         refused = bool(written.problems) and not written.added + written.unchanged
         self._absorb(written)
         if refused and writer.FORGOTTEN_NOTE not in written.notes:
@@ -170,7 +180,7 @@ class Import:
             raise UnrelatedError("the zip holds no history or document")
 
     def _rows(self, reader: Reader, file: File, reading: _Reading) -> Iterator[Row]:
-        rows = finished(reader, file, self.scope, self.engine.settings)
+        rows = finished(self.engine, reader, file, self.scope, dry_run=self.dry_run)
         try:
             for found in rejoined(self.engine.store, rows) if reader.live and not self.scope else rows:
                 if isinstance(found, dict):
@@ -188,14 +198,17 @@ class Import:
                 raise
             self._tell(Problem(file.name, reason_of(error)), fails=True)
 
+    def _store(self, reader: Reader, file: File, rows: Iterable[Row]) -> Written:
+        return reconciled(self.engine, reader, file, rows, self._write, dry_run=self.dry_run)
+
     def _write(self, rows: Iterable[Row]) -> Written:
         drafts = drafted(self.engine, rows)
         return self._preview(drafts) if self.dry_run else writer.write_many(self.engine, drafts, wait=self.wait)
 
     def _document(self, file: File, sections: list[Row]) -> Written:
-        scope = sections[0]["scope"] if sections else self.scope or documents.scope_of(file.path)
+        scope = scope_of_document(self.engine, file, self.scope, dry_run=self.dry_run)
         version = Version(self.engine, file, sections, scope)
-        written = self._write(version.rows)
+        written = self._store(documents.READER, file, version.rows)
         if not self.dry_run:
             version.finish()
         return written

@@ -10,6 +10,7 @@ from typing import IO, Any, TextIO
 
 from erstwhile.errors import FormatError
 from erstwhile.ingest.decoding import decoded, encoding_of
+from erstwhile.language.projects import project_scope
 
 HEAD_SIZE = 65_536
 
@@ -52,8 +53,12 @@ class File:
     """Changes whenever the content may have."""
     path: Path | None = None
     """None inside a zip."""
+    root: Path | None = None
+    """The folder or zip that is being imported, if the file was not named itself."""
     sample: list[Any] = field(default_factory=list)
     """While the format is being detected: the first few `json_items.Item`s, if the file is JSON."""
+    project: Callable[[str, object], str] = field(default_factory=lambda: lambda folder, _: project_scope(folder))
+    """The scope of a working folder at a time, or with None now. An import has its store answer."""
     _streams: list[IO[bytes]] = field(default_factory=list)
 
     @property

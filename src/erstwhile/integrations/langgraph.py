@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from erstwhile.errors import InputError
 from erstwhile.integrations import sessions
-from erstwhile.language.fields import choice, storable
+from erstwhile.language.fields import choice
 from erstwhile.memory import Memory
 from erstwhile.recall.query import MAX_HITS, MAX_QUESTION
 from erstwhile.store import records, scopes
@@ -82,7 +82,7 @@ class ErstwhileStore(BaseStore):
         """A label may hold a slash or a space, so it is escaped to stay one level."""
         if "" in namespace:
             raise InputError("namespace", f"{tuple(namespace)!r:.80} has an empty label")
-        levels = [self._scope, *(quote(storable(label), safe="@:") for label in namespace)]
+        levels = [self._scope, *(quote(label, safe="@:", errors="surrogatepass") for label in namespace)]
         return self.memory.engine.scope("/".join(filter(None, levels)), "namespace")
 
     def _place(self, namespace: Sequence[str], key: str) -> tuple[str, str]:

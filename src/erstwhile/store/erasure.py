@@ -14,7 +14,7 @@ from erstwhile.store.tombstones import ANYONE, Tombstone
 
 _UNSCRUBBED = "unscrubbed"
 _PAGE = 500
-_FILES = ("imported_files", "hook_files")
+_FILES = ("imported_files", "hook_files", "file_scopes")
 _SHORTEST_QUOTE = 4
 """In words. Fewer, such as a path, may well be in a message and a plan without one coming from the other."""
 _WORDS_OF = {

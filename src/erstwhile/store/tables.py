@@ -178,7 +178,7 @@ COPIED = {
 """Derived data and logs, with their keys. An export leaves them out; a copy keeps them, to save making them again."""
 
 LOCAL = (
-    *("counters", "imported_files", "hook_files"),
+    *("counters", "imported_files", "hook_files", "file_scopes"),
     *("postings", "sketches", "posting_sample", "tallies", "erstwhile_format"),
 )
 """What belongs to one machine or one kind of database, and never leaves it."""
