@@ -7,7 +7,7 @@ from typing import Any
 from erstwhile.index import cards
 from erstwhile.index.engine import Engine
 from erstwhile.index.facts import known, timeline
-from erstwhile.store import facts, links, passages, records
+from erstwhile.store import endings, facts, links, passages, records
 from erstwhile.store.protocol import PASSAGE_BITS
 from erstwhile.store.records import Row
 from erstwhile.types import Record, State, optional_instant, present
@@ -68,6 +68,10 @@ def standings(engine: Engine, numbers: Sequence[int], now: int | None) -> dict[i
         standing.valid_to = expiry if standing.valid_to is None else min(expiry, standing.valid_to)
         if expiry <= moment:
             standing.state, standing.noticed = State.SUPERSEDED, False
+    for number, end in endings.known(store, numbers, now).items():
+        standing = found.setdefault(number, Standing())
+        standing.valid_to = end if standing.valid_to is None else min(end, standing.valid_to)
+        standing.state, standing.noticed = State.SUPERSEDED, False
     for number in retired:
         found.setdefault(number, Standing()).state = State.RETIRED
     return {number: found[number] for number in numbers if number in found}
