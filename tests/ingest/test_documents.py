@@ -1,10 +1,22 @@
 """Documents, their versions, and the projects that they belong to."""
 
+import os
+import zipfile
+from functools import partial
+from pathlib import Path
+
+import pytest
 from ingest.histories import claude
 
+from erstwhile import ErstwhileError
+from erstwhile.ingest import watch
 from erstwhile.ingest.sections import sections
+from erstwhile.ingest.spool import Event
 from erstwhile.language.boilerplate import strip_injected
 from erstwhile.language.projects import project_scope
+from erstwhile.store import hooks
+from erstwhile.types import DAY, present
+from erstwhile.upkeep import followed
 
 
 def current(memory):
@@ -38,8 +50,117 @@ def test_an_edit_replaces_its_earlier_version(memory, save):
     assert edit("b.md", Heat="240", Time="40 minutes") == 0
     assert edit("b.md", Heat="220", Time="40 minutes") == 1
     assert current(memory) == ["220", "40 minutes"]
-    assert edit("b.md") == 1
-    assert current(memory) == ["b.md was emptied"]
+    assert edit("b.md") == 0
+    assert current(memory) == []
+    assert edit("b.md", Heat="240") == 1
+    assert current(memory) == ["240"]
+
+
+def test_a_deleted_document_ends_and_is_in_force_again_when_it_returns(memory, save, tmp_path):
+    root = save("keep.md", "Proof overnight").parent
+    for text in ("Use the blue tin", "Use the red tin"):
+        path = save("old/tins.md", text)
+        memory.ingest(root, wait=False)
+    for _ in range(2):
+        path.rename(tmp_path / "aside")
+        assert "tins.md" in memory.ingest(root, dry_run=True).notes[0]
+        assert current(memory) == ["Proof overnight", "Use the red tin"]
+        assert [memory.ingest(root, wait=False).ended for _ in range(2)] == [1, 0]
+        assert current(memory) == ["Proof overnight"]
+        (tmp_path / "aside").rename(path)
+        assert [memory.ingest(root, wait=False).added for _ in range(2)] == [1, 0]
+        assert current(memory) == ["Proof overnight", "Use the red tin"]
+    path.unlink()
+    memory.ingest(root, wait=False)
+    memory.ingest(save("old/tins.md", "Use the blue tin"), scope=next(memory.records()).scope, wait=False)
+    assert current(memory) == ["Proof overnight", "Use the blue tin"]
+
+
+def test_forget_finds_a_document_that_was_renamed_and_then_deleted(plain_memory, save):
+    path = save("a.md", "Use the blue tin")
+    plain_memory.ingest(path.parent)
+    path = path.rename(path.with_name("b.md"))
+    assert plain_memory.ingest(path.parent).ended == 0
+    path.unlink()
+    assert plain_memory.ingest(path.parent).ended == 1
+    assert plain_memory.forget(origin=path).records == 1
+
+
+def test_a_document_moved_between_imported_folders_keeps_its_record(plain_memory, save, run):
+    path, other = save("one/a.md", "Use the blue tin"), save("two/b.md", "Proof overnight")
+    for _ in range(2):
+        run("ingest", path.parents[1] / "one", other.parent, "--scope", "shop", "--no-wait")
+        path = path.rename(other.with_name("a.md"))
+    assert [record.state for record in plain_memory.records()] == ["current"] * 2
+
+
+def test_what_is_no_deletion_ends_nothing(plain_memory, save, monkeypatch):
+    root = save("notes/a.md", "Use the blue tin").parent
+    transcript, packed = save("notes/a.jsonl", [claude("1", "user", "hi")]), save("notes/b.zip", b"")
+    save("notes/password=Plum-4471x.md", "Named oddly")
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("b.md", "Zipped")
+    plain_memory.ingest(root, scope="shop")
+    plain_memory.ingest(save("notes-2/c.md", "Next door"), scope="shop")
+    for path in (transcript, packed, root.with_name("notes-2") / "c.md"):
+        path.unlink()
+    assert plain_memory.ingest(root, scope="shop").ended == 0
+    root.rename(root.with_name("renamed"))
+    with pytest.raises(ErstwhileError):
+        plain_memory.ingest(root, scope="shop")
+    root.mkdir()
+    with monkeypatch.context() as patch:  # a mount point without its drive
+        stat = Path.stat
+        patch.setattr(Path, "stat", lambda path, **how: os.stat_result((*stat(path, **how)[:2], -1, *[0] * 7)))
+        assert plain_memory.ingest(root, scope="shop").ended == 0
+    assert plain_memory.ingest(root, scope="garden").ended == 0
+    assert current(plain_memory) == ["Named oddly", "Next door", "Use the blue tin", "Zipped", "hi"]
+
+
+def test_watch_follows_deletions_but_not_a_folder_that_went_away(plain_memory, save):
+    gone, named, away = save("one/a.md", "first"), save("b.md", "second"), save("two/c.md", "third")
+    roots = [gone.parent, named, away.parent]
+    changes = watch.watch(plain_memory.engine, roots, {}, scope="shop", wait=False, interval=0)
+    assert next(changes).added == 3
+    gone.unlink()
+    named.unlink()
+    away.parent.rename(away.parent.with_name("three"))
+    assert next(changes).ended == 2
+    assert current(plain_memory) == ["third"]
+
+
+def start_session(memory, folder, transcript, *, days_ago=0, documents=()):
+    at = present() - days_ago * DAY
+    event = Event("start", at, "s1", str(folder), transcript=str(transcript), documents=tuple(map(str, documents)))
+    followed.name_files(memory.engine, event, "shop")
+    followed.import_changed(memory.engine, rested=0)
+    return current(memory)
+
+
+def test_a_session_starts_with_the_instruction_and_memory_files_as_they_are(plain_memory, save):
+    rules, fact = save("shop/CLAUDE.md", "Ship on Tuesdays"), save("projects/p/memory/oven.md", "It runs hot")
+    start = partial(start_session, plain_memory, rules.parent, fact.parents[1] / "s1.jsonl")
+    assert start() == ["It runs hot", "Ship on Tuesdays"]
+    rules = rules.rename(rules.with_name("AGENTS.md"))
+    fact.unlink()
+    assert start() == ["Ship on Tuesdays"]
+    assert len(list(plain_memory.records())) == 2
+    moved = rules.parent.rename(rules.parent.with_name("elsewhere"))
+    assert start() == ["Ship on Tuesdays"]
+    moved.rename(rules.parent)
+    hooks.prune(plain_memory.engine.store, present() + DAY)
+    rules.unlink()
+    assert start() == []
+    save("shop/.claude/CLAUDE.md", "Ship on Tuesdays")
+    assert start() == ["Ship on Tuesdays"]
+
+
+def test_a_document_last_named_weeks_ago_is_followed_at_the_next_start(plain_memory, save):
+    plan = save("shop/plan.md", "Open at seven")
+    start = partial(start_session, plain_memory, plan.parent, "")
+    assert start(days_ago=30, documents=[plan]) == ["Open at seven"]
+    plan.write_text("Open at half past six")
+    assert start() == ["Open at half past six"]
 
 
 def test_a_section_that_another_document_still_has_stays_current(plain_memory, save):

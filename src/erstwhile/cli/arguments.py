@@ -1,8 +1,10 @@
 """Arguments that several commands read the same way."""
 
+import io
 import sys
 from typing import TYPE_CHECKING
 
+from erstwhile.cli.common import say
 from erstwhile.errors import InputError, NotFoundError
 from erstwhile.language.fields import MAX_TEXT, checked_text, scope_path
 
@@ -10,15 +12,28 @@ if TYPE_CHECKING:
     from erstwhile.memory import Memory
 
 _SHORTEST_PREFIX = 4
+_MOST_BYTES = 4 * MAX_TEXT  # in any encoding
 
 
 def text_or_stdin(words: tuple[str, ...]) -> str:
     """The words of the command line, or for a lone `-` standard input, without its last line break."""
     if words != ("-",):
         return " ".join(words)
-    data = sys.stdin.buffer.read(4 * MAX_TEXT + 1)  # enough to be over the limit in any encoding
-    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    return data.decode(encoding, "replace").removesuffix("\n").removesuffix("\r")
+    from erstwhile.ingest.decoding import encoding_of
+
+    data = sys.stdin.buffer.read(_MOST_BYTES + 1)
+    if len(data) > _MOST_BYTES:
+        raise InputError("text", f"standard input is over the limit of {MAX_TEXT:,} characters")
+    encoding = encoding_of(io.BytesIO(data))
+    if encoding is None:
+        raise InputError("text", "standard input is not text")
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        raise InputError("text", f"standard input is not valid {encoding} at byte {error.start:,}") from None
+    if not encoding.startswith("utf"):
+        say(f"note: standard input was read as {encoding}, a guess; if letters look wrong, send UTF-8", err=True)
+    return text.removesuffix("\n").removesuffix("\r")
 
 
 def whole_id(memory: "Memory", given: str, scope: str | None = None, field: str = "id") -> str:

@@ -1,6 +1,7 @@
 """`erstwhile ingest`"""
 
 import json
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -42,7 +43,7 @@ def command(
     """Import histories and documents: files, folders or zips.
 
     With no PATH, find the histories of Claude Code, Codex and Gemini CLI on this machine, and ask. Importing again
-    adds only what is new.
+    adds only what is new, and a document that is gone from a folder is no longer in force.
     """
     from erstwhile.ingest import watch
     from erstwhile.ingest.importer import Imported, resolved
@@ -66,7 +67,7 @@ def command(
             say("Watching for changes; Ctrl-C stops.", err=True)
             with suppress(KeyboardInterrupt):
                 for change in watch.watch(memory.engine, roots, seen, scope=scope, wait=wait, interval=interval):
-                    if change.added or change.problems:
+                    if change.added or change.ended or change.problems:
                         _report(change, dry_run=False, as_json=as_json, one_line=True)
         elif result.failed:
             raise SystemExit(1)
@@ -100,19 +101,22 @@ def _in_megabytes(bar: Progress) -> Progress:
 
 def _import(memory: "Memory", roots: list[Path], scope: str, dry_run: bool) -> "Imported":
     """Store everything before encoding any of it, so that it can be searched by keyword meanwhile."""
-    from erstwhile.ingest.importer import Imported, ingest
+    from erstwhile.ingest.importer import Import, Imported, ingest
 
     total = Imported()
     for root in roots:
         try:
             with progress_bar("Reading (MB)") as bar:
+                progress = _in_megabytes(bar)
                 result = ingest(
-                    memory.engine, root, scope=scope, wait=False, dry_run=dry_run, progress=_in_megabytes(bar)
+                    memory.engine, root, scope=scope, wait=False, dry_run=dry_run, progress=progress, deletions=False
                 )
         except FormatError as error:
             result = Imported(problems=[str(error)], failed=1)
         total.absorb(result)
         total.failed += result.failed
+    for root in filter(os.path.isdir, roots):
+        Import(memory.engine, scope, dry_run=dry_run, result=total).end_deleted(root)
     return total
 
 

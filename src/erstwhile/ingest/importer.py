@@ -5,7 +5,9 @@ running it again: finished files are passed over, and in the unfinished one the 
 """
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -16,12 +18,14 @@ from erstwhile.index.backlog import catch_up
 from erstwhile.index.drafts import make_draft
 from erstwhile.index.engine import Engine
 from erstwhile.ingest.buried import without_forgotten
+from erstwhile.ingest.deleted import deleted_documents, end_document, is_unmounted
 from erstwhile.ingest.detect import EXPORT, EmptyError, UnrelatedError, detect
 from erstwhile.ingest.files import READ_ERRORS, Archive, file_at, files_under, is_zip, reason_of
 from erstwhile.ingest.keys import key
 from erstwhile.ingest.reader import UNDERSTOOD, File, Note, Problem, Reader, Row
 from erstwhile.ingest.readers import documents
 from erstwhile.ingest.replies import rejoined
+from erstwhile.ingest.resume import Resumption
 from erstwhile.ingest.rows import finished
 from erstwhile.ingest.versions import Version
 from erstwhile.language.secrets import mask
@@ -30,6 +34,7 @@ from erstwhile.types import Progress, Written, to_micros
 
 MOST_LISTED = 1_000
 _ROWS_BETWEEN_REPORTS = 100
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 @dataclass
@@ -38,6 +43,8 @@ class Imported(Written):
 
     failed: int = 0
     """Files that were refused, broke off or gave nothing. A bad line alone is a problem, but does not fail its file."""
+    ended: int = 0
+    """Sections that are no longer in force, because their documents were deleted."""
 
 
 @dataclass
@@ -57,8 +64,12 @@ def ingest(
     wait: bool = True,
     dry_run: bool = False,
     progress: Progress | None = None,
+    deletions: bool = True,
 ) -> Imported:
-    """Import what is at `path`. `progress` is told of bytes. Only a path that cannot be opened raises."""
+    """Import what is at `path`. `progress` is told of bytes. Only a path that cannot be opened raises.
+
+    A caller with several folders switches `deletions` off and uses `Import.end_deleted` last, since files move.
+    """
     run = Import(engine, engine.scope(scope), wait=wait, dry_run=dry_run, progress=progress)
     root = resolved(path)
     try:
@@ -67,7 +78,10 @@ def ingest(
         raise FormatError(f"{root}: {reason_of(error)}") from None
     if not entries:
         run.result.notes.append(f"{root}: the folder holds no files")
-    return run.take(entries, named=not root.is_dir())
+    run.take(entries, named=not root.is_dir())
+    if deletions and root.is_dir():
+        run.end_deleted(root)
+    return run.result
 
 
 def resolved(path: object) -> Path:
@@ -113,6 +127,19 @@ class Import:
         self.result.notes = list(dict.fromkeys(self.result.notes))
         return self.result
 
+    def end_deleted(self, root: Path) -> None:
+        """End the sections of the documents that are gone from `root`. The caller has seen that its folder is there."""
+        store = self.engine.store
+        with suppress(OSError):  # a folder that cannot be read says nothing of its files
+            if root.is_dir() and is_unmounted(store, root, note=not self.dry_run):
+                return
+            for path in deleted_documents(store, root, self.scope):
+                if self.dry_run:
+                    self._tell(Note(path, "it is gone; unless it was renamed, its sections would be superseded"))
+                elif ended := end_document(self.engine, path, self.scope):
+                    self.result.ended += ended
+                    self._tell(Note(path, "it is gone, so its sections are superseded and stay as history"))
+
     def _file(self, file: File, named: bool) -> None:
         store, result = self.engine.store, self.result
         identity = records.key_of(key(file.name, self.scope))
@@ -120,30 +147,40 @@ class Import:
             result.unchanged += found
             return
         stored, problems, reading = result.added + result.unchanged, self._problems, _Reading()
+        resumption = Resumption(store, identity, file) if file.path else None
         try:
-            reader = self._read(file, named, reading)
+            # The problems of a finished file are all told again, so that none is forgotten.
+            from_top = not file.growing and imports.stamp_of(store, identity) == ""
+            reader = self._read(file, named, reading, resumption.begin(from_top=from_top) if resumption else None)
         except READ_ERRORS as error:
             is_harmless = isinstance(error, EmptyError) or (isinstance(error, UnrelatedError) and not named)
             self._tell((Note if is_harmless else Problem)(file.name, reason_of(error)), fails=True)
             return
-        if file.stamp and reader is not EXPORT and not self.dry_run:
-            # A file with a problem is read again next time, so that the problem is not forgotten.
-            stamp = file.stamp if self._problems == problems else ""
+        if resumption and reader is not EXPORT and not self.dry_run:
+            stamp = file.stamp if self._problems == problems and not file.waiting else ""
             live = file.name if reader and reader.live and reading.rows else None
             found = result.added + result.unchanged - stored
             modified = to_micros(file.modified)
-            imports.save_file(store, imports.ImportedFile(identity, stamp, found, live, reading.scope, modified))
+            with store.writing():
+                imports.save_file(store, imports.ImportedFile(identity, stamp, found, live, reading.scope, modified))
+                if reader and reader.live:
+                    resumption.save(reader)
 
-    def _read(self, file: File, named: bool, reading: _Reading) -> Reader | None:
+    def _read(self, file: File, named: bool, reading: _Reading, reader: Reader | None) -> Reader | None:
         if file.path and is_zip(file):
             self._zip(file)
             return None
-        reader = detect(file, named=named)
+        reader = reader or detect(file, named=named)
         if reader is EXPORT:
             self._restore(file)
             return reader
         rows = self._rows(reader, file, reading)
         written = self._document(file, list(rows)) if reader is documents.READER else self._write(rows)
+        if file.start:
+            reading.rows += file.start.rows
+            written.unchanged += file.start.rows
+        if reading.rows and not (file.encoding or "utf").startswith("utf"):
+            self._tell(Note(file.name, f"read as {file.encoding}, a guess; if letters look wrong, save it as UTF-8"))
         refused = bool(written.problems) and not written.added + written.unchanged
         self._absorb(written)
         if refused and writer.FORGOTTEN_NOTE not in written.notes:
@@ -172,10 +209,12 @@ class Import:
     def _rows(self, reader: Reader, file: File, reading: _Reading) -> Iterator[Row]:
         rows = finished(reader, file, self.scope, self.engine.settings)
         try:
-            for found in rejoined(self.engine.store, rows) if reader.live and not self.scope else rows:
+            for found in rejoined(self.engine, file, rows) if reader.live and not self.scope else rows:
                 if isinstance(found, dict):
                     reading.rows += 1
                     reading.scope = reading.scope or (reader.live and found.get("scope")) or ""
+                    if _UNDECODED.search(f"{found.get('speaker')} {found.get('text')}"):
+                        self._tell(Note(found["origin"], f"what is not valid {file.encoding} is stored as \ufffd"))
                     if reading.rows % _ROWS_BETWEEN_REPORTS == 1:
                         self._advance(file.position)
                     yield found

@@ -62,10 +62,11 @@ def parsed(text: str) -> Any:
 def is_json(file: File) -> bool:
     """Whether the file starts like JSON, or is JSON Lines under a broken first line."""
     head = file.head.lstrip(_PADDING)
-    return bool(re.match(r'\{\s*["}]|\[\s*(?:[{\[]\s*["{\[}\]]|\]\s*\Z)', head)) or _is_lines(file)
+    return bool(re.match(r'\{\s*["}]|\[\s*(?:[{\[]\s*["{\[}\]]|\]\s*\Z)', head)) or is_lines(file)
 
 
-def _is_lines(file: File) -> bool:
+def is_lines(file: File) -> bool:
+    """Whether the file is JSON Lines."""
     head = file.head.lstrip(_PADDING)
     lines = [line for line in head.split("\n", 40)[:40] if line.strip()]
     if not lines or re.match(r'\[\s*[{\[\]]|\{\s*\n\s*"', head):
@@ -92,32 +93,44 @@ def _skip_line(stream: TextIO) -> None:
 
 def json_items(file: File) -> Generator[Item | Problem, None, None]:
     """Every object in the file. A broken line is a `Problem`; a break inside one big value is a `FormatError`."""
-    by_line = _is_lines(file)
+    by_line = is_lines(file)
     with file.text() as stream:
         yield from _lines(stream, file.name) if by_line else _Document(stream, file.name).items()
 
 
 def _lines(stream: TextIO, name: str) -> Iterator[Item | Problem]:
     parent: Json = {}
-    for number, line in enumerate(iter(lambda: stream.readline(LONGEST_VALUE), ""), 1):
-        origin = f"{name}:{number}"
-        if len(line) == LONGEST_VALUE and not line.endswith("\n"):
-            _skip_line(stream)
-            yield Problem(origin, _TOO_LONG)
-            continue
-        line, end = line.strip(_PADDING), 0
-        if line.startswith(("```", "//", "#")):  # a code fence or a comment
-            continue
-        try:
-            while end < len(line):  # files joined with no line end between them leave two values on a line
-                value, end = _decode(line, end)
-                yield from _unwrapped(origin, value, parent)
-                while end < len(line) and line[end] in _PADDING + ",":
-                    end += 1
-        except ValueError as error:
-            yield Problem(origin, f"the line is broken or half-written JSON ({_complaint(error)})")
-        except RecursionError:
-            yield Problem(origin, _TOO_DEEP)
+    for number, line in enumerate(iter(lambda: read_line(stream), ""), 1):
+        yield from line_items(line, f"{name}:{number}", parent)
+
+
+def read_line(stream: TextIO) -> str | None:
+    """The next line: empty at the end of the file, and None if it is too long to hold."""
+    line = stream.readline(LONGEST_VALUE)
+    if len(line) == LONGEST_VALUE and not line.endswith("\n"):
+        _skip_line(stream)
+        return None
+    return line
+
+
+def line_items(line: str | None, origin: str, parent: Json) -> Iterator[Item | Problem]:
+    """The objects on a line that `read_line` gave."""
+    if line is None:
+        yield Problem(origin, _TOO_LONG)
+        return
+    line, end = line.strip(_PADDING), 0
+    if line.startswith(("```", "//", "#")):  # a code fence or a comment
+        return
+    try:
+        while end < len(line):  # files joined with no line end between them leave two values on a line
+            value, end = _decode(line, end)
+            yield from _unwrapped(origin, value, parent)
+            while end < len(line) and line[end] in _PADDING + ",":
+                end += 1
+    except ValueError as error:
+        yield Problem(origin, f"the line is broken or half-written JSON ({_complaint(error)})")
+    except RecursionError:
+        yield Problem(origin, _TOO_DEEP)
 
 
 def _complaint(error: ValueError) -> str:

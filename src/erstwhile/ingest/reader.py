@@ -1,17 +1,20 @@
 """What a reader is given and what it yields. Other packages' readers build on this module."""
 
+import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path, PurePath
 from typing import IO, Any, TextIO
 
 from erstwhile.errors import FormatError
-from erstwhile.ingest.decoding import decoded, encoding_of
+from erstwhile.ingest.decoding import encoding_of
 
 HEAD_SIZE = 65_536
+AT_REST = timedelta(hours=1)
+"""After this long without a change, nothing more is awaited in a transcript."""
 
 Row = dict[str, Any]
 """The fields of `Memory.remember`, with `origin` ("path:line" or "path#position") and `keys` (see `keys.py`)."""
@@ -39,6 +42,20 @@ UNDERSTOOD = Note("", "it holds nothing to remember")
 Found = Row | Problem | Note
 
 
+@dataclass(frozen=True)
+class ResumePoint:
+    """A line of a transcript from which it can be read on, with what that takes. See `log.py`."""
+
+    offset: int = 0
+    line: int = 1
+    rows: int = 0
+    """How many rows came before it."""
+    steps: int = 0
+    """How many counts came before it."""
+    kept: dict[str, tuple[int, int]] = field(default_factory=dict)
+    state: dict[str, Any] = field(default_factory=dict)
+
+
 @dataclass
 class File:
     """A file on disk or in a zip. It can be read more than once."""
@@ -54,6 +71,15 @@ class File:
     """None inside a zip."""
     sample: list[Any] = field(default_factory=list)
     """While the format is being detected: the first few `json_items.Item`s, if the file is JSON."""
+    start: ResumePoint | None = None
+    """Where a `Log` starts. A reader that must go back to the top clears it."""
+    counted_before: Callable[[int], int] = lambda _: 0
+    """How often a hash was counted before `start`."""
+    reached: ResumePoint | None = None
+    counts: list[tuple[int, int, int]] = field(default_factory=list)
+    """What was counted from `start` to `reached`."""
+    waiting: bool = False
+    """The reader held something back until more is written, or the file is at rest."""
     _streams: list[IO[bytes]] = field(default_factory=list)
 
     @property
@@ -61,11 +87,16 @@ class File:
         """The extension in lower case, with its dot."""
         return PurePath(self.name).suffix.lower()
 
+    @property
+    def growing(self) -> bool:
+        """Whether a program may still be writing it."""
+        return self.path is not None and abs(datetime.now(UTC) - self.modified) < AT_REST
+
     @cached_property
     def encoding(self) -> str | None:
         """None if the file is not text."""
         with self.open() as stream:
-            return encoding_of(stream.read(HEAD_SIZE))
+            return encoding_of(stream)
 
     @cached_property
     def head(self) -> str:
@@ -82,10 +113,10 @@ class File:
 
     @contextmanager
     def text(self) -> Iterator[TextIO]:
-        """Open the file as text, in whatever encoding it has."""
+        """Open the file as text, in whatever encoding it has. Bytes that do not fit it become lone surrogates."""
         if self.encoding is None:
             raise FormatError("it is not a text file")
-        with self.open() as raw, decoded(raw, self.encoding) as stream:
+        with self.open() as raw, io.TextIOWrapper(raw, self.encoding, "surrogateescape") as stream:
             self._streams.append(raw)
             try:
                 yield stream

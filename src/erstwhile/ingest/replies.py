@@ -2,10 +2,13 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 
+from erstwhile.errors import InputError
+from erstwhile.index.engine import Engine
 from erstwhile.ingest.keys import key
-from erstwhile.ingest.reader import Found, Row
+from erstwhile.ingest.reader import File, Found, Row
 from erstwhile.language.secrets import mask
 from erstwhile.store import hooks, records
 from erstwhile.store.protocol import Store
@@ -14,17 +17,22 @@ _MOST_HELD = 2_000
 _SENTENCE_ENDS = tuple(".!?:…。！？")
 
 
+def _unspaced(text: str) -> str:
+    return "".join(mask(text).split())
+
+
 def joined_keys(session: str, parts: Sequence[str]) -> list[str]:
     """For each part, the key of the reply that runs from it to the last, whatever spacing joins them."""
     digest, keys = hashlib.blake2b(), []
     for part in reversed(parts):  # backwards, so that each part is read once
-        digest.update("".join(mask(part).split())[::-1].encode("utf-8", "replace"))
+        digest.update(_unspaced(part)[::-1].encode("utf-8", "replace"))
         keys.append(key("joined", session, digest.hexdigest()))
     return keys[::-1]
 
 
-def rejoined(store: Store, found: Iterable[Found]) -> Iterator[Found]:
+def rejoined(engine: Engine, file: File, found: Iterable[Found]) -> Iterator[Found]:
     """A transcript's rows, in which the parts of a reply that a hook captured whole have that record's key."""
+    store = engine.store
     is_hooked = cache(lambda session: hooks.latest(store, session, "turn") is not None)
     turn: list[Row] = []
     try:
@@ -41,7 +49,21 @@ def rejoined(store: Store, found: Iterable[Found]) -> Iterator[Found]:
     except Exception:  # a file that breaks off still gives what came before
         yield from _released(store, turn)
         raise
-    yield from _released(store, turn)
+    if turn and file.growing and _awaits_rest(engine, turn):
+        file.waiting, file.reached = True, None
+    else:
+        yield from _released(store, turn)
+
+
+def _awaits_rest(engine: Engine, turn: list[Row]) -> bool:
+    """Whether a transcript ends in the middle of a reply that a hook has stored whole."""
+    last = next(row for row in reversed(turn) if row.get("source") == "agent")
+    with suppress(InputError):  # the writer reports it
+        since = records.selection(since=engine.instant("at", last["at"]), session=last["session"], source="agent")
+        part = _unspaced(last["text"])
+        replies = [_unspaced(row.text) for row in records.page(engine.store, since, hooks.MOST_PARTS) if not row.ref]
+        return any(part in reply for reply in replies) and not any(reply.endswith(part) for reply in replies)
+    return False
 
 
 def _released(store: Store, turn: list[Row]) -> list[Row]:

@@ -1,14 +1,15 @@
 """What the readers of conversations share: turns and tool activity as rows."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
 from erstwhile.ingest.json_items import Json, as_object, as_text
 from erstwhile.ingest.keys import Occurrences, key, worded_turn_key, wording
-from erstwhile.ingest.reader import Row
+from erstwhile.ingest.log import Log, Place
+from erstwhile.ingest.reader import File, Row
 from erstwhile.language.boilerplate import strip_injected
 from erstwhile.language.projects import project_scope
 from erstwhile.language.secrets import mask
@@ -17,6 +18,7 @@ SPEAKERS = {"operator": "user", "agent": "assistant", "tool": "tool"}
 
 _NOTHING = wording("")
 _LONGEST_COMMAND, _LONGEST_ERROR = 500, 300
+_LINES_BETWEEN_PAUSES = 100
 _EDITING_TOOL = re.compile(r"edit|write|replace|create_file", re.IGNORECASE)
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _OUR_COMMAND = re.compile(r"\berstwhile (?:recall|show|export|handover|facts|forget|remember)\b")
@@ -72,8 +74,9 @@ class Conversation:
     meta: Json = field(default_factory=dict)
     hooked: bool = False
     """Hooks may have captured these turns live."""
-    _occurrences: Occurrences = field(default_factory=Occurrences)
+    count: Callable[..., int] = field(default_factory=lambda: Occurrences().count)
     _calls: dict[str, Row] = field(default_factory=dict)
+    _calls_left_behind: int = 0
     _changed: set[str] = field(default_factory=set)
 
     def turn(self, source: str, text: str, *, ref: str, identity: object = None) -> Iterator[Row]:
@@ -85,12 +88,12 @@ class Conversation:
         if words == _NOTHING:
             return
         self._changed.clear()
-        occurrence = self._occurrences.count(self.session, source, words)
+        occurrence = self.count(self.session, source, words)
         keys = [key(self.vendor, ref, identity, words)] if ref or identity else []
         if self.hooked or not keys:
             keys.append(worded_turn_key(self.session, source, words, occurrence))
         # Where a format gives turns neither ids nor times, this keeps a repeat from passing as the same write.
-        if not ref and (repeats := self._occurrences.count(self.session, words)):
+        if not ref and (repeats := self.count(self.session, words)):
             ref = f"repeat-{repeats}"
         yield self.row(source, strip_injected(text), keys, ref)
 
@@ -101,7 +104,7 @@ class Conversation:
     def call(self, call_id: str, name: str, arguments: Json) -> None:
         """Note a tool call. Its row is made when the result comes."""
         if "erstwhile" not in name.lower():
-            call_id = call_id or key(self.session, self.at, len(self._calls))
+            call_id = call_id or key(self.session, self.at, len(self._calls) + self._calls_left_behind)
             brief = _describe(name, arguments)
             row = self.row("tool", brief, [key(self.vendor, call_id, brief)], call_id)
             self._calls[call_id] = row | {"meta": {**self.meta, "tool": name}}
@@ -116,9 +119,9 @@ class Conversation:
             what = brief.replace("Changed", "Tried to change", 1) if brief.startswith("Changed") else brief
             text = f"{what or 'Called ' + row['meta']['tool']}\nFailed: {_head(error, _LONGEST_ERROR)}"
             yield row | {"text": text.rstrip(": "), "keys": [key(*row["keys"], "failed")]}
-        elif brief and brief not in self._changed:
+        elif brief and key(brief) not in self._changed:
             if brief.startswith("Changed"):  # ten edits to a file between two turns are one event
-                self._changed.add(brief)
+                self._changed.add(key(brief))
             yield row
 
     def unfinished(self) -> Iterator[Row]:
@@ -141,6 +144,52 @@ class Conversation:
             "origin": self.origin,
             "keys": keys,
         }
+
+
+class LiveConversation(Conversation):
+    """A conversation in a transcript that may still grow, and that hooks may have captured."""
+
+    def __init__(self, vendor: str, log: Log) -> None:
+        super().__init__(vendor, hooked=True, count=log.count)
+        self._log = log
+        self._prompted = False
+        self._interrupted: set[str] = set()
+        self._abandoned: set[str] = set()
+
+    def resume(self) -> None:
+        """Take up the saved state. Call it after going over the kept lines."""
+        if state := self._log.state:
+            self.at, self._changed, self._calls_left_behind = state["at"], set(state["changed"]), state["calls"]
+
+    def turn(self, source: str, text: str, *, ref: str, identity: object = None) -> Iterator[Row]:
+        """As in any conversation. A call that has no result by the reply to the next prompt will get none."""
+        for row in super().turn(source, text, ref=ref, identity=identity):
+            self._prompted = source == "operator"
+            if self._prompted:
+                self._interrupted = set(self._calls)
+            else:
+                self._abandoned = self._interrupted
+            yield row
+
+    def pause(self, place: Place | None, **more: object) -> None:
+        """Let the next import start at `place`, with `more` in its state, unless a call awaits its result.
+
+        Only a long exchange is cut after its reply has begun, since `replies.rejoined` needs the parts together.
+        """
+        if place is None or not self._abandoned.issuperset(self._calls):
+            return
+        if self._prompted or self._log.lines_since_pause(place) >= _LINES_BETWEEN_PAUSES:
+            calls = len(self._calls) + self._calls_left_behind
+            self._log.pause(place, {"at": self.at, "changed": list(self._changed), "calls": calls, **more})
+            self._prompted = False
+
+    def close(self, file: File) -> Iterator[Row]:
+        """The rows of calls with no result. One that may yet fail is held back, or it would be stored twice."""
+        for call_id in list(self._calls):
+            if file.growing and call_id not in self._abandoned:
+                file.waiting = True
+            else:
+                yield from self.result(call_id)
 
 
 def branch(parents: dict[str, str], leaf: str) -> list[str]:

@@ -4,7 +4,6 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from os.path import isfile
-from pathlib import PurePath
 
 from erstwhile.errors import InputError
 from erstwhile.index.engine import Engine
@@ -12,10 +11,16 @@ from erstwhile.ingest.keys import key
 from erstwhile.ingest.reader import File, Row
 from erstwhile.language.fields import scope_path
 from erstwhile.language.secrets import mask
-from erstwhile.store import imports, links, records
+from erstwhile.store import endings, imports, links, records
+from erstwhile.store.protocol import Store
 from erstwhile.types import from_micros, to_micros
 
 _MOST_COMPARISONS = 20_000
+
+
+def held_elsewhere(store: Store, numbers: Sequence[int]) -> set[int]:
+    """Those sections that a document which still exists has."""
+    return {number for path, number in imports.holders(store, numbers) if isfile(path)}  # noqa: PTH113 (never raises)
 
 
 class Version:
@@ -25,12 +30,10 @@ class Version:
         self._store, self._path = engine.store, mask(file.name)
         self._scope = scope_path(scope)
         self._session = "doc-" + key(self._path)[:12]
+        self._now, self._returned = engine.now(), False
         self._before = {row.n: row for row in self._earlier()}
         latest = max((row.at for row in self._before.values()), default=None)
         self._edited = to_micros(file.modified) if latest is None else max(to_micros(file.modified), latest + 1)
-        if self._before and not sections:  # only a record can supersede one
-            emptied = {"text": f"{PurePath(file.name).name} was emptied", "at": file.modified, "origin": file.name}
-            sections = [emptied | {"kind": "doc", "source": next(iter(self._before.values())).source}]
         self.rows = [self._row(section) for section in sections]
         for row in self.rows if latest is not None else ():
             with suppress(InputError):  # an edit seldom moves the date in the front matter
@@ -38,23 +41,34 @@ class Version:
                     row["at"] = from_micros(self._edited)
 
     def _earlier(self) -> list[records.Row]:
-        if rows := imports.sections_of(self._store, self._path, self._scope):
+        if rows := [
+            row for row in imports.sections_of(self._store, self._path, self._scope) if row.scope == self._scope
+        ]:
             return rows
         # A store rebuilt from an export has the records, but not the list of sections.
         pages = records.pages(self._store, records.selection(self._scope, session=self._session))
-        return [row for page in pages for row in page if row.scope == self._scope and not self._is_replaced(row.n)]
+        rows = [row for page in pages for row in page if row.scope == self._scope]
+        ended = endings.known(self._store, [row.n for row in rows], None)
+        self._returned = bool(ended)
+        return [row for row in rows if row.n not in ended and not self._is_replaced(row.n)]
 
     def _is_replaced(self, number: int) -> bool:
         replacing = (number, links.SUPERSEDES, links.STATED)
         return any((link.earlier, link.kind, link.basis) == replacing for link in links.touching(self._store, [number]))
 
     def _row(self, section: Row) -> Row:
-        name = key("doc", self._scope, section["text"])
-        # Text that an edit brings back is a new record: the old one stays replaced.
-        while self._before and (known := self._numbers([name])) and known[0] not in self._before:
-            if not self._is_replaced(known[0]):
+        name = first = key("doc", self._scope, section["text"])
+        # Text that comes back is a new record: the old one stays as history.
+        returns = False
+        while (known := self._numbers([name])) and known[0] not in self._before:
+            ended = bool(endings.known(self._store, known, None))
+            if not ended and not self._is_replaced(known[0]):
                 break
-            name = key(name, "again")
+            name, returns = key(name, "again"), returns or ended
+        if returns or (self._returned and name != first):
+            section = section | {"at": from_micros(self._now)}
+        elif not self._before:
+            name = first  # a copy of an old version does not undo the edit
         return section | {"scope": self._scope, "session": self._session, "ref": name, "keys": [name]}
 
     def _numbers(self, names: list[str]) -> list[int]:
@@ -67,12 +81,15 @@ class Version:
             now = records.by_numbers(store, self._numbers([row["ref"] for row in self.rows]))
             lost = [number for number in self._before if number not in now]
             imports.change_sections(store, self._path, list(now), lost)
-            elsewhere = {number for path, number in imports.holders(store, lost) if isfile(path)}  # noqa: PTH113
+            elsewhere = held_elsewhere(store, lost)
             gone = list(records.by_numbers(store, [number for number in lost if number not in elsewhere]).values())
             heirs = [row for row in now.values() if row.n not in self._before] or list(now.values())
-            if heirs:  # there are none only if they were all forgotten
+            if heirs:
                 pairs = zip(_successors(gone, heirs), gone, strict=True)
                 links.add(store, [self._link(later, earlier) for later, earlier in pairs])
+            else:
+                endings.add(store, [(row.n, self._now, self._now) for row in gone])
+                imports.change_sections(store, self._path, [row.n for row in gone], [])  # for `forget` to find
 
     def _link(self, later: records.Row, earlier: records.Row) -> links.Link:
         at = max(earlier.at, self._edited if later.n in self._before else later.at)

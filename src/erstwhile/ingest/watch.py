@@ -9,26 +9,39 @@ from erstwhile.ingest.files import files_under
 from erstwhile.ingest.importer import Import, Imported
 from erstwhile.ingest.reader import File
 
+Stamps = dict[str, tuple[str, bool]]
+"""By name, each file's stamp and whether it is growing: one that comes to rest gives what was held back."""
+
 
 def _files(roots: Sequence[Path]) -> list[File]:
     return [entry for root in roots for entry in files_under(root) if isinstance(entry, File)]
 
 
-def stamps(roots: Sequence[Path]) -> dict[str, str]:
+def _stamps(files: Sequence[File]) -> Stamps:
+    return {file.name: (file.stamp, file.growing) for file in files}
+
+
+def stamps(roots: Sequence[Path]) -> Stamps:
     """The state of the files under `roots`. Take it before the first import, so that nothing falls between."""
-    return {file.name: file.stamp for file in _files(roots)}
+    return _stamps(_files(roots))
 
 
 def watch(
-    engine: Engine, roots: Sequence[Path], seen: dict[str, str], *, scope: str, wait: bool, interval: float
+    engine: Engine, roots: Sequence[Path], seen: Stamps, *, scope: str, wait: bool, interval: float
 ) -> Iterator[Imported]:
-    """Import the files that differ from `seen`, and yield each result, for ever.
+    """Import the files that differ from `seen`, end the deleted ones, and yield each result, for ever.
 
     This polls, which also works on network drives and in containers.
     """
     while True:
         time.sleep(interval)
         files = _files(roots)
-        if changed := [file for file in files if seen.get(file.name) != file.stamp]:
-            yield Import(engine, scope, wait).take(changed, named=False)
-        seen = {file.name: file.stamp for file in files}
+        now = _stamps(files)
+        if now != seen:
+            run = Import(engine, scope, wait)
+            run.take([file for file in files if seen.get(file.name) != now[file.name]], named=False)
+            for root in roots if now.keys() != seen.keys() else ():
+                if root.is_dir() or (str(root) in seen and root.parent.is_dir()):
+                    run.end_deleted(root)
+            yield run.result
+        seen = now

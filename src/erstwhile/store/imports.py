@@ -1,5 +1,6 @@
 """What has been imported: which files, in what state, and which sections each document had."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -8,9 +9,10 @@ from typing import NamedTuple
 from erstwhile.store import records
 from erstwhile.store.protocol import Store
 from erstwhile.store.records import Row
-from erstwhile.store.scopes import visible_from
+from erstwhile.store.scopes import at_or_under, contains, visible_from
 
 _WATCHED_FOR_LAG = 16
+_NOT_ENDED = "NOT EXISTS (SELECT 1 FROM endings WHERE endings.record = n)"
 
 
 class ImportedFile(NamedTuple):
@@ -32,10 +34,52 @@ def found_in(store: Store, file: int, stamp: str) -> int | None:
 
 def save_file(store: Store, imported: ImportedFile) -> None:
     """Note a file's import, once its records are committed."""
-    updates = ", ".join(f"{column} = excluded.{column}" for column in ImportedFile._fields[1:])
+    updates = ", ".join(f"{column} = excluded.{column}" for column in ("stamp", "found", "path", "modified"))
+    # A resumed import may meet no row to take the scope from.
+    updates += ", scope = coalesce(nullif(excluded.scope, ''), imported_files.scope)"
     store.run(
         f"INSERT INTO imported_files VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (file) DO UPDATE SET {updates}", *imported
     )
+
+
+def stamp_of(store: Store, file: int) -> str | None:
+    """The state in which a file was last imported: empty if that met a problem or held something back."""
+    rows = store.rows("SELECT stamp FROM imported_files WHERE file = ?", file)
+    return rows[0][0] if rows else None
+
+
+def drop_files(store: Store, files: Sequence[int]) -> None:
+    """Have files read as new ones the next time."""
+    store.run("DELETE FROM imported_files WHERE file IN ?", list(files))
+
+
+def resume_point(store: Store, file: int) -> str | None:
+    """Where a file's last import left off."""
+    rows = store.rows("SELECT point FROM resume_points WHERE file = ?", file)
+    return rows[0][0] if rows else None
+
+
+def save_resume_point(
+    store: Store, file: int, modified: int, point: str, counts: Sequence[tuple[int, int, int]]
+) -> None:
+    """Inside a write: move a file's resume point, and add the `(name, step, times)` counted on the way there."""
+    updates = "modified = excluded.modified, point = excluded.point"
+    store.run(
+        f"INSERT INTO resume_points VALUES (?, ?, ?) ON CONFLICT (file) DO UPDATE SET {updates}", file, modified, point
+    )
+    store.run_many("INSERT INTO resume_counts VALUES (?, ?, ?, ?)", [(file, *count) for count in sorted(counts)])
+
+
+def drop_resume_points(store: Store, file: int, before: int) -> None:
+    """Drop a file's resume point, and those of all files that last changed `before` an instant."""
+    store.run("DELETE FROM resume_points WHERE file = ? OR modified < ?", file, before)
+
+
+def times_counted(store: Store, file: int, steps: int, name: int) -> int:
+    """How often a name came up in a file's first `steps` counts. Another import may have added later ones."""
+    query = "SELECT times FROM resume_counts WHERE file = ? AND name = ? AND step < ? ORDER BY step DESC LIMIT 1"
+    rows = store.rows(query, file, name, steps)
+    return rows[0][0] if rows else 0
 
 
 def seconds_behind(store: Store, scope: str = "") -> float:
@@ -50,9 +94,19 @@ def seconds_behind(store: Store, scope: str = "") -> float:
 
 
 def sections_of(store: Store, path: str, scope: str) -> list[Row]:
-    """The records in `scope` that the document had when it was last imported."""
-    held = "n IN (SELECT record FROM document_sections WHERE path = ?) ORDER BY n"
-    return [row for row in records.where(store, held, path) if row.scope == scope]
+    """The records at or under `scope` that the document had when it was last imported, unless they have ended."""
+    held = f"n IN (SELECT record FROM document_sections WHERE path = ?) AND {_NOT_ENDED} ORDER BY n"
+    return [row for row in records.where(store, held, path) if contains(scope, row.scope)]
+
+
+def documents_under(store: Store, root: str, scope: str) -> list[str]:
+    """The paths at or under `root` for which `sections_of` gives any."""
+    (inside, values), folder = at_or_under(scope), root.rstrip(os.sep)
+    query = (
+        "SELECT DISTINCT path FROM document_sections s WHERE (path = ? OR (path >= ? AND path < ?))"
+        f" AND EXISTS (SELECT 1 FROM records WHERE n = s.record AND {inside} AND {_NOT_ENDED}) ORDER BY path"
+    )
+    return [path for (path,) in store.rows(query, root, folder + os.sep, folder + chr(ord(os.sep) + 1), *values)]
 
 
 def holders(store: Store, numbers: Sequence[int]) -> list[tuple[str, int]]:

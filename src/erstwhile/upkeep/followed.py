@@ -10,10 +10,11 @@ from pathlib import Path
 from erstwhile.index import writer
 from erstwhile.index.engine import Engine
 from erstwhile.ingest.buried import without_forgotten
+from erstwhile.ingest.deleted import deleted_documents, end_document, is_missing
 from erstwhile.ingest.files import READ_ERRORS, file_at
 from erstwhile.ingest.importer import ingest, resolved
 from erstwhile.ingest.keys import key
-from erstwhile.ingest.reader import File
+from erstwhile.ingest.reader import AT_REST, File
 from erstwhile.ingest.readers import documents
 from erstwhile.ingest.spool import Event
 from erstwhile.ingest.versions import Version
@@ -24,7 +25,7 @@ from erstwhile.types import DAY, Written, present
 INSTRUCTION_FILES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md")
 FOLLOWED_FOR = 7 * DAY
 LARGEST_DOCUMENT = 2 << 20
-_ABSENT = "absent"
+_ABSENT, _DELETED = "absent", "deleted"
 
 
 def name_files(engine: Engine, event: Event, scope: str) -> None:
@@ -39,20 +40,33 @@ def name_files(engine: Engine, event: Event, scope: str) -> None:
     if event.kind in ("start", "reply"):
         memories = [own] if own.parts[-3:-2] == ("projects",) else []
         for path in memories + [Path(event.folder, name) for name in INSTRUCTION_FILES]:
-            if _stamp(path, document=True)[0] != _ABSENT:
+            stamp = _stamp(path, document=True)[0]
+            if stamp != _ABSENT and (stamp != _DELETED or any(deleted_documents(store, resolved(path), scope))):
                 hooks.follow(store, str(path), scope, event.at)
+    for file in hooks.followed(store, 0) if event.kind == "start" else ():
+        if file.scope == scope and _stamp(Path(file.path), document=True)[0] != file.stamp:
+            hooks.follow(store, file.path, scope, event.at)  # it may have been last named long ago
 
 
 def import_changed(engine: Engine, *, rested: float, transcripts: bool = True) -> None:
     """Import each followed file that has changed. A transcript must have `rested` for so many seconds."""
+    documents_changed = []
     for file in hooks.followed(engine.store, present() - FOLLOWED_FOR):
         stamp, changed_at = _stamp(Path(file.path), document=bool(file.scope))
         # The hook should get to a turn first: only a live turn can make a promise or pin a priority.
         early = not file.scope and (not transcripts or 0 <= time.time() - changed_at < rested)
-        if stamp != file.stamp and not early:
-            if stamp != _ABSENT:
-                _import(engine, file)
+        if stamp == file.stamp or early:
+            continue
+        if stamp not in (_ABSENT, _DELETED):
+            _import(engine, file)
+        if file.scope and stamp != _ABSENT:
+            documents_changed.append((file, stamp))
+        else:
             hooks.set_stamp(engine.store, file.path, stamp)
+    for file, stamp in documents_changed:  # last, since a file that is gone may be one of the others under a new name
+        for path in deleted_documents(engine.store, resolved(file.path), file.scope):
+            end_document(engine, path, file.scope)
+        hooks.set_stamp(engine.store, file.path, stamp)
 
 
 def _import(engine: Engine, followed: hooks.Followed) -> None:
@@ -61,7 +75,7 @@ def _import(engine: Engine, followed: hooks.Followed) -> None:
         if followed.scope and path.is_file() and Path(followed.path).name not in INSTRUCTION_FILES:
             _import_as_agents(engine, file_at(path), followed.scope)
         else:
-            ingest(engine, path, scope=followed.scope or None, wait=False)
+            ingest(engine, path, scope=followed.scope or None, wait=False, deletions=False)
 
 
 def _import_as_agents(engine: Engine, file: File, scope: str) -> None:
@@ -75,11 +89,28 @@ def _import_as_agents(engine: Engine, file: File, scope: str) -> None:
 def _stamp(path: Path, *, document: bool) -> tuple[str, float]:
     """What changes when the content does, and when that last happened."""
     try:
-        files = sorted(path.glob("*.md")) if document and path.is_dir() else [path]
+        files = (
+            sorted(file for file in path.iterdir() if file.suffix == ".md") if document and path.is_dir() else [path]
+        )
         states = [(file.name, file.stat()) for file in files if file.is_file()]
     except (OSError, ValueError):
-        states = []
-    if not states or (document and any(state.st_size > LARGEST_DOCUMENT for _, state in states)):
         return _ABSENT, 0
-    stamp = key(*((name, state.st_size, state.st_mtime_ns) for name, state in states))
-    return stamp, max(state.st_mtime for _, state in states)
+    if not states:
+        return _DELETED if document and _is_deleted(path) else _ABSENT, 0
+    if document and any(state.st_size > LARGEST_DOCUMENT for _, state in states):
+        return _ABSENT, 0
+    parts: list[object] = [(name, state.st_size, state.st_mtime_ns) for name, state in states]
+    changed_at = max(state.st_mtime for _, state in states)
+    if not document and time.time() - changed_at < AT_REST.total_seconds():
+        parts.append("growing")  # it is looked at once more, for what its import held back
+    return key(*parts), changed_at
+
+
+def _is_deleted(path: Path) -> bool:
+    """Whether an instruction file, or all of a memory folder, is gone from a project that is still there.
+
+    Any other file that is gone may have been moved, and no hook would say where.
+    """
+    project = path.parents[1] if path.parent.name == ".claude" else path.parent
+    is_memory = "memory" in path.parts[-2:] and "projects" in path.parts[-4:-2]
+    return (is_memory or path.name in INSTRUCTION_FILES) and project.is_dir() and (path.is_dir() or is_missing(path))

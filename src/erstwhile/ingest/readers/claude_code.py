@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from erstwhile.ingest.json_items import Json, as_object, as_objects, as_text, json_items
+from erstwhile.ingest.json_items import Json, as_object, as_objects, as_text
+from erstwhile.ingest.log import Log
 from erstwhile.ingest.reader import UNDERSTOOD, File, Found, Problem, Reader, Row
-from erstwhile.ingest.turns import Conversation, scope_of_folder, text_of
+from erstwhile.ingest.turns import Conversation, LiveConversation, scope_of_folder, text_of
 from erstwhile.language.boilerplate import strip_injected
 
 _NOT_TYPED = ("<local-command-", "<bash-", "<task-notification>", "<teammate-message", "[Request interrupted by user")
@@ -23,22 +24,28 @@ def _is_record(record: Json) -> bool:
 
 
 def _read(file: File) -> Iterator[Found]:
-    chat = Conversation("claude-code", hooked=True)
-    seen: set[str] = set()
-    understood = True
-    for item in json_items(file):
+    log = Log(file)
+    return log.finish(_found(file, log))
+
+
+def _found(file: File, log: Log) -> Iterator[Found]:
+    chat = LiveConversation("claude-code", log)
+    for kept in log.kept():
+        _follow(chat, log, kept.value, kept.origin)
+    chat.resume()
+    understood = log.state.get("understood", True)
+    for item in log.items():
+        chat.pause(log.place, understood=understood)
         if isinstance(item, Problem):
             yield item
             continue
         record, uuid = item.value, as_text(item.value.get("uuid"))
-        if uuid in seen or any(record.get(flag) for flag in _NOT_SAID):
+        if any(record.get(flag) for flag in _NOT_SAID) or (uuid and log.count(uuid)):
             continue
-        if uuid:
-            seen.add(uuid)
         understood = understood and _is_understood(record)
-        _follow(chat, record, item.origin)
+        _follow(chat, log, record, item.origin)
         yield from _rows(chat, record, uuid)
-    yield from chat.unfinished()
+    yield from chat.close(file)
     if understood:
         yield UNDERSTOOD
 
@@ -52,17 +59,20 @@ def _is_understood(record: Json) -> bool:
     return isinstance(content, str) or any(block.get("type") in known for block in as_objects(content))
 
 
-def _follow(chat: Conversation, record: Json, origin: str) -> None:
+def _follow(chat: Conversation, log: Log, record: Json, origin: str) -> None:
     chat.origin = origin
     chat.at = record.get("timestamp") or chat.at
     # History that a fork copied still belongs to the session in which it was said.
-    session = as_object(record.get("forkedFrom")).get("sessionId") or record.get("sessionId")
-    chat.session = as_text(session) or chat.session
+    if session := as_text(as_object(record.get("forkedFrom")).get("sessionId") or record.get("sessionId")):
+        chat.session = session
+        log.keep("session")
     # The first folder is the project; later ones follow the agent's `cd`.
     if not chat.scope and (cwd := as_text(record.get("cwd"))):
         chat.scope = scope_of_folder(cwd)
+        log.keep("folder")
     if branch := as_text(record.get("gitBranch")):
         chat.meta["branch"] = branch
+        log.keep("branch")
 
 
 def _rows(chat: Conversation, record: Json, uuid: str) -> Iterator[Row]:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from erstwhile.ingest.json_items import Item, Json, as_object, as_text, json_items, parsed
+from erstwhile.ingest.json_items import Item, Json, as_object, as_text, parsed
 from erstwhile.ingest.keys import key, wording
+from erstwhile.ingest.log import Log
 from erstwhile.ingest.reader import UNDERSTOOD, File, Found, Problem, Reader, Row
-from erstwhile.ingest.turns import Conversation, scope_of_folder, text_of
+from erstwhile.ingest.turns import LiveConversation, scope_of_folder, text_of
 
 _EVENT_SOURCES = {
     "user_message": "operator",
@@ -65,14 +66,28 @@ def _error(output: object) -> str | None:
 
 
 class _Rollout:
-    def __init__(self, has_events: bool) -> None:
-        self.chat = Conversation("codex", hooked=True)
-        self.subagent = self.has_messages = False
-        self._has_events = has_events
+    def __init__(self, log: Log, has_events: bool) -> None:
+        self._log, self._has_events = log, has_events
+        self.chat = LiveConversation("codex", log)
+        self.subagent = False
+        self.has_messages: bool = log.state.get("has_messages", False)
         self._lineage: list[str] = []
-        self._so_far = ""
+        self._so_far: str = log.state.get("so_far", "")
+        for item in log.kept():
+            self._follow(item.value, as_object(item.value.get("payload", item.value)))
+        self.chat.resume()
 
-    def rows(self, item: Item) -> Iterator[Row]:
+    def found(self, file: File) -> Iterator[Found]:
+        for item in self._log.items():
+            if self._lineage:  # with no header, the session's name depends on the first turn
+                state = {"has_events": self._has_events, "has_messages": self.has_messages, "so_far": self._so_far}
+                self.chat.pause(self._log.place, **state)
+            yield from [item] if isinstance(item, Problem) else self._rows(item)
+        yield from self.chat.close(file)
+        if not self.has_messages:
+            yield UNDERSTOOD
+
+    def _rows(self, item: Item) -> Iterator[Row]:
         record, chat = item.value, self.chat
         payload = as_object(record.get("payload", record))
         chat.origin, chat.at = item.origin, record.get("timestamp") or chat.at
@@ -98,11 +113,15 @@ class _Rollout:
                 chat.session = as_text(payload.get("id"))
                 self.subagent = isinstance(payload.get("source"), dict)
             named = (as_text(payload.get("id")), as_text(payload.get("forked_from_id")))
-            self._lineage = list(dict.fromkeys(filter(None, [*self._lineage, *named])))[:20]
+            lineage = list(dict.fromkeys(filter(None, [*self._lineage, *named])))[:20]
+            if lineage != self._lineage:
+                self._lineage = lineage
+                self._log.keep(f"header {len(lineage)}")
         if not chat.scope:
             stated = _CWD.search(text_of(payload.get("content")))
             if cwd := as_text(payload.get("cwd")) or (stated and stated[1]):
                 chat.scope = scope_of_folder(cwd)
+                self._log.keep("folder")
 
     def _turn(self, source: str, text: str) -> Iterator[Row]:
         if source == "operator" and _REQUEST in text:
@@ -117,12 +136,25 @@ class _Rollout:
 
 
 def _read(file: File) -> Iterator[Found]:
-    rollout = _Rollout(any(isinstance(item, Item) and _event(item.value) for item in json_items(file)))
-    for item in json_items(file):
-        yield from [item] if isinstance(item, Problem) else rollout.rows(item)
-    yield from rollout.chat.unfinished()
-    if not rollout.has_messages:
-        yield UNDERSTOOD
+    log = Log(file)
+    has_events = log.state.get("has_events", False)
+    if not has_events and (has_events := any(_event(record) for record in _records(log))):
+        file.start = None  # what came before was read from its response items
+    elif not has_events and file.growing and not file.start and _awaits_event(log):
+        file.waiting = True
+        return iter([UNDERSTOOD])
+    log = Log(file)
+    return log.finish(_Rollout(log, has_events).found(file))
+
+
+def _records(log: Log) -> Iterator[Json]:
+    return (item.value for item in log.items() if isinstance(item, Item))
+
+
+def _awaits_event(log: Log) -> bool:
+    """Whether all that is said so far is a prompt as a response item, which its event is about to repeat."""
+    said = (_response(as_object(record.get("payload"))) for record in _records(log))
+    return {one[0] for one in said if one and one[1]} == {"operator"}
 
 
 READER = Reader("Codex", lambda file: any(_is_record(item.value) for item in file.sample), _read, live=True)

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from erstwhile.ingest.json_items import Item, Json, as_object, as_objects, as_text, json_items, parsed
+from erstwhile.ingest.json_items import Item, Json, as_object, as_objects, as_text, parsed
+from erstwhile.ingest.log import Log, Place
 from erstwhile.ingest.reader import UNDERSTOOD, File, Found, Problem, Reader, Row
-from erstwhile.ingest.turns import Conversation, scope_of_folder, text_of
+from erstwhile.ingest.turns import Conversation, LiveConversation, scope_of_folder, text_of
 from erstwhile.language.boilerplate import strip_injected
 
 _NOT_TYPED = re.compile(
@@ -17,6 +18,7 @@ _NOT_TYPED = re.compile(
 _CANNED_REPLY = "Got it. Thanks for the additional context!"
 _LISTED_FOLDER = re.compile(r"^ *- (/.+|[A-Za-z]:\\.+)$", re.MULTILINE)
 _EXIT = re.compile(r"^Exit Code: [1-9]", re.MULTILINE)
+_RUNNING = ("validating", "scheduled", "awaiting_approval", "executing")
 
 
 @dataclass
@@ -26,6 +28,7 @@ class _Message:
     source: str
     text: str
     calls: list[tuple[str, str, Json, str | None]]
+    running: bool = False
 
 
 def _is_record(item: Item) -> bool:
@@ -42,7 +45,8 @@ def _message(origin: str, record: Json) -> _Message:
             for call in as_objects(record.get("toolCalls"))
             if call.get("status") != "cancelled"
         ]
-        return _Message(origin, record.get("timestamp"), "agent", "" if text == _CANNED_REPLY else text, calls)
+        running = any(call.get("status") in _RUNNING for call in as_objects(record.get("toolCalls")))
+        return _Message(origin, record.get("timestamp"), "agent", "" if text == _CANNED_REPLY else text, calls, running)
     typed = record.get("type") == "user" and not _NOT_TYPED.match(strip_injected(text).lstrip())
     return _Message(origin, record.get("timestamp"), "operator", text if typed else "", [])
 
@@ -59,34 +63,71 @@ def _error(call: Json) -> str | None:
 class _Replay:
     """The messages that stand at the end of the log, and those that compression dropped from it."""
 
-    def __init__(self) -> None:
+    def __init__(self, log: Log) -> None:
         self.header: Json = {}
         self.messages: dict[str, _Message] = {}
         self.folders: list[str] = []
-        self.understood = True
+        self.understood: bool = log.state.get("understood", True)
+        self.problems: list[Problem] = []
+        self.starts: dict[str, Place] = {}
+        """The first lines of those messages after which nothing earlier was changed."""
+        self.looks_back = False
+        """Whether a line may refer to a message from before this reading's start."""
+        self._log = log
         self._copies: dict[str, str] = {}
+        for kept in log.kept():
+            self._describe(kept)
+        for item in log.items():
+            if isinstance(item, Problem):
+                self.problems.append(item)
+            else:
+                self._describe(item)
+                self._apply(item)
 
-    def apply(self, item: Item) -> None:
+    def _describe(self, item: Item) -> None:
+        """Note the header and the project's folders, the first time that they come up."""
         record = item.value
-        self.header = self.header or item.parent or (record if "sessionId" in record else {})
+        if not self.header and (header := item.parent or (record if "sessionId" in record else {})):
+            self.header = header
+            self._log.keep("header")
+        for message in as_objects(as_object(record.get("$set")).get("messages")):
+            if not self.folders and (folders := _LISTED_FOLDER.findall(text_of(message.get("content")))):
+                self.folders = folders
+                self._log.keep("folders")
+
+    def _apply(self, item: Item) -> None:
+        record = item.value
         if "$rewindTo" in record:
+            self._look_back()
             target = as_text(record["$rewindTo"])
             target = self._copies.get(target, target)
             while target in self.messages:
                 self.messages.popitem()
         elif "$set" in record:
-            self._snapshot(item.origin, as_objects(as_object(record["$set"]).get("messages")))
+            if records := as_objects(as_object(record["$set"]).get("messages")):
+                self._look_back()
+                self._snapshot(item.origin, records)
         elif "type" in record:
             self.understood &= record["type"] in ("user", "gemini", "info", "error", "warning") and "content" in record
-            self.messages[as_text(record.get("id")) or item.origin] = _message(item.origin, record)
+            name = as_text(record.get("id")) or item.origin
+            if name in self.messages:
+                while self.starts and next(reversed(self.starts)) != name:
+                    self.starts.popitem()
+            elif self._log.came_before(name):
+                self._look_back()
+            elif self._log.place and self.header:
+                self.starts[name] = self._log.place
+            self.messages[name] = _message(item.origin, record)
+
+    def _look_back(self) -> None:
+        self.looks_back = True
+        self.starts.clear()
 
     def _snapshot(self, origin: str, records: list[Json]) -> None:
         """A snapshot copies turns under new ids: take only what has not been seen."""
-        known = {(one.source, one.text.strip()): name for name, one in self.messages.items()} if records else {}
+        known = {(one.source, one.text.strip()): name for name, one in self.messages.items()}
         for record in records:
             name, message = as_text(record.get("id")), _message(origin, record)
-            if not self.folders:
-                self.folders = _LISTED_FOLDER.findall(text_of(record.get("content")))
             if name in self.messages or not message.text:
                 continue
             if original := known.get((message.source, message.text.strip())):
@@ -122,17 +163,24 @@ def _rows(chat: Conversation, name: str, message: _Message) -> Iterator[Row]:
 
 
 def _read(file: File) -> Iterator[Found]:
-    replay = _Replay()
-    for item in json_items(file):
-        if isinstance(item, Problem):
-            yield item
-        else:
-            replay.apply(item)
-    header = replay.header
-    chat = Conversation("gemini", as_text(header.get("sessionId")), _scope(file, replay), header.get("startTime"))
-    chat.hooked = True
-    if header.get("kind") != "subagent":
-        for name, message in replay.messages.items():
+    replay = _Replay(log := Log(file))
+    if file.start and replay.looks_back:
+        file.start = None
+        replay = _Replay(log := Log(file))
+    return log.finish(_found(file, log, replay))
+
+
+def _found(file: File, log: Log, replay: _Replay) -> Iterator[Found]:
+    yield from replay.problems
+    header, chat = replay.header, LiveConversation("gemini", log)
+    chat.session, chat.scope, chat.at = as_text(header.get("sessionId")), _scope(file, replay), header.get("startTime")
+    chat.resume()
+    for name, message in replay.messages.items():
+        chat.pause(replay.starts.get(name), understood=replay.understood)
+        log.count(name)
+        if message.running and file.growing and name == next(reversed(replay.messages)):
+            file.waiting, message.calls = True, []  # it will be written again with their results
+        if header.get("kind") != "subagent":
             yield from _rows(chat, name, message)
     if replay.understood:
         yield UNDERSTOOD
