@@ -59,7 +59,7 @@ def _awaits_rest(engine: Engine, turn: list[Row]) -> bool:
     """Whether a transcript ends in the middle of a reply that a hook has stored whole."""
     last = next(row for row in reversed(turn) if row.get("source") == "agent")
     with suppress(InputError):  # the writer reports it
-        since = records.selection(since=engine.instant("at", last["at"]), session=last["session"], source="agent")
+        since = records.selection(since=engine.instant("at", last["at"]), session=turn[0]["session"], source="agent")
         part = _unspaced(last["text"])
         replies = [_unspaced(row.text) for row in records.page(engine.store, since, hooks.MOST_PARTS) if not row.ref]
         return any(part in reply for reply in replies) and not any(reply.endswith(part) for reply in replies)

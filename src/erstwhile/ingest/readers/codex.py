@@ -90,7 +90,7 @@ class _Rollout:
     def _rows(self, item: Item) -> Iterator[Row]:
         record, chat = item.value, self.chat
         payload = as_object(record.get("payload", record))
-        chat.origin, chat.at = item.origin, record.get("timestamp") or chat.at
+        chat.origin = item.origin
         self._follow(record, payload)
         if self.subagent:
             return
@@ -108,6 +108,7 @@ class _Rollout:
 
     def _follow(self, record: Json, payload: Json) -> None:
         chat = self.chat
+        chat.at = record.get("timestamp") or chat.at
         if record.get("type") == "session_meta" or _is_header(record):
             if not chat.session:
                 chat.session = as_text(payload.get("id"))
