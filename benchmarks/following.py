@@ -1,4 +1,4 @@
-"""The process time that one more turn costs, as a transcript grows. The conversation is invented, and nothing is encoded.
+"""The process time that one more turn costs as a transcript grows. The talk is invented, and nothing is encoded.
 
 python benchmarks/following.py [--agent claude-code] [--megabytes 1,10,25,50] [--turns 20]
 

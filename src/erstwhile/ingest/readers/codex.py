@@ -141,7 +141,7 @@ def _read(file: File) -> Iterator[Found]:
     has_events = log.state.get("has_events", False)
     if not has_events and (has_events := any(_event(record) for record in _records(log))):
         file.start = None  # what came before was read from its response items
-    elif not has_events and file.growing and not file.start and _awaits_event(log):
+    elif not has_events and file.growing and not log.state.get("has_messages") and _awaits_event(log):
         file.waiting = True
         return iter([UNDERSTOOD])
     log = Log(file)
