@@ -185,12 +185,18 @@ class Memory:
         shared: bool = False,
         wait: bool = True,
         dry_run: bool = False,
+        revive: bool = False,
         progress: Progress | None = None,
     ) -> Written:
-        """Import a file, folder or zip of histories or documents. Importing again adds only what is new."""
+        """Import a file, folder or zip of histories or documents. Importing again adds only what is new.
+
+        `shared` puts it in the root, which every scope sees. `revive` takes in records that were forgotten.
+        """
         from erstwhile.ingest.importer import ingest
 
-        return ingest(self.engine, path, scope=scope, shared=shared, wait=wait, dry_run=dry_run, progress=progress)
+        return ingest(
+            self.engine, path, scope=scope, shared=shared, wait=wait, dry_run=dry_run, revive=revive, progress=progress
+        )
 
     def catch_up(self, *, most: int | None = None, progress: Progress | None = None) -> int:
         """Encode up to `most` of the records that were stored without vectors, and count them."""

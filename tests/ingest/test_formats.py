@@ -94,7 +94,7 @@ def test_an_unclosed_quote_costs_one_row_and_a_guessed_date_is_noted(plain_memor
     ("content", "reason"),
     [
         ('{"colour": "red"}', "unknown format"),
-        (b"\x89PNG\0\0\0\1\2\3\4\5" * 9, "not text"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\1\2\3\4\5" * 9, "not text"),
         (json.dumps([{**chatgpt("c", "hi"), "chat_messages": []}]), "ambiguous"),
         (json.dumps(claude("1", "user", [{"type": "speech", "words": "hi"}])), "gave no messages"),
         ("[" * 200_000, "nested too deeply"),

@@ -5,12 +5,14 @@ import pytest
 from data.make_store import fill
 
 from erstwhile import Memory
+from erstwhile.store import projects
 
 
 @pytest.fixture
 def full(memory, tmp_path):
     """A store with every kind of data, on each database."""
     fill(memory, tmp_path)
+    projects.add(memory.engine.store, -7, 11, "mill-3f9c1a")
     return memory
 
 

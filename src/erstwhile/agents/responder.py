@@ -14,7 +14,7 @@ from erstwhile.memory import Memory
 from erstwhile.models import Models
 from erstwhile.models.catalogue import Role
 from erstwhile.models.registry import Model
-from erstwhile.upkeep import captured
+from erstwhile.upkeep import captured, followed
 
 _WAIT = 0.1
 """Seconds to wait for another writer. After that the event stays in the spool, and the answer goes out regardless."""
@@ -43,6 +43,9 @@ def respond(memory: Memory, report: Report) -> bytes:
     # A prompt is stored after it is searched on, or it would be its own best match.
     with suppress(StoreError):
         captured.drain(engine, before=event if event.kind == "prompt" else None, wait=_WAIT)
+        if event.kind == "start":  # the store was free just now, and the session must not open on outdated files
+            with surviving("indexing documents"):
+                followed.import_changed(engine, rested=0, transcripts=False)
     with surviving(f"answering {report.name}"):
         if answer := _ANSWERS.get(event.kind):
             output = answer(memory, report, captured.scope_of(engine, event))

@@ -1,6 +1,7 @@
 """`erstwhile ingest`"""
 
 import json
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,7 +23,8 @@ _MOST_SHOWN = 20
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--scope", metavar="PATH", help="Put everything in this scope. Default: each history's own project.")
 @click.option("--shared", is_flag=True, help="Put it in the root, which every project and user sees.")
-@click.option("--dry-run", is_flag=True, help="Count what would be added, and store nothing.")
+@click.option("--dry-run", is_flag=True, help="Show what would be added or deleted, and change nothing.")
+@click.option("--revive", is_flag=True, help="Also take in the records that were forgotten.")
 @click.option("--watch", "follow", is_flag=True, help="Go on importing as the files change, until interrupted.")
 @click.option("--interval", type=click.FloatRange(0.05, 86_400), default=1.0, help="Seconds between looks. Default: 1.")
 @click.option("--wait/--no-wait", default=True, help="--no-wait: stop once it is keyword-searchable; vectors follow.")
@@ -34,6 +36,7 @@ def command(
     scope: str | None,
     shared: bool,
     dry_run: bool,
+    revive: bool,
     follow: bool,
     interval: float,
     wait: bool,
@@ -44,7 +47,7 @@ def command(
     """Import histories and documents: files, folders or zips.
 
     With no PATH, find the histories of Claude Code, Codex and Gemini CLI on this machine, and ask. Importing again
-    adds only what is new.
+    adds only what is new, and a document that is gone from a folder is no longer in force.
     """
     from erstwhile.ingest import watch
     from erstwhile.ingest.importer import Imported, resolved, target
@@ -54,7 +57,7 @@ def command(
         raise click.UsageError("--watch and --dry-run cannot be combined")
     if shared and scope:
         raise click.UsageError("--shared and --scope cannot be combined")
-    scope = scope_path(scope)
+    scope_path(scope)
     roots = [resolved(path) for path in paths] or _discovered(ask=not (yes or dry_run), err=as_json)
     if not roots:
         if as_json:
@@ -62,7 +65,7 @@ def command(
         return
     seen = watch.stamps(roots) if follow else {}
     with open_memory(db) as memory:
-        result = _import(memory, roots, scope, shared, dry_run)
+        result = _import(memory, roots, scope, shared=shared, dry_run=dry_run, revive=revive)
         if wait and not dry_run:
             _encode(memory, result)
         _report(result, dry_run=dry_run, as_json=as_json, one_line=follow)
@@ -71,7 +74,7 @@ def command(
             scope = target(memory.engine, scope, shared=shared)
             with suppress(KeyboardInterrupt):
                 for change in watch.watch(memory.engine, roots, seen, scope=scope, wait=wait, interval=interval):
-                    if change.added or change.problems:
+                    if change.added or change.ended or change.problems:
                         _report(change, dry_run=False, as_json=as_json, one_line=True)
         elif result.failed:
             raise SystemExit(1)
@@ -103,27 +106,25 @@ def _in_megabytes(bar: Progress) -> Progress:
     return lambda done, total: bar(done >> 20, total and max(1, total >> 20))
 
 
-def _import(memory: "Memory", roots: list[Path], scope: str, shared: bool, dry_run: bool) -> "Imported":
+def _import(memory: "Memory", roots: list[Path], scope: str | None, **asked: bool) -> "Imported":
     """Store everything before encoding any of it, so that it can be searched by keyword meanwhile."""
-    from erstwhile.ingest.importer import Imported, ingest
+    from erstwhile.ingest.importer import Import, Imported, ingest
 
     total = Imported()
     for root in roots:
         try:
             with progress_bar("Reading (MB)") as bar:
+                progress = _in_megabytes(bar)
                 result = ingest(
-                    memory.engine,
-                    root,
-                    scope=scope,
-                    shared=shared,
-                    wait=False,
-                    dry_run=dry_run,
-                    progress=_in_megabytes(bar),
+                    memory.engine, root, scope=scope, wait=False, progress=progress, deletions=False, **asked
                 )
         except FormatError as error:
             result = Imported(problems=[str(error)], failed=1)
         total.absorb(result)
         total.failed += result.failed
+        total.deleted += result.deleted
+    for root in filter(os.path.isdir, roots):
+        Import(memory.engine, memory.engine.scope(scope), dry_run=asked["dry_run"], result=total).end_deleted(root)
     return total
 
 
@@ -150,5 +151,6 @@ def _report(result: "Imported", *, dry_run: bool, as_json: bool, one_line: bool)
                 say(f"{label}: {line}", err=True)
             if len(lines) > _MOST_SHOWN:
                 say(f"... and {len(lines) - _MOST_SHOWN:,} more {label}s, which --json lists", err=True)
-        added = "would be added" if dry_run else "added"
-        say(f"{result.added:,} {added}, {result.unchanged:,} unchanged, {result.skipped:,} skipped")
+        would = "would be " * dry_run
+        deleted = f", {result.deleted:,} {would}deleted" * bool(result.deleted)
+        say(f"{result.added:,} {would}added, {result.unchanged:,} unchanged, {result.skipped:,} skipped{deleted}")

@@ -9,7 +9,6 @@ import click
 
 from erstwhile.cli.common import db_option, open_memory, say, scope_option
 from erstwhile.cli.serve import no_token_option, owner_token, token_option
-from erstwhile.language.projects import project_scope
 
 if TYPE_CHECKING:
     from erstwhile.memory import Memory
@@ -41,8 +40,11 @@ def command(
     """
     if scope is not None and project is not None:
         raise click.UsageError("give --scope or --project, not both")
-    home = _project(project) if scope is None else None
+    from erstwhile.ingest.projects import scope_of
+
+    folder = _project(project) if scope is None else None
     with open_memory(db) as opened:
+        home = scope_of(opened.engine.store, folder, dry_run=read_only) if folder else None
         memory = opened if scope is None else opened.within(scope)
         if http or port is not None:
             bound = memory.within(home) if home else memory
@@ -68,6 +70,6 @@ def _over_http(memory: "Memory", port: int, token: str | None, no_token: bool, r
 def _project(folder: str | None) -> str | None:
     """An editor with no folder open may pass its variable unexpanded."""
     if folder and not folder.startswith("${"):
-        return project_scope(Path(folder).expanduser())
+        return str(Path(folder).expanduser())
     named = os.environ.get("CLAUDE_PROJECT_DIR")
-    return project_scope(named or ".") if named or folder is not None else None
+    return named or (None if folder is None else ".")

@@ -84,6 +84,27 @@ def write_many(
     return written
 
 
+class Preview:
+    """Counts what `write_many` would do, over any number of calls, and stores nothing."""
+
+    def __init__(self, engine: Engine, *, revive: bool) -> None:
+        self._engine, self._revive = engine, revive
+        self._counted: set[int] = set()
+
+    def count(self, rows: Iterable[object]) -> Written:
+        """Count some more rows."""
+        written = Written()
+        for entries, _ in _batches(_entries(self._engine, rows, "", written)):
+            sameness.classify(self._engine, entries, revive=self._revive)
+            for entry in (entry for entry in entries if entry.outcome == NEW):
+                row = entry.draft.row
+                keys = hash((row.id, row.speaker, row.source, entry.draft.dated and row.at)), *entry.draft.keys
+                entry.outcome = ADDED if self._counted.isdisjoint(keys) else UNCHANGED
+                self._counted.update(keys)
+            _tally(Batch(entries), written)
+        return written
+
+
 def prepare(engine: Engine, entries: list[Entry], *, wait: bool, revive: bool = False) -> Batch:
     """Do everything for `commit` that needs no lock."""
     batch = Batch(entries)

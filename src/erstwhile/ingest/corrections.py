@@ -9,7 +9,7 @@ from itertools import islice
 from erstwhile.errors import InputError
 from erstwhile.index.drafts import make_draft
 from erstwhile.index.engine import Engine
-from erstwhile.ingest.buried import UNDATED
+from erstwhile.ingest.drafting import UNDATED
 from erstwhile.ingest.keys import LONG_ID
 from erstwhile.ingest.reader import File, Row
 from erstwhile.ingest.repeats import REPEAT

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from erstwhile.errors import InputError
 from erstwhile.index.drafts import make_draft
 from erstwhile.index.engine import Engine
-from erstwhile.ingest.buried import UNDATED
+from erstwhile.ingest.drafting import UNDATED
 from erstwhile.ingest.fields import FORMERLY
 from erstwhile.ingest.keys import LONG_ID
 from erstwhile.ingest.reader import File, Row

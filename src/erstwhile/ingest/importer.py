@@ -5,24 +5,27 @@ running it again: finished files are passed over, and in the unfinished one the 
 """
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 
 from erstwhile.errors import FormatError, InputError, ModelError
 from erstwhile.index import writer
 from erstwhile.index.backlog import catch_up
-from erstwhile.index.drafts import make_draft
 from erstwhile.index.engine import Engine
-from erstwhile.ingest.buried import drafted
+from erstwhile.ingest import projects
+from erstwhile.ingest.deleted import deleted_documents, end_document, is_unmounted
 from erstwhile.ingest.detect import EXPORT, EmptyError, UnrelatedError, detect
+from erstwhile.ingest.drafting import drafted
 from erstwhile.ingest.files import READ_ERRORS, Archive, file_at, files_under, is_zip, reason_of
 from erstwhile.ingest.keys import key
 from erstwhile.ingest.reader import UNDERSTOOD, File, Note, Problem, Reader, Row
 from erstwhile.ingest.readers import documents
 from erstwhile.ingest.reconcile import reconciled
 from erstwhile.ingest.replies import rejoined
+from erstwhile.ingest.resume import Resumption
 from erstwhile.ingest.rows import ROOT, finished, scope_of_document
 from erstwhile.ingest.versions import Version
 from erstwhile.language.secrets import mask
@@ -31,6 +34,7 @@ from erstwhile.types import Progress, Written, to_micros
 
 MOST_LISTED = 1_000
 _ROWS_BETWEEN_REPORTS = 100
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 @dataclass
@@ -39,6 +43,10 @@ class Imported(Written):
 
     failed: int = 0
     """Files that were refused, broke off or gave nothing. A bad line alone is a problem, but does not fail its file."""
+    deleted: int = 0
+    """Records that were deleted here, because the store that wrote an export had forgotten them."""
+    ended: int = 0
+    """Sections that are no longer in force, because their documents were deleted."""
 
 
 @dataclass
@@ -58,10 +66,15 @@ def ingest(
     shared: bool = False,
     wait: bool = True,
     dry_run: bool = False,
+    revive: bool = False,
     progress: Progress | None = None,
+    deletions: bool = True,
 ) -> Imported:
-    """Import what is at `path`. `progress` is told of bytes. Only a path that cannot be opened raises."""
-    run = Import(engine, target(engine, scope, shared=shared), wait=wait, dry_run=dry_run, progress=progress)
+    """Import what is at `path`. `progress` is told of bytes. Only a path that cannot be opened raises.
+
+    A caller with several folders switches `deletions` off and uses `Import.end_deleted` last, since files move.
+    """
+    run = Import(engine, target(engine, scope, shared=shared), wait, dry_run, revive, progress)
     root = resolved(path)
     try:
         entries = list(files_under(root)) if root.is_dir() else [file_at(root)]
@@ -69,7 +82,10 @@ def ingest(
         raise FormatError(f"{root}: {reason_of(error)}") from None
     if not entries:
         run.result.notes.append(f"{root}: the folder holds no files")
-    return run.take(entries, named=not root.is_dir())
+    run.take(entries, named=not root.is_dir())
+    if deletions and root.is_dir():
+        run.end_deleted(root)
+    return run.result
 
 
 def target(engine: Engine, scope: str | None, *, shared: bool) -> str:
@@ -95,13 +111,19 @@ class Import:
     scope: str = ""
     wait: bool = True
     dry_run: bool = False
+    revive: bool = False
+    """Take in records that were forgotten."""
     progress: Progress | None = None
     result: Imported = field(default_factory=Imported)
     _done: int = 0
     _total: int = 0
     _archive: Archive | None = None
     _problems: int = 0
-    _previewed: set[int] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        self._project = projects.for_import(self.engine, dry_run=self.dry_run or bool(self.scope))
+        self._preview = writer.Preview(self.engine, revive=self.revive)
+        self._own_file = os.path.realpath(self.engine.store.location)
 
     def take(self, entries: Sequence[File | Problem | Note], *, named: bool) -> Imported:
         """Import files. `named`: the user chose each, so one in no known format is a failure and not a note."""
@@ -123,37 +145,68 @@ class Import:
         self.result.notes = list(dict.fromkeys(self.result.notes))
         return self.result
 
+    def end_deleted(self, root: Path) -> None:
+        """End the sections of the documents that are gone from `root`. The caller has seen that its folder is there."""
+        store, scope = self.engine.store, "" if self.scope == ROOT else self.scope
+        with suppress(OSError):  # a folder that cannot be read says nothing of its files
+            if root.is_dir() and is_unmounted(store, root, note=not self.dry_run):
+                return
+            for path in deleted_documents(store, root, scope):
+                if self.dry_run:
+                    self._tell(Note(path, "it is gone; unless it was renamed, its sections would be superseded"))
+                elif ended := end_document(self.engine, path, scope):
+                    self.result.ended += ended
+                    self._tell(Note(path, "it is gone, so its sections are superseded and stay as history"))
+
     def _file(self, file: File, named: bool) -> None:
         store, result = self.engine.store, self.result
-        identity = records.key_of(key(file.name, self.scope))
-        if file.stamp and (found := imports.found_in(store, identity, file.stamp)) is not None:
+        if file.name.removesuffix("-wal").removesuffix("-shm") == self._own_file:
+            # Closing it after a look would drop the locks that SQLite holds on it.
+            self._tell((Problem if named else Note)(file.name, "it is the store itself"), fails=True)
+            return
+        identity, file.project = records.key_of(key(file.name, self.scope)), self._project
+        if file.stamp and not self.revive and (found := imports.found_in(store, identity, file.stamp)) is not None:
             result.unchanged += found
             return
-        stored, problems, reading = result.added + result.unchanged, self._problems, _Reading()
+        stored, problems, reading = (
+            result.added + result.unchanged,
+            self._problems,
+            _Reading(scope=self.scope.strip(ROOT)),
+        )
+        resumption = Resumption(store, identity, file) if file.path else None
         try:
-            reader = self._read(file, named, reading)
+            # The problems of a finished file are all told again, so that none is forgotten.
+            from_top = self.revive or (not file.growing and imports.stamp_of(store, identity) == "")
+            reader = self._read(file, named, reading, resumption.begin(from_top=from_top) if resumption else None)
         except READ_ERRORS as error:
             is_harmless = isinstance(error, EmptyError) or (isinstance(error, UnrelatedError) and not named)
             self._tell((Note if is_harmless else Problem)(file.name, reason_of(error)), fails=True)
             return
-        if file.stamp and reader is not EXPORT and not self.dry_run:
-            # A file with a problem is read again next time, so that the problem is not forgotten.
-            stamp = file.stamp if self._problems == problems else ""
+        if resumption and reader is not EXPORT and not self.dry_run:
+            stamp = file.stamp if self._problems == problems and not file.waiting else ""
             live = file.name if reader and reader.live and reading.rows else None
             found = result.added + result.unchanged - stored
             modified = to_micros(file.modified)
-            imports.save_file(store, imports.ImportedFile(identity, stamp, found, live, reading.scope, modified))
+            with store.writing():
+                imports.save_file(store, imports.ImportedFile(identity, stamp, found, live, reading.scope, modified))
+                if reader and reader.live:
+                    resumption.save(reader)
 
-    def _read(self, file: File, named: bool, reading: _Reading) -> Reader | None:
+    def _read(self, file: File, named: bool, reading: _Reading, reader: Reader | None) -> Reader | None:
         if file.path and is_zip(file):
             self._zip(file)
             return None
-        reader = detect(file, named=named)
+        reader = reader or detect(file, named=named)
         if reader is EXPORT:
-            self._restore(file)
+            self._merge(file, named)
             return reader
         rows = self._rows(reader, file, reading)
         written = self._document(file, list(rows)) if reader is documents.READER else self._store(reader, file, rows)
+        if file.start:
+            reading.rows += file.start.rows
+            written.unchanged += file.start.rows
+        if reading.rows and not (file.encoding or "utf").startswith("utf"):
+            self._tell(Note(file.name, f"read as {file.encoding}, a guess; if letters look wrong, save it as UTF-8"))
         refused = bool(written.problems) and not written.added + written.unchanged
         self._absorb(written)
         if refused and writer.FORGOTTEN_NOTE not in written.notes:
@@ -182,10 +235,12 @@ class Import:
     def _rows(self, reader: Reader, file: File, reading: _Reading) -> Iterator[Row]:
         rows = finished(self.engine, reader, file, self.scope, dry_run=self.dry_run)
         try:
-            for found in rejoined(self.engine.store, rows) if reader.live and not self.scope else rows:
+            for found in rejoined(self.engine, file, rows) if reader.live and not self.scope else rows:
                 if isinstance(found, dict):
                     reading.rows += 1
                     reading.scope = reading.scope or (reader.live and found.get("scope")) or ""
+                    if _UNDECODED.search(f"{found.get('speaker')} {found.get('text')}"):
+                        self._tell(Note(found["origin"], f"what is not valid {file.encoding} is stored as \ufffd"))
                     if reading.rows % _ROWS_BETWEEN_REPORTS == 1:
                         self._advance(file.position)
                     yield found
@@ -203,7 +258,9 @@ class Import:
 
     def _write(self, rows: Iterable[Row]) -> Written:
         drafts = drafted(self.engine, rows)
-        return self._preview(drafts) if self.dry_run else writer.write_many(self.engine, drafts, wait=self.wait)
+        if self.dry_run:
+            return self._preview.count(drafts)
+        return writer.write_many(self.engine, drafts, wait=self.wait, revive=self.revive)
 
     def _document(self, file: File, sections: list[Row]) -> Written:
         scope = scope_of_document(self.engine, file, self.scope, dry_run=self.dry_run)
@@ -213,37 +270,17 @@ class Import:
             version.finish()
         return written
 
-    def _preview(self, rows: Iterator[Row]) -> Written:
-        """Count what writing would do."""
-        written = Written()
-        while batch := list(islice(rows, 200)):
-            entries = []
-            for row in batch:
-                try:
-                    entries.append(writer.Entry(row if isinstance(row, tuple) else make_draft(self.engine, row, "")))
-                except InputError as error:
-                    written.absorb(Written(skipped=1, problems=[f"{row['origin']}: {error}"]))
-            for entry in writer.prepare(self.engine, entries, wait=False).entries:
-                if entry.outcome == "forgotten":
-                    written.skipped += 1
-                elif entry.outcome or not self._previewed.isdisjoint(entry.keys):
-                    written.unchanged += 1
-                else:
-                    written.added += 1
-                self._previewed.update(entry.keys)
-        return written
-
-    def _restore(self, file: File) -> None:
+    def _merge(self, file: File, named: bool) -> None:
+        """An export that was only met in a folder or a zip deletes nothing."""
         if self.scope:
             raise FormatError("an export keeps its own scopes; import it without one")
-        if self.dry_run:
-            self._tell(Note(file.name, "an export, which would be merged into the store"))
-            return
         from erstwhile.ingest.restore import Merge, restore_export
 
+        merge = Merge(self.engine, deletes=named, dry_run=self.dry_run, revive=self.revive)
         with file.text() as lines:
-            written = restore_export(Merge(self.engine), lines, file.name, lambda *_: self._advance(file.position))
+            written = restore_export(merge, lines, file.name, lambda *_: self._advance(file.position))
         self.result.failed += bool(written.problems)
+        self.result.deleted += merge.deleted
         self._absorb(written)
 
     def _absorb(self, written: Written) -> None:

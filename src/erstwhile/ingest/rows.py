@@ -9,7 +9,7 @@ from typing import Any
 
 from erstwhile.errors import InputError
 from erstwhile.index.engine import Engine
-from erstwhile.ingest.buried import UNDATED, UNSCOPED_KEYS
+from erstwhile.ingest.drafting import UNDATED, UNSCOPED_KEYS
 from erstwhile.ingest.fields import EXPIRES, FORMERLY
 from erstwhile.ingest.files import READ_ERRORS
 from erstwhile.ingest.keys import key
@@ -28,7 +28,7 @@ from erstwhile.ingest.readers import (
     table,
 )
 from erstwhile.ingest.repeats import Repeats
-from erstwhile.language.instants import is_whole_day, parse_time
+from erstwhile.language.instants import file_time, is_whole_day, parse_time
 from erstwhile.settings import Settings
 from erstwhile.store.scopes import contains
 
@@ -158,6 +158,8 @@ def finished(engine: Engine, reader: Reader, file: File, scope: str, *, dry_run:
                 advice = "set ERSTWHILE_DATE_ORDER to dmy or mdy"
                 yield Note(row["origin"], f"dates such as {row['at']!r:.40} are read as {_ORDERS[order]}; {advice}")
             row["at"] = _dated(row, order, settings)
+        else:
+            row["at"] = file_time(row["at"])
         if expires := row.pop(EXPIRES, None):
             try:
                 row["ttl"] = _lifetime(row, expires, settings)

@@ -143,7 +143,8 @@ def erase_names(store: Store, scope: str, session: str | None, origins: Sequence
         tests = [(f"{test} AND {inside}", own + values) for test, own in (_is_part("path", one) for one in origins)]
         return sum(store.run(f"DELETE FROM {table} WHERE {test}", *own) for test, own in tests for table in _FILES)
     if session is None:
-        return sum(store.run(f"DELETE FROM {table} WHERE {inside}", *values) for table in ("inheritances", *_FILES))
+        naming = ("inheritances", "projects", "checkouts", *_FILES)
+        return sum(store.run(f"DELETE FROM {table} WHERE {inside}", *values) for table in naming)
     changes = (
         f"DELETE FROM inheritances WHERE {inside}",
         f"UPDATE work_changes SET session = NULL WHERE item IN (SELECT id FROM work_items WHERE {inside})",

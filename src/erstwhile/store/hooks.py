@@ -8,6 +8,8 @@ from erstwhile.store.records import key_of
 
 MOST_PARTS = 100
 """Of one reply, as far as it is matched against a transcript."""
+_LONGEST_TURN = 1_000
+"""In records. A session's earlier ones are not searched for the parts of a reply."""
 
 
 class Followed(NamedTuple):
@@ -65,10 +67,11 @@ def first_noted(store: Store, session: str, kind: str, subjects: Iterable[str]) 
 def imported_replies(store: Store, session: str, hook_origin: str) -> list[str]:
     """What the agent said in a session since a hook last stored a turn of it, oldest first."""
     sql = (
-        "SELECT text FROM records WHERE session = ? AND source = 'agent' AND kind = 'message'"
-        " AND n > (SELECT coalesce(max(n), 0) FROM records WHERE session = ? AND origin = ?) ORDER BY n DESC LIMIT ?"
+        "WITH recent AS (SELECT n, source, kind, origin FROM records WHERE session = ? ORDER BY at DESC LIMIT ?)"
+        " SELECT text FROM records WHERE n IN (SELECT n FROM recent WHERE source = 'agent' AND kind = 'message'"
+        " AND n > (SELECT coalesce(max(n), 0) FROM recent WHERE origin = ?)) ORDER BY n DESC LIMIT ?"
     )
-    return [text for (text,) in reversed(store.rows(sql, session, session, hook_origin, MOST_PARTS))]
+    return [text for (text,) in reversed(store.rows(sql, session, _LONGEST_TURN, hook_origin, MOST_PARTS))]
 
 
 def last_event(store: Store, session: str | None = None) -> int | None:

@@ -163,6 +163,7 @@ EXPORTED = (
         ("item", "session"),
         {"item": ID, "session": LABEL, "scope": SCOPE, "kind": LABEL, "at": TIME},
     ),
+    Table("projects", ("identity", "name", "scope"), {"identity": HASH, "name": HASH, "scope": SCOPE}),
 )
 """In an order that puts each row after those that it refers to."""
 BY_NAME = {table.name: table for table in EXPORTED}
@@ -173,12 +174,13 @@ COPIED = {
     **{"intention_queue": ("intention",), "intention_leases": ("intention", "slot")},
     **{"queries": ("id",), "surfaced": ("query", "place"), "session_marks": ("session", "scope", "mark")},
     "hook_events": ("conversation", "at", "kind"),
+    "checkouts": ("path", "mark"),
     "journal": ("n",),
 }
 """Derived data and logs, with their keys. An export leaves them out; a copy keeps them, to save making them again."""
 
 LOCAL = (
-    *("counters", "imported_files", "hook_files", "file_scopes"),
+    *("counters", "imported_files", "resume_points", "resume_counts", "hook_files", "file_scopes"),
     *("postings", "sketches", "posting_sample", "tallies", "erstwhile_format"),
 )
 """What belongs to one machine or one kind of database, and never leaves it."""

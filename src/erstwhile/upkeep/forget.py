@@ -14,7 +14,7 @@ from erstwhile.language.fields import MAX_LABEL, checked_text, label, scope_path
 from erstwhile.store import erasure, records, scopes, tombstones
 from erstwhile.store.erasure import Entry
 from erstwhile.types import Record
-from erstwhile.upkeep.captured import settle
+from erstwhile.upkeep.captured import discard_refused, settle
 from erstwhile.upkeep.phrases import holding
 
 if TYPE_CHECKING:
@@ -72,6 +72,7 @@ def forget(
         if dry_run:
             return _previewed(engine, result, numbers, agenda)
         _erase(engine, trace, wanted, numbers, agenda)
+    discard_refused(engine)
     erasure.scrub(store)
     return result
 
