@@ -16,6 +16,8 @@ KEPT_THEN = ("Summer(2024)!", "S3cr3tPw9")
 """Passwords that release 0.1.0 did not mask."""
 MASKED_THEN = "abc123XYZ789"
 """A pagination token that it did."""
+DROPPED_FROM = "same-ids.csv"
+"""Two people in it say the same words under one id, and that release kept only the first."""
 
 
 @pytest.fixture(params=sorted(folder.name for folder in DATA.glob("format-*/")))
@@ -74,10 +76,19 @@ def test_its_server_token_keeps_its_limits(release, old):
 
 def import_again(release, memory, folder, imports=IMPORTS):
     """The files still hold the rows that were forgotten, so this also shows that those stay out."""
-    results = {(name, scope): memory.ingest(folder / name, scope=scope) for name, scope in imports}
+    whole = [(name, scope) for name, scope in imports if name != DROPPED_FROM]
+    results = {(name, scope): memory.ingest(folder / name, scope=scope) for name, scope in whole}
     wrong = [f"{file}: {result}" for file, result in results.items() if result.added or result.failed]
     assert not wrong, "\n".join(wrong)
     assert release.differences(memory) == []
+
+
+def test_importing_a_file_again_brings_in_only_the_row_that_the_release_dropped(old, tmp_path):
+    before = {record.id for record in old.records()}
+    old.ingest(lay_out(tmp_path / "copies", MODIFIED) / DROPPED_FROM)
+    assert [(one.speaker, one.text) for one in old.records() if one.id not in before] == [
+        ("Dov", "Thanks from the van.")
+    ]
 
 
 @pytest.mark.skipif(ORIGINAL.resolve() != ORIGINAL, reason="the files cannot have their original path here")
@@ -100,10 +111,9 @@ def test_what_was_forgotten_stays_out(release, old, tmp_path):
     assert [record.text for record in old.records() if "marzipan" in record.text] == []
 
 
-@pytest.mark.parametrize("masking", ["the same", "changed"])
-def test_repeating_a_remember_adds_nothing(release, old, masking):
+def test_repeating_a_remember_adds_nothing_unless_it_is_masked_differently_now(release, old):
     for id, arguments in release.returned["remembered"]:
-        if any(text in arguments["text"] for text in (*KEPT_THEN, MASKED_THEN)) == (masking == "changed"):
+        if not any(text in arguments["text"] for text in (*KEPT_THEN, MASKED_THEN)):
             assert old.remember(**arguments).id == id, arguments
     assert release.differences(old) == []
 

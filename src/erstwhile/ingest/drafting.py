@@ -25,10 +25,10 @@ def drafted(engine: Engine, rows: Iterable[Row]) -> Iterator[Draft | Row]:
         except InputError:
             yield row
             continue
-        elsewhere: tuple[int, ...] = ()
+        elsewhere: list[int] = []
         if any_forgotten:
-            elsewhere = tombstones.key_in_any_scope(draft.row, dated=dated), *map(records.key_of, unscoped)
-            if draft.row.text != row["text"]:  # it may have been forgotten for a secret that was not yet masked
-                elsewhere += (tombstones.key_in_any_scope(draft.row._replace(text=row["text"]), dated=dated),)
+            elsewhere += map(records.key_of, unscoped)
+            for text in {draft.row.text, row["text"]}:  # it may have been forgotten for a secret that was not masked
+                elsewhere += tombstones.keys_in_any_scope(draft.row._replace(text=text), dated=dated)
         # A section is dated by its file, which changes with every edit.
-        yield Draft(*draft[:4], dated and draft.row.kind != "doc", elsewhere)
+        yield Draft(*draft[:4], dated and draft.row.kind != "doc", tuple(elsewhere))

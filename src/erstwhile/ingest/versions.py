@@ -7,6 +7,7 @@ from os.path import isfile
 
 from erstwhile.errors import InputError
 from erstwhile.index.engine import Engine
+from erstwhile.ingest.drafting import UNSCOPED_KEYS
 from erstwhile.ingest.keys import key
 from erstwhile.ingest.reader import File, Row
 from erstwhile.language.fields import scope_path
@@ -69,7 +70,8 @@ class Version:
             section = section | {"at": from_micros(self._now)}
         elif not self._before:
             name = first  # a copy of an old version does not undo the edit
-        return section | {"scope": self._scope, "session": self._session, "ref": name, "keys": [name]}
+        place = {"scope": self._scope, "session": self._session, "ref": name}
+        return section | place | {"keys": [name], UNSCOPED_KEYS: [key("doc", "", section["text"])]}
 
     def _numbers(self, names: list[str]) -> list[int]:
         return sorted(set(records.known_keys(self._store, [records.key_of(name) for name in names]).values()))

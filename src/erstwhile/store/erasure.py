@@ -191,9 +191,12 @@ def _erase_records(store: Store, numbers: list[int], now: int) -> None:
     for row in rows_of(store, numbers):
         ids.append(row.id)
         # Only a record with keys can have come from a file that gave it no time.
-        elsewhere = {tombstones.key_in_any_scope(row, dated=dated) for dated in (True, row.n not in keys)}
+        elsewhere = {
+            key for dated in (True, row.n not in keys) for key in tombstones.keys_in_any_scope(row, dated=dated)
+        }
         scope, author = scopes.hashed(row.scope), tombstones.author_of(row)
-        left += [Tombstone(key, scope, author, now) for key in (key_of(row.id), *elsewhere)]
+        left.append(Tombstone(key_of(row.id), scope, author, now))
+        left += [Tombstone(key, scope, author if row.speaker else ANYONE, now) for key in elsewhere]
         left += [Tombstone(key, scope, ANYONE, now) for key in keys.get(row.n, ())]
     # A lift that was merged in from a machine with a fast clock must not outlast this.
     held = tombstones.under(store, [one.key for one in left])

@@ -39,11 +39,13 @@ def _author(speaker: str | None, source: str) -> int:
     return key_of(f"{speaker or ''}\0{source}")
 
 
-def key_in_any_scope(row: Row, *, dated: bool = True) -> int:
-    """The key by which an import into another scope knows a record. A section's `ref` depends on its scope."""
-    place = f"ref {row.ref}" if row.ref is not None else f"at {row.at}" if dated else ""
-    place = "" if row.kind == "doc" and row.session else place
-    return key_of("\0".join(("anywhere", row.session or "", place, row.text)))
+def keys_in_any_scope(row: Row, *, dated: bool = True) -> list[int]:
+    """The keys by which an import into another scope knows a record."""
+    if row.kind == "doc" and row.session:  # a section's ref depends on its scope, and its session on its file's path
+        places = [(row.session, ""), ("a document", "")]
+    else:
+        places = [(row.session or "", f"ref {row.ref}" if row.ref is not None else f"at {row.at}" if dated else "")]
+    return [key_of("\0".join(("anywhere", *place, row.text))) for place in places]
 
 
 def key_of_entry(table: str, id: str, at: int) -> int:

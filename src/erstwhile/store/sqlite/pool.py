@@ -242,7 +242,7 @@ def is_writable(path: Path) -> bool:
 
 def _status(path: Path) -> os.stat_result | None:
     try:
-        return path.stat()
+        return os.stat(path)  # noqa: PTH116 (quicker, and this runs for each statement)
     except OSError:
         return None
 
