@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from erstwhile.language.fields import MAX_LABEL, masked_text
-from erstwhile.store import records, scopes
+from erstwhile.store import endings, facts, records, scopes
 from erstwhile.store.facts import Claim
 from erstwhile.store.protocol import Store
 from erstwhile.types import Source
 
-_AUTHORITY = {source.value: source.authority for source in Source}
+AUTHORITY = {source.value: source.authority for source in Source}
 
 
 @dataclass
@@ -40,20 +40,53 @@ def fact_key(value: object, field: str = "key") -> str:
 
 
 def known(store: Store, claims: Sequence[Claim], now: int | None) -> list[Claim]:
-    """Those claims that had been said by `now` and did not stand retired."""
+    """Those claims that had been said by `now` and did not stand retired, each cut short by its ending."""
     said = [claim for claim in claims if now is None or claim.at <= now]
-    retired = records.retired(store, now, [claim.n for claim in said]) if said else set()
-    return [claim for claim in said if claim.n not in retired]
+    numbers = [claim.n for claim in said]
+    retired, ends = (records.retired(store, now, numbers), endings.known(store, numbers, now)) if said else ((), {})
+    return [
+        claim._replace(valid_to=min(ends[claim.n], ends[claim.n] if claim.valid_to is None else claim.valid_to))
+        if claim.n in ends
+        else claim
+        for claim in said
+        if claim.n not in retired
+    ]
+
+
+def by_key(claims: Iterable[Claim]) -> dict[tuple[str, str], list[Claim]]:
+    """Claims by their key and scope."""
+    grouped = defaultdict(list)
+    for claim in claims:
+        grouped[claim.key, claim.scope].append(claim)
+    return grouped
+
+
+def excerpt(store: Store, wanted: Sequence[Claim], now: int | None, moment: int) -> list[Claim]:
+    """As few known claims as give `wanted` the spans, and the disputes at `moment`, that the whole timelines would.
+
+    A claim's span depends only on its nearest neighbours from each source. What disputes it has not yet ended.
+    """
+    groups = by_key(wanted)
+    found = facts.around_instant(store, [group[0].n for group in groups.values()], moment, now)
+    if not found:
+        return []
+    strongest = {key: max(AUTHORITY[claim.source] for claim in group) for key, group in groups.items()}
+    coming = {(claim.key, claim.scope, claim.source): claim for claim in found if claim.valid_from > moment}
+    for claim in coming.values():
+        if AUTHORITY[claim.source] < strongest[claim.key, claim.scope]:
+            found += facts.by_numbers(store, facts.series(store, claim, now, moment))
+    found += facts.around_writes(store, [claim.n for claim in wanted], {claim.source for claim in found}, now)
+    return known(store, list({*wanted, *found}), now)
 
 
 def timeline(claims: Iterable[Claim]) -> list[Span]:
     """One key's claims in world-time order. Each ends those before it in its scope that are no stronger."""
     spans = []
     standing: dict[str, list[Span]] = defaultdict(list)
-    for claim in sorted(claims, key=_order):
+    for claim in sorted(claims, key=order):
         span = Span(claim, claim.valid_to)
         stack = standing[claim.scope]  # strongest first
-        while stack and _AUTHORITY[stack[-1].claim.source] <= _AUTHORITY[claim.source]:
+        while stack and AUTHORITY[stack[-1].claim.source] <= AUTHORITY[claim.source]:
             ended = stack.pop()
             if ended.end is None or claim.valid_from <= ended.end:
                 ended.end, ended.replaced_by = claim.valid_from, claim
@@ -73,15 +106,11 @@ def in_force(spans: Iterable[Span], as_of: int, scope: str = "") -> list[Span]:
     inherited = [span for span in covering if scopes.contains(span.claim.scope, scope)]
 
     def precedence(span: Span) -> tuple[object, ...]:
-        return _AUTHORITY[span.claim.source], len(span.claim.scope) if inherited else 0, _order(span.claim)
+        return AUTHORITY[span.claim.source], len(span.claim.scope) if inherited else 0, order(span.claim)
 
     return sorted(inherited or covering, key=precedence, reverse=True)
 
 
-def holder(claims: Iterable[Claim], as_of: int, scope: str = "") -> Claim | None:
-    """Which of one key's known claims holds at `as_of` for a read in `scope`."""
-    return next((span.claim for span in in_force(timeline(claims), as_of, scope)), None)
-
-
-def _order(claim: Claim) -> tuple[int, int, int]:
+def order(claim: Claim) -> tuple[int, int, int]:
+    """A claim's place in world time. Writes with the same times count in the order made."""
     return claim.valid_from, claim.at, claim.n

@@ -6,11 +6,11 @@ from typing import Any
 
 from erstwhile.index import cards
 from erstwhile.index.engine import Engine
-from erstwhile.index.facts import known, timeline
+from erstwhile.index.facts import by_key, excerpt, timeline
 from erstwhile.store import endings, facts, links, passages, records
 from erstwhile.store.protocol import PASSAGE_BITS
 from erstwhile.store.records import Row
-from erstwhile.types import Record, State, optional_instant, present
+from erstwhile.types import Record, State, optional_instant
 
 
 @dataclass
@@ -41,10 +41,16 @@ def counted(engine: Engine, numbers: Sequence[int], now: int | None) -> list[lin
     return [link for link in touching if not link.is_guess] if "noticed" in engine.off else touching
 
 
-def standings(engine: Engine, numbers: Sequence[int], now: int | None) -> dict[int, Standing]:
-    """The standing at `now` of those records that are anything but plainly current. Recall calls it on hundreds."""
+def standings(
+    engine: Engine, numbers: Sequence[int], now: int | None, moment: int | None = None
+) -> dict[int, Standing]:
+    """The standing at `now` of those records that are anything but plainly current.
+
+    A caller that already knows the present gives it as `moment`.
+    """
     store = engine.store
-    moment = present() if now is None else now
+    if moment is None:
+        moment = engine.now() if now is None else now
     touching = [link for link in counted(engine, numbers, now) if link.kind != links.CAUSED_BY]
     retired = records.retired(store, now, [*numbers, *(end for link in touching for end in link[:2])])
     found = _of_facts(engine, numbers, now, moment)
@@ -78,13 +84,11 @@ def standings(engine: Engine, numbers: Sequence[int], now: int | None) -> dict[i
 
 
 def _of_facts(engine: Engine, numbers: Sequence[int], now: int | None, moment: int) -> dict[int, Standing]:
-    """The standings of every write to the keys that `numbers` write to. A late report can change them all."""
+    """The standings of those of `numbers` that write to a fact. Any others in the result are incomplete."""
     store = engine.store
     found: dict[int, Standing] = {}
-    by_key: dict[str, list[facts.Claim]] = {}
-    for claim in known(store, facts.beside(store, numbers), now):
-        by_key.setdefault(claim.key, []).append(claim)
-    for spans in map(timeline, by_key.values()):
+    wanted = facts.by_numbers(store, numbers) if facts.last_number(store) else []
+    for spans in map(timeline, by_key(excerpt(store, wanted, now, moment) if wanted else ()).values()):
         found |= {span.claim.n: Standing(valid_from=span.claim.valid_from, valid_to=span.end) for span in spans}
         for span in spans:
             number, standing = span.claim.n, found[span.claim.n]

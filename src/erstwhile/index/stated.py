@@ -28,9 +28,9 @@ def targets(engine: Engine, draft: Draft) -> list[Target]:
 
 
 def makes_cycle(engine: Engine, later: int, earlier: int, kind: str) -> bool:
-    """Whether the record numbered `later` already comes before the one numbered `earlier`."""
-    walked = links.reachable(engine.store, [later], kind, forwards=True)
-    return earlier == later or any(link.later == earlier for link in walked)
+    """Whether a link would be new, and the record numbered `later` already comes before `earlier`."""
+    stored = links.get(engine.store, later, earlier, kind)
+    return (stored is None or stored.review == links.UNDONE) and links.leads_to(engine.store, later, earlier, kind)
 
 
 def refuse_cycle(engine: Engine, later: int, target: Target) -> None:

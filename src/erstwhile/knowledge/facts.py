@@ -1,23 +1,24 @@
 """Keyed values on both clocks: what held at some time, as it was known at some time."""
 
 import json
-from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from hashlib import blake2b
+from itertools import groupby
 from typing import Any
 
 from erstwhile.errors import InputError
 from erstwhile.index import writer
 from erstwhile.index.drafts import make_draft
 from erstwhile.index.engine import Engine
-from erstwhile.index.facts import Span, fact_key, in_force, known, timeline
+from erstwhile.index.facts import AUTHORITY, Span, excerpt, fact_key, in_force, known, order, timeline
 from erstwhile.language.fields import choice, storable
 from erstwhile.language.secrets import mask_value
 from erstwhile.recall.query import last_instant
-from erstwhile.store import facts
+from erstwhile.store import facts, records, scopes
 from erstwhile.store.facts import Claim
-from erstwhile.types import Source, State, When, from_micros, optional_instant, present
+from erstwhile.types import Source, State, When, from_micros, optional_instant
 
 MAX_VALUE = 100_000
 """Characters, as JSON."""
@@ -65,7 +66,8 @@ class Facts:
         """
         engine, name = self._engine, fact_key(key)
         written = _as_json(name, value)
-        said = present() if at is None else engine.instant("at", at)
+        moment = engine.now()
+        said = moment if at is None else engine.instant("at", at)
         start = said if valid_from is None else engine.instant("valid_from", valid_from)
         end = engine.optional_instant("valid_to", valid_to)
         if end is not None and end <= start:
@@ -75,57 +77,109 @@ class Facts:
         )
         number = self._write(claim)
         with engine.store.reading():
-            claims = facts.in_scope(engine.store, name, claim.scope)
-            counted = {*known(engine.store, claims, None), *(one for one in claims if one.n == number)}
-        return next(_in_history(span, present()) for span in timeline(counted) if span.claim.n == number)
+            wanted = facts.by_numbers(engine.store, [number])
+            counted = {one.n: one for one in (*wanted, *excerpt(engine.store, wanted, None, moment))}
+        return next(_in_history(span, moment) for span in timeline(counted.values()) if span.claim.n == number)
 
     def get(
         self, key: str, *, as_of: When | None = None, now: When | None = None, scope: str | None = None
     ) -> Fact | None:
-        """The value that held at `as_of`, going by what had been said by `now`. A bare `as_of` date means its end."""
-        return next(iter(self._holding([fact_key(key)], as_of, now, scope)), None)
+        """The value that held at `as_of`, going by what had been said by `now`. A bare `as_of` date means its end.
+
+        It is an error if only scopes under the reader's have a value, and they disagree.
+        """
+        held = self._holding(fact_key(key), as_of, now, scope)
+        paths = {fact.scope or "" for fact in held}
+        widest = [fact for fact in held if paths.isdisjoint(scopes.ancestors(fact.scope or "")[:-1])]
+        if len({json.dumps(fact.value) for fact in widest}) > 1:
+            named = ", ".join(fact.scope or "" for fact in widest[:3]) + ", ..." * (len(widest) > 3)
+            raise InputError("scope", f"{key!r:.80} has different values in {named}; name one, or list all the facts")
+        return max(widest, key=lambda fact: (fact.source.authority, fact.valid_from, fact.at), default=None)
 
     def all(self, *, as_of: When | None = None, now: When | None = None, scope: str | None = None) -> list[Fact]:
-        """What `get` returns for every key that has a value, in the order of the keys."""
+        """Every key's value, in the order of the keys. A key set only under the reader's scope has one for each."""
         return self._holding(None, as_of, now, scope)
 
     def history(self, key: str, *, now: When | None = None, scope: str | None = None) -> list[Fact]:
         """Every value claimed for `key`, in world-time order. One that lost to a stronger claim is `disputed`."""
-        until = self._engine.optional_instant("now", now)
-        spans = timeline(self._known([fact_key(key)], until, self._engine.scope(scope)))
-        return [_in_history(span, present() if until is None else until) for span in spans]
-
-    def _known(self, keys: list[str] | None, now: int | None, scope: str) -> list[Claim]:
-        store = self._engine.store
+        engine, store, until = self._engine, self._engine.store, self._engine.optional_instant("now", now)
         with store.reading():
-            return known(store, facts.claims(store, keys, scope), now)
+            moment = engine.now() if until is None else until
+            claims = known(store, facts.claims(store, [fact_key(key)], engine.scope(scope)), until)
+        return [_in_history(span, moment) for span in timeline(claims)]
 
-    def _holding(self, keys: list[str] | None, as_of: When | None, now: When | None, scope: str | None) -> list[Fact]:
-        until, reader = self._engine.optional_instant("now", now), self._engine.scope(scope)
-        moment = present() if until is None else until
-        instant = moment if as_of is None else last_instant(self._engine, "as_of", as_of)
-        by_key = defaultdict(list)
-        for claim in self._known(keys, until, reader):
-            by_key[claim.key].append(claim)
-        contests = (in_force(timeline(by_key[key]), instant, reader) for key in sorted(by_key))
-        return [_winner(spans, moment) for spans in contests if spans]
+    def _holding(self, key: str | None, as_of: When | None, now: When | None, scope: str | None) -> list[Fact]:
+        engine, store = self._engine, self._engine.store
+        until, reader = engine.optional_instant("now", now), engine.scope(scope)
+        with store.reading():
+            moment = engine.now() if until is None else until
+            instant = moment if as_of is None else last_instant(engine, "as_of", as_of)
+            for under in (False, True) if key else (True,):
+                near = facts.around_instant(store, facts.samples(store, key, reader, under=under), instant, until)
+                if contests := list(_contests(known(store, near, until), instant, reader)):
+                    break
+        return [_winner(spans, moment) for spans in contests]
 
     def _write(self, claim: Claim) -> int:
         """Store a claim with its record, in one transaction, and return the record's number."""
-        engine, value = self._engine, json.loads(claim.value)
-        sameness = json.dumps([claim.key, claim.value, claim.valid_from, claim.valid_to, claim.at, claim.source])
+        engine, ref = self._engine, self._ref(claim)
+        batch = self._prepared(claim, ref)
+        with engine.store.writing():
+            if (latest := self._ref(claim)) != ref:  # another writer has been here since
+                batch = self._prepared(claim, latest)
+            writer.commit(engine, batch, live=False, revive=True)
+            facts.add(engine.store, claim._replace(n=batch.entries[0].number))
+        return batch.entries[0].number
+
+    def _ref(self, claim: Claim) -> str:
+        """What makes a write the same as an earlier one: its content, unless that was replaced at the same instant."""
+        store, ref = self._engine.store, _digest(*_content(claim))
+        with store.reading():
+            if not (first := records.by_ref(store, ref, claim.scope)):
+                return ref
+            near = facts.around_instant(store, [first.n], claim.valid_from, None, claim.at)
+            rivals = [
+                one
+                for one in known(store, near, None)
+                if order(one)[:2] == order(claim)[:2] and AUTHORITY[one.source] >= AUTHORITY[claim.source]
+            ]
+            if not rivals:
+                return ref
+            last = max(rivals, key=order)
+            (as_written,) = facts.by_numbers(store, [last.n])
+            if _content(as_written) == _content(claim) and last.valid_to != last.valid_from:
+                return records.by_numbers(store, [last.n])[last.n].ref or ref
+        return _digest(*_content(claim), last.id)
+
+    def _prepared(self, claim: Claim, ref: str) -> writer.Batch:
+        value = json.loads(claim.value)
         row = {
             "text": f"{claim.key}: {value if isinstance(value, str) else claim.value}",
-            "ref": "fact:" + blake2b(sameness.encode(), digest_size=8).hexdigest(),
+            "ref": ref,
             "meta": {"fact": claim.key},
             **{"at": from_micros(claim.at), "source": claim.source, "scope": claim.scope},
         }
-        entry = writer.Entry(make_draft(engine, row, "facts"))
-        batch = writer.prepare(engine, [entry], wait=True, revive=True)
-        with engine.store.writing():
-            writer.commit(engine, batch, live=False, revive=True)
-            facts.add(engine.store, claim._replace(n=entry.number))
-        return entry.number
+        entry = writer.Entry(make_draft(self._engine, row, "facts"))
+        return writer.prepare(self._engine, [entry], wait=True, revive=True)
+
+
+def _content(claim: Claim) -> list[object]:
+    return [claim.key, claim.value, claim.valid_from, claim.valid_to, claim.at, claim.source]
+
+
+def _digest(*parts: object) -> str:
+    return "fact:" + blake2b(json.dumps(parts).encode(), digest_size=8).hexdigest()
+
+
+def _contests(claims: list[Claim], instant: int, reader: str) -> Iterator[list[Span]]:
+    """For each key, the claims in force, winner first. Scopes under the reader's do not compete with each other."""
+    for _, group in groupby(sorted(claims, key=lambda claim: claim.key), lambda claim: claim.key):
+        spans = in_force(timeline(group), instant, reader)
+        if spans and scopes.contains(spans[0].claim.scope, reader):
+            yield spans
+        else:
+            spans.sort(key=lambda span: span.claim.scope)
+            yield from (list(own) for _, own in groupby(spans, lambda span: span.claim.scope))
 
 
 def _as_json(key: str, value: object) -> str:

@@ -13,7 +13,7 @@ from erstwhile.index.facts import timeline
 from erstwhile.language.fields import checked_text, whole_number
 from erstwhile.store import facts, links, passages, records
 from erstwhile.store.protocol import PASSAGE_BITS
-from erstwhile.types import Record, When, from_micros, present
+from erstwhile.types import Record, When, from_micros
 
 KINDS = (links.SUPERSEDES, links.DISPUTES, links.CAUSED_BY)
 BASES = (links.STATED, links.NOTICED)
@@ -79,6 +79,7 @@ class Links:
         engine, store, reader = self._engine, self._engine.store, self._engine.scope(scope)
         with store.writing():
             earlier, later = engine.require(old, reader, "old"), engine.require(new, reader, "new")
+            engine.require_own(earlier.scope, old, "old")
             if earlier.scope != later.scope:
                 raise InputError("new", f"{new} is in another scope ({later.scope or 'the root'}); links stay in one")
             stated.refuse_cycle(engine, later.n, (links.SUPERSEDES, earlier))
@@ -104,11 +105,12 @@ class Links:
         engine = self._engine
         with engine.store.writing():
             link = self._find(checked_text("id", id, 1_000), self._engine.scope(scope))
+            engine.require_own(records.by_numbers(engine.store, [link.later])[link.later].scope, id)
             revived = review == links.CONFIRMED and link.kind != links.DISPUTES
             if revived and stated.makes_cycle(engine, link.later, link.earlier, link.kind):
                 raise InputError("id", f"confirming {id} would make a cycle")
             if link.review != review:
-                link = link._replace(review=review, reviewed_at=present())
+                link = link._replace(review=review, reviewed_at=engine.now())
                 links.replace(engine.store, link)
             return _shown(engine, [link])[0]
 

@@ -4,8 +4,10 @@ A superseded record never stands above what replaced it, and such records take a
 Where the question asks for the past, the version asked for leads instead.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from erstwhile.index import cards
 from erstwhile.index.standing import Standing
@@ -27,19 +29,56 @@ class Versions:
 
     standings: dict[int, Standing]
     since: dict[int, int]
+    skips: dict[int, int]
+    """In a long chain, the next of its versions that is among the candidates."""
+    _chains: dict[int, list[int]] = field(default_factory=dict)
 
     def of(self, number: int) -> Standing:
         """One record's standing."""
         return self.standings.get(number, _PLAIN)
 
+    def later(self, number: int) -> list[int]:
+        """What replaced a record, directly or across versions that are not among the candidates."""
+        standing = self.of(number)
+        if number in self.skips and standing.state == State.SUPERSEDED:
+            return [*standing.replaced_by, self.skips[number]]
+        return standing.replaced_by
+
+    @cached_property
+    def _neighbours(self) -> dict[int, list[int]]:
+        found = defaultdict(list, {n: [*one.replaces, *one.replaced_by] for n, one in self.standings.items()})
+        for earlier, later in self.skips.items():
+            if self.of(earlier).valid_to is not None:
+                found[earlier].append(later)
+                found[later].append(earlier)
+        return found
+
     def chain(self, number: int) -> list[int]:
         """Every known version of a record, earliest first."""
-        found = [number]
-        for member in found:
-            found += [n for n in (*self.of(member).replaces, *self.of(member).replaced_by) if n not in found]
-        return sorted(
-            (n for n in found if n in self.since), key=lambda n: (self.since[n], not self.of(n).replaced_by, n)
-        )
+        if number not in self._chains:
+            found = _reached([number], self._neighbours)
+            chain = sorted(found & self.since.keys(), key=lambda n: (self.since[n], not self.of(n).replaced_by, n))
+            self._chains.update(dict.fromkeys(found - self._chains.keys(), chain))
+        return self._chains[number]
+
+    def ended(self, holding: Iterable[int]) -> set[int]:
+        """The superseded records that none of `holding` replaced, directly or not."""
+        earlier = defaultdict(list)
+        for number in self.standings:
+            for later in self.later(number):
+                earlier[later].append(number)
+        old = {number for number, standing in self.standings.items() if standing.state == State.SUPERSEDED}
+        return old - _reached([number for number in holding if number not in old], earlier)
+
+
+def _reached(start: list[int], edges: dict[int, list[int]]) -> set[int]:
+    found, waiting = set(start), list(start)
+    while waiting:
+        for other in edges.get(waiting.pop(), ()):
+            if other not in found:
+                found.add(other)
+                waiting.append(other)
+    return found
 
 
 def wanted(scene: Scene, inquiry: Inquiry, best: Card) -> str | None:
@@ -66,14 +105,18 @@ def arranged(
 ) -> list[int]:
     """`order` with each record's leading versions brought above it, and the other side of a dispute just below."""
     placed: dict[int, None] = {}
+    met: set[int] = set()
     for number in order:
         if number not in versions.standings:
             placed[number] = None
         elif number not in placed:
             for member in (number, *versions.of(number).disputes):
-                leaders = (
-                    successors(member, versions) if version is None else _asked_for(member, versions, version, target)
-                )
+                leaders = []
+                if version is None:
+                    leaders = successors(member, versions, met)
+                elif member not in met:
+                    leaders = _asked_for(member, versions, version, target)
+                    met.update(versions.chain(member))
                 placed.update(dict.fromkeys(n for n in (*leaders, member) if n in allowed))
     return list(placed)
 
@@ -92,16 +135,16 @@ def capped(order: Sequence[int], standings: dict[int, Standing]) -> list[int]:
     return front + held if len(front) == _FRONT else front
 
 
-def successors(number: int, versions: Versions) -> list[int]:
-    """All that replaced a record, directly or not, each before whatever it replaced."""
+def successors(number: int, versions: Versions, met: set[int] | None = None) -> list[int]:
+    """All that replaced a record, directly or not, each before whatever it replaced. Those `met` are passed over."""
     done: dict[int, None] = {}
-    entered, stack = set(), [number]
+    entered, stack = set() if met is None else met, [number]
     while stack:
         if stack[-1] in entered:
             done[stack.pop()] = None
         else:
             entered.add(stack[-1])
-            stack += [n for n in versions.of(stack[-1]).replaced_by if n not in entered]
+            stack += [n for n in versions.later(stack[-1]) if n not in entered]
     return list(done)
 
 

@@ -1,5 +1,6 @@
 """Run one query: each part is inquired into and ordered, and the parts take turns in the result."""
 
+from dataclasses import replace
 from itertools import zip_longest
 
 import numpy as np
@@ -31,7 +32,7 @@ def recall(engine: Engine, query: Query) -> Recall:
         ranked = [_ranked(scene, each, each.findings, notices) if each.findings else None for each in inquiries]
         parts = [part for part in ranked if part]
         rows = [part.rows(verdict.JUDGED) if part else [] for part in ranked]
-        strengths = [_strength(weights, part) if part and part.order else 0.0 for part in ranked]
+        strengths = [_strength(scene, weights, part) if part and part.order else 0.0 for part in ranked]
         strength = round(sum(strengths) / len(strengths), 4)
         judged = verdict.verdict_for(weights, strength)
         weakest = strengths.index(min(strengths))
@@ -57,30 +58,40 @@ def _ranked(scene: Scene, inquiry: Inquiry, findings: Findings, notices: list[st
     rows = ordering.in_order(scene, inquiry, findings, scores)
     order = [numbers[row] for row in rows]
     if {"history_rule", "ranking"} & scene.off:
-        return Ranked(inquiry, findings, scores, found.standings, order, asks_for_past=True)
+        return Ranked(inquiry, findings, scores, history.Versions(found.standings, {}, {}), order, asks_for_past=True)
     standings = with_noticed(scene, inquiry, findings, rows[0])
     # A repeat that was left out of the order may still be the version that has to lead.
     allowed = set(found.pool.records[found.eligible].tolist())
     if not scene.query.history:
         allowed -= {number for number, standing in standings.items() if standing.state == State.SUPERSEDED}
-    versions = history.Versions(standings, dict(zip(numbers, findings.table.since.tolist(), strict=True)))
+    versions = history.Versions(standings, dict(zip(numbers, findings.table.since.tolist(), strict=True)), found.skips)
     version = history.wanted(scene, inquiry, found.pool.cards[int(found.match.topical.argmax())])
     order = history.arranged(order, allowed, versions, version, findings.table.target)
-    return Ranked(inquiry, findings, scores, standings, order, asks_for_past=version is not None)
+    return Ranked(inquiry, findings, scores, versions, order, asks_for_past=version is not None)
 
 
-def _strength(weights: Weights, part: Ranked) -> float:
-    """What leads by replacing the best match is as sure as that match. What has lapsed is no sure answer for today."""
-    inquiry, findings, rows = part.inquiry, part.findings, part.rows(verdict.JUDGED)
-    chance = verdict.strength(weights, inquiry, findings, rows)
+def _strength(scene: Scene, weights: Weights, part: Ranked) -> float:
+    """What leads by replacing the best match is as sure as that match. What has ended makes no other record surer."""
+    inquiry, findings, versions, leader = part.inquiry, part.findings, part.versions, part.order[0]
+    pool, eligible = findings.candidates.pool, findings.candidates.eligible
+    unsure = float(weights["thresholds"][1]) - 0.01
+    best = int(np.where(eligible, part.scores, -np.inf).argmax())
+    matched = int(pool.records[best])
     if part.asks_for_past:
-        return chance
-    best = int(np.where(findings.candidates.eligible, part.scores, -np.inf).argmax())
-    matched = int(findings.candidates.pool.records[best])
-    if matched != part.order[0] and part.order[0] in history.successors(matched, history.Versions(part.standings, {})):
+        chance = verdict.strength(weights, inquiry, findings, part.rows(verdict.JUDGED))
+        hidden = not scene.query.history and versions.of(matched).state == State.SUPERSEDED
+        return min(chance, unsure) if hidden else chance
+    ended = versions.ended(pool.row_of if scene.query.history else part.order)
+    if leader in ended:
+        return min(verdict.strength(weights, inquiry, findings, part.rows(verdict.JUDGED)), unsure)
+    rows = [pool.row_of[number] for number in part.order if number not in ended][: verdict.JUDGED]
+    if ended:
+        table = replace(findings.table, eligible=findings.table.eligible & ~np.isin(pool.records, list(ended)))
+        findings = replace(findings, table=table)
+    chance = verdict.strength(weights, inquiry, findings, rows)
+    if matched != leader and leader in history.successors(matched, versions):
         chance = max(chance, verdict.strength(weights, inquiry, findings, [best, *(r for r in rows if r != best)]))
-    leader = part.standings.get(part.order[0])
-    return min(chance, float(weights["thresholds"][1]) - 0.01) if leader and leader.lapsed else chance
+    return chance
 
 
 def _merged(parts: list[Ranked]) -> list[tuple[int, Ranked]]:
@@ -91,7 +102,7 @@ def _merged(parts: list[Ranked]) -> list[tuple[int, Ranked]]:
                 finder.setdefault(number, part)
     order = list(finder)
     if not any(part.asks_for_past for part in parts):
-        order = history.capped(order, {n: part.standings[n] for n, part in finder.items() if n in part.standings})
+        order = history.capped(order, {number: part.versions.of(number) for number, part in finder.items()})
     return [(number, finder[number]) for number in order]
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from erstwhile.index import cards, standing
 from erstwhile.language.entities import find_entities
 from erstwhile.recall import ranking
+from erstwhile.recall.history import Versions
 from erstwhile.recall.inquiry import Findings, Inquiry
 from erstwhile.recall.reading import span_of
 from erstwhile.recall.results import AnchorRead, DateRead, Hit, Reading, Step
@@ -30,7 +31,7 @@ class Ranked:
     inquiry: Inquiry
     findings: Findings
     scores: Floats
-    standings: dict[int, standing.Standing]
+    versions: Versions
     order: list[int]
     asks_for_past: bool
 
@@ -54,7 +55,9 @@ def make_hits(scene: Scene, weights: Weights, chosen: Sequence[tuple[int, Ranked
         hits.append(
             Hit(
                 **stored[number].fields(),
-                **standing.labels(scene.engine, part.standings.get(number), int(part.findings.table.since[row])),
+                **standing.labels(
+                    scene.engine, part.versions.standings.get(number), int(part.findings.table.since[row])
+                ),
                 rank=len(hits) + 1,
                 score=min(round(float(part.scores[row]), 4), hits[-1].score if hits else np.inf),
                 paths=paths or ("neighbours",),

@@ -14,7 +14,6 @@ from erstwhile.recall.query import Query
 from erstwhile.store import passages, state
 from erstwhile.store.passages import Card, Voice
 from erstwhile.store.protocol import Search
-from erstwhile.types import present
 
 Floats = NDArray[np.float32]
 _KEPT_CARDS = 5_000
@@ -86,6 +85,6 @@ def open_scene(engine: Engine, query: Query, notices: list[str]) -> Iterator[Sce
             encoder = engine.encoder() if search.size else None
         except ModelError as error:
             notices.append(f"searched by keyword only: {error}")
-        moment = present() if view.now is None else view.now
+        moment = engine.now() if view.now is None else view.now
         voices = passages.voices(store, view.scope, view.now)
         yield Scene(engine, query, search, encoder, voices, moment, _kept_cards(engine))

@@ -8,15 +8,16 @@ from erstwhile.store.protocol import Store
 Ending = tuple[int, int, int]
 """A record's number, the said time from which its end is known, and when it stopped holding in the world."""
 
+_SOONER = "{0} = CASE WHEN excluded.{0} < endings.{0} THEN excluded.{0} ELSE endings.{0} END"
 _ADD = (
-    "INSERT INTO endings (record, at, effective) VALUES (?, ?, ?) ON CONFLICT (record) DO UPDATE"
-    " SET at = excluded.at, effective = excluded.effective"
-    " WHERE (excluded.effective, excluded.at) < (endings.effective, endings.at)"
+    "INSERT INTO endings (record, at, effective) VALUES (?, ?, ?)"
+    f" ON CONFLICT (record) DO UPDATE SET {_SOONER.format('at')}, {_SOONER.format('effective')}"
+    " WHERE excluded.at < endings.at OR excluded.effective < endings.effective"
 )
 
 
 def add(store: Store, endings: Sequence[Ending]) -> None:
-    """Save endings. A record that ends twice keeps the sooner end."""
+    """Save endings. A record that ends twice keeps the sooner time on each clock."""
     if endings:
         with store.writing():
             store.run_many(_ADD, endings)

@@ -1,11 +1,12 @@
 """Writes to keyed facts. `index/facts.py` works out which of them holds."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from erstwhile.store import state
 from erstwhile.store.protocol import Store
-from erstwhile.store.scopes import visible_from
+from erstwhile.store.scopes import ancestors, sees, visible_from
+from erstwhile.types import Source
 
 
 class Claim(NamedTuple):
@@ -27,12 +28,29 @@ _SELECT = (
     "SELECT f.record, f.scope, f.name, f.value, f.valid_from, f.valid_to, r.id, r.at, r.source, r.recorded_at"
     " FROM facts f JOIN records r ON r.n = f.record"
 )
+_NEVER = 2**62
+_SOURCES = tuple(source.value for source in Source)
+_KNOWN = (
+    "g.at <= ? AND coalesce((SELECT t.retired FROM retirements t"
+    " WHERE t.record = g.record AND t.at <= ? ORDER BY t.at DESC LIMIT 1), 0) = 0"
+)
+_ORDER = {"<": "g.valid_from DESC, g.at DESC, g.record DESC", ">": "g.valid_from, g.at, g.record"}
+_INCOMPLETE = "SELECT 1 FROM facts WHERE source IS NULL LIMIT 1"
 
 
 def add(store: Store, claim: Claim) -> None:
     """Save a claim whose record has just been written."""
-    if store.run("INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", *claim[:6]):
+    complete(store)
+    query = "INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
+    if store.run(query, *claim[:6], claim.source, claim.at):
         state.mark_changed(store)
+
+
+def complete(store: Store) -> None:
+    """Index the rows that came from another store."""
+    if store.rows(_INCOMPLETE):
+        own = "SELECT r.source, r.at FROM records r WHERE r.n = facts.record"
+        store.run(f"UPDATE facts SET (source, at) = ({own}) WHERE source IS NULL")
 
 
 def claims(store: Store, keys: Sequence[str] | None, scope: str = "", after: int = 0) -> list[Claim]:
@@ -49,12 +67,93 @@ def in_scope(store: Store, key: str, scope: str) -> list[Claim]:
     return list(map(Claim._make, store.rows(f"{_SELECT} WHERE f.name = ? AND f.scope = ?", key, scope)))
 
 
-def beside(store: Store, numbers: Sequence[int]) -> list[Claim]:
-    """Every write to the same key, in the same scope, as any of these records that is a write to a fact."""
-    if not last_number(store):
-        return []
-    own = "(f.name, f.scope) IN (SELECT name, scope FROM facts WHERE record IN ?)"
-    return list(map(Claim._make, store.rows(f"{_SELECT} WHERE {own}", list(numbers))))
+def by_numbers(store: Store, numbers: Sequence[int]) -> list[Claim]:
+    """Those of these records that are writes to a fact."""
+    return list(map(Claim._make, store.rows(f"{_SELECT} WHERE f.record IN ?", list(numbers))))
+
+
+def samples(store: Store, key: str | None, scope: str, *, under: bool = True) -> list[int]:
+    """One write for each scope of `key`, or of every key, that a read in `scope` sees, with or without those under."""
+    if key is None:
+        return [number for number, written in _skim(store, "1 = 1") if sees(scope, written)]
+    query = "SELECT record FROM facts WHERE name = ? AND scope = ? LIMIT 1"
+    found = [number for above in ancestors(scope) for (number,) in store.rows(query, key, above)]
+    if under:
+        inside = ("g.scope >= ? AND g.scope < ?", scope + "/", scope + "0") if scope else ("g.scope > ?", "")
+        found += [number for number, _ in _skim(store, f"g.name = ? AND {inside[0]}", key, *inside[1:])]
+    return found
+
+
+def _skim(store: Store, condition: str, *parameters: object) -> list[tuple[int, str]]:
+    """The first write of each key in each scope, with that scope, by a loose index scan."""
+    first = "(SELECT g.record FROM facts g WHERE {} ORDER BY g.name, g.scope LIMIT 1)".format
+    further = first("g.name = f.name AND g.scope > f.scope")
+    following = further if parameters else f"coalesce({further}, {first('g.name > f.name')})"
+    query = (
+        f"WITH RECURSIVE found (n, scope) AS (SELECT record, scope FROM facts WHERE record = {first(condition)}"
+        " UNION ALL SELECT g.record, g.scope FROM found CROSS JOIN facts f CROSS JOIN facts g"
+        f" WHERE f.record = found.n AND g.record = {following} AND {condition}) SELECT n, scope FROM found"
+    )
+    return store.rows(query, *parameters, *parameters)
+
+
+def around_instant(
+    store: Store, samples: Sequence[int], instant: int, now: int | None, said: int = _NEVER
+) -> list[Claim]:
+    """For the key and scope of each sample: each source's last write to begin by `instant`, and its next.
+
+    Of the writes that begin at `instant` itself, those said after `said` count as next. Writes that were unsaid or
+    retired at `now` are passed over, and rows that are not yet indexed are all included.
+    """
+    found = _nearest(store, samples, _SOURCES, now, f"?, ?, {_NEVER}", instant, said)
+    if store.rows(_INCOMPLETE):
+        own = "(f.name, f.scope) IN (SELECT name, scope FROM facts WHERE record IN ?)"
+        found += map(Claim._make, store.rows(f"{_SELECT} WHERE f.source IS NULL AND {own}", list(samples)))
+    return found
+
+
+def around_writes(store: Store, numbers: Sequence[int], sources: Collection[str], now: int | None) -> list[Claim]:
+    """For each of these writes, the one before and the one after it from each of `sources`, as known at `now`."""
+    pivot = "w.valid_from, coalesce(w.at, (SELECT at FROM records WHERE n = w.record)), w.record"
+    return _nearest(store, numbers, [source for source in _SOURCES if source in sources], now, pivot)
+
+
+def _nearest(
+    store: Store, numbers: Sequence[int], sources: Sequence[str], now: int | None, pivot: str, *values: int
+) -> list[Claim]:
+    listed = ", ".join(f"('{source}')" for source in sources)
+    sides = " UNION ALL ".join(
+        "SELECT (SELECT g.record FROM facts g WHERE g.name = w.name AND g.scope = w.scope AND g.source = s.column1"
+        f" AND (g.valid_from, g.at, g.record) {side} ({pivot}) AND {_KNOWN} ORDER BY {order} LIMIT 1)"
+        f" FROM facts w CROSS JOIN (VALUES {listed}) s WHERE w.record IN ?"
+        for side, order in _ORDER.items()
+    )
+    until = _NEVER if now is None else now
+    found = {number for (number,) in store.rows(sides, *(*values, until, until, list(numbers)) * 2) if number}
+    return by_numbers(store, list(found if values else found.difference(numbers)))
+
+
+def series(
+    store: Store, like: Claim, now: int | None, instant: int = -_NEVER, *, count: int = _NEVER, back: bool = False
+) -> list[int]:
+    """Writes known at `now` with the key, scope and source of `like`: the first after `instant`, or last by it."""
+    test, order = ("<=", _ORDER["<"]) if back else (">", _ORDER[">"])
+    query = (
+        "SELECT g.record FROM facts g WHERE g.name = ? AND g.scope = ? AND g.source = ?"
+        f" AND g.valid_from {test} ? AND {_KNOWN} ORDER BY {order} LIMIT ?"
+    )
+    until = _NEVER if now is None else now
+    return [n for (n,) in store.rows(query, like.key, like.scope, like.source, instant, until, until, count)]
+
+
+def with_more_than(store: Store, samples: Sequence[int], count: int) -> list[int]:
+    """Those samples whose key has over `count` writes in their scope, all indexed."""
+    same = "SELECT 1 FROM facts g WHERE g.name = w.name AND g.scope = w.scope"
+    query = (
+        f"SELECT w.record FROM facts w WHERE w.record IN ? AND ({same} LIMIT 1 OFFSET ?) = 1"
+        f" AND NOT EXISTS ({same} AND g.source IS NULL)"
+    )
+    return [number for (number,) in store.rows(query, list(samples), count)]
 
 
 def last_number(store: Store) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from erstwhile.store import state
+from erstwhile.store import runs, state
 from erstwhile.store.protocol import Store
 from erstwhile.store.scopes import visible_from
 
@@ -26,6 +26,9 @@ class Link(NamedTuple):
     confidence: float = 1.0
     review: str | None = None
     reviewed_at: int | None = None
+    ended_start: int | None = None
+    ended_stop: int | None = None
+    """The span of the earlier record's text that ended, or None for the whole record."""
 
     @property
     def is_guess(self) -> bool:
@@ -43,7 +46,18 @@ def add(store: Store, links: Sequence[Link]) -> None:
         marks = ", ".join("?" * len(Link._fields))
         with store.writing():
             store.run_many(f"INSERT INTO links ({COLUMNS}) VALUES ({marks}) ON CONFLICT DO NOTHING", links)
+            for link in links:
+                if link.kind == SUPERSEDES:
+                    _index(store, link.later, link.earlier)
             state.mark_changed(store)
+
+
+def _index(store: Store, later: int, earlier: int) -> None:
+    """Only a stated link with no rival at either end goes into a run."""
+    query = f"SELECT {COLUMNS} FROM links WHERE {{}} = ? AND kind = '{SUPERSEDES}' AND {_STANDS} LIMIT 2"
+    into, out_of = store.rows(query.format("later"), later), store.rows(query.format("earlier"), earlier)
+    link = Link(*into[0]) if len(into) == 1 and into == out_of else None
+    runs.update(store, later, earlier, (link.at, link.effective) if link and link.basis == STATED else None)
 
 
 def touching(store: Store, numbers: Sequence[int], now: int | None = None) -> list[Link]:
@@ -53,20 +67,22 @@ def touching(store: Store, numbers: Sequence[int], now: int | None = None) -> li
     return [link for link in links if now is None or link.at <= now]
 
 
-def reachable(store: Store, start: Sequence[int], kind: str, *, forwards: bool, now: int | None = None) -> list[Link]:
-    """Every link of `kind` met by walking from `start` to later records, or to earlier ones, nearest first."""
-    walked: list[Link] = []
-    seen, frontier = set(start), set(start)
-    while frontier:
-        step = [
-            link
-            for link in touching(store, list(frontier), now)
-            if link.kind == kind and (link.earlier if forwards else link.later) in frontier
-        ]
-        walked += step
-        frontier = {link.later if forwards else link.earlier for link in step} - seen
+def leads_to(store: Store, start: int, goal: int, kind: str) -> bool:
+    """Whether links of `kind` lead from the record `start` to the later record `goal`."""
+    seen, frontier = {start}, {start}
+    while frontier and goal not in seen:
+        reached = set()
+        steps = runs.touching(store, [*frontier, goal]) if kind == SUPERSEDES else []
+        entered = [step for step in steps if step.earlier in frontier]
+        for step in entered:
+            if any(end.later == goal and end.run == step.run and end.place >= step.place for end in steps):
+                return True
+            reached.add(runs.last(store, step.run, 1)[0].later)
+        query = f"SELECT later FROM links WHERE earlier IN ? AND kind = ? AND {_STANDS}"
+        reached.update(n for (n,) in store.rows(query, list(frontier - {step.earlier for step in entered}), kind))
+        frontier = reached - seen
         seen |= frontier
-    return walked
+    return goal in seen
 
 
 def get(store: Store, later: int, earlier: int, kind: str) -> Link | None:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from erstwhile.index.standing import Standing, standings
-from erstwhile.recall.paths import causal, connections, direct
+from erstwhile.index.standing import Standing
+from erstwhile.recall.paths import causal, connections, direct, versions
 from erstwhile.recall.pool import Match, Pool, match
 from erstwhile.recall.probe import Probe
 from erstwhile.recall.reading import Asked
@@ -17,7 +17,6 @@ from erstwhile.types import State
 _SEEDS = 5
 _SEED_SHARPNESS = 8
 _WITH_TURNS = 34
-_VERSION_STEPS = 1_000
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,8 @@ class Candidates:
     walk: connections.Walk
     causes: causal.Causes
     standings: dict[int, Standing]
+    skips: dict[int, int]
+    """In a long chain, the next of its versions that is among the candidates."""
     eligible: np.ndarray
     """By row: whether it may be a hit. The rest are there as context."""
 
@@ -72,40 +73,18 @@ def gather(scene: Scene, asked: Asked, probe: Probe, *, rivals: bool, hyde: Floa
     turns = [] if "neighbours" in off else passages.turns(scene.engine.store, best)
 
     ids = _ids(found, *asked.anchors, *(record for run in turns for record in run if record))
-    standing, versions = _with_versions(scene, {id >> PASSAGE_BITS for id in ids}, best)
+    standing, others, skips = versions.beside(scene, asked, {id >> PASSAGE_BITS for id in ids}, best[:_SEEDS])
     proposed = {name: {id >> PASSAGE_BITS for id in listed} for name, listed in found.items()}
     if "as_of" not in off:
-        proposed["as_of"] |= versions
-    pool, matched = _best_passages(scene, probe, sorted({*ids, *(record << PASSAGE_BITS for record in versions)}))
+        proposed["as_of"] |= others
+    pool, matched = _best_passages(scene, probe, sorted({*ids, *(record << PASSAGE_BITS for record in others)}))
     eligible = _eligible(scene, pool, proposed, standing)
     seeded = pool.spread(connections.by_record(seeds))
-    return Candidates(pool, matched, proposed, seeded, turns, walk, causes, standing, eligible)
+    return Candidates(pool, matched, proposed, seeded, turns, walk, causes, standing, skips, eligible)
 
 
 def _ids(found: dict[str, list[int]], *others: int) -> list[int]:
     return sorted({id for ids in found.values() for id in ids} | {record << PASSAGE_BITS for record in others})
-
-
-def _with_versions(scene: Scene, numbers: set[int], best: list[int]) -> tuple[dict[int, Standing], set[int]]:
-    """The candidates' standings, and the other versions that the history rule needs beside them.
-
-    Whatever replaced a candidate must be there to stand above it. Earlier versions are fetched for the best only.
-    """
-    now = scene.query.view.now
-    standing = standings(scene.engine, list(numbers), now)
-    versions: set[int] = set()
-    seen, wanted = set(numbers), set(best[:_SEEDS])
-    for _ in range(_VERSION_STEPS):
-        for number in wanted & standing.keys():
-            wanted = wanted.union(standing[number].replaces, standing[number].replaced_by)
-        versions |= wanted & standing.keys()
-        reached = {other for found in standing.values() for other in (*found.replaced_by, *found.disputes)}
-        versions |= (new := (reached | wanted) - seen)
-        if not new:
-            break
-        seen |= new
-        standing |= standings(scene.engine, list(new), now)
-    return standing, versions
 
 
 def _best_passages(scene: Scene, probe: Probe, ids: list[int]) -> tuple[Pool, Match]:
