@@ -18,6 +18,7 @@ from pathlib import Path
 from erstwhile import Memory
 from erstwhile.index.backlog import catch_up
 
+KINDS = ("fact", "link")
 KEY = "kiln temperature"
 PEOPLE = ("Ines", "Rafael", "Noor", "Tomas", "Wen", "Adaeze")
 CHORES = ("watered the ferns", "paid the van insurance", "ordered blue glaze", "swept the yard", "mended the awning")
@@ -43,8 +44,9 @@ def build(path, kind, versions, others):
         notes = zip(range(others), itertools.cycle(itertools.product(PEOPLE, CHORES)))
         memory.remember_many({"text": f"{who} {did} in week {n}.", "at": hour(n)} for n, (who, did) in notes)
         previous = None
-        for number in range(versions):
-            previous = write(memory, kind, number, previous)
+        with memory.engine.store.writing():
+            for number in range(versions):
+                previous = write(memory, kind, number, previous)
     with Memory(partial) as memory:
         catch_up(memory.engine)
     partial.rename(path)
@@ -73,13 +75,13 @@ def operations(memory, kind, versions):
 
 
 def milliseconds(calls, rounds):
-    """The median time of each call, taking them in turns."""
+    """The median time of each call, taking them in turns. Other threads are left out, since idle ones spin."""
     times = [[] for _ in calls]
     for _ in range(rounds):
         for call, own in zip(calls, times, strict=True):
-            began = time.process_time()
+            began = time.thread_time()
             call()
-            own.append(1000 * (time.process_time() - began))
+            own.append(1000 * (time.thread_time() - began))
     return [statistics.median(own) for own in times]
 
 
@@ -89,11 +91,12 @@ def main():
     parser.add_argument("--versions", type=int, default=10_000)
     parser.add_argument("--others", type=int, default=30, help="unrelated records in every store")
     parser.add_argument("--rounds", type=int, default=30)
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     given = parser.parse_args()
     given.folder.mkdir(parents=True, exist_ok=True)
     shapes = (10, given.others), (10, given.others + given.versions - 10), (given.versions, given.others)
     print(f"{'':24}{'ten':>8}{'padded':>8}{'long':>8}{'/ten':>8}{'/padded':>8}")
-    for kind in ("fact", "link"):
+    for kind in given.kinds:
         with ExitStack() as stack:
             stores = []
             for place, (versions, others) in enumerate(shapes):

@@ -1,12 +1,14 @@
 import uuid
 from datetime import UTC, date, datetime, timedelta
+from itertools import count
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from erstwhile import ErstwhileError, Memory
-from erstwhile.types import Source
+from erstwhile.index.engine import Engine
+from erstwhile.types import Source, to_micros
 
 
 def day(number):
@@ -134,3 +136,79 @@ def test_facts_equal_a_brute_force_model(location, no_models):
 
     with Memory(location, settings=no_models) as memory:
         check()
+
+
+def values(memory, key):
+    return [fact.value for fact in memory.facts.history(key)]
+
+
+def test_a_forgotten_value_leaves_a_gap(memory):
+    van, bike, tram = (memory.facts.set("commute", v, at=day(10 * n)) for n, v in enumerate(("van", "bike", "tram")))
+    memory.forget(bike.id)
+    assert [memory.facts.get("commute", as_of=day(n)) is None for n in (5, 15, 25)] == [False, True, False]
+    assert (memory.get(van.id).state, memory.get(van.id).valid_to) == ("superseded", day(10))
+    assert memory.facts.get("commute", now=day(5)).state == "current"
+    assert memory.facts.get("commute", now=day(15)) is None
+    assert memory.recall("Is the commute by van?").hits[0].id == tram.id
+    memory.forget(tram.id)
+    assert memory.facts.all() == []
+    assert memory.facts.set("commute", "van").state == memory.facts.get("commute").state == "current"
+
+
+def test_forgetting_a_value_that_never_counted_ends_nothing(memory):
+    memory.facts.set("rent", 700, at=day(0))
+    retired = memory.retire(memory.facts.set("rent", 7000, at=day(1)).id)
+    weaker = memory.facts.set("rent", 1, at=day(2), source="external")
+    coming = memory.facts.set("rent", 750, valid_from="2999-01-01")
+    memory.forget(retired.id, weaker.id, coming.id)
+    assert (memory.facts.get("rent").value, memory.facts.get("rent").valid_to) == (700, None)
+
+
+def test_a_claim_that_never_held_does_not_win_by_a_forgetting(memory):
+    strong = memory.facts.set("payee", "the mill", source="operator", at=day(0))
+    memory.facts.set("payee", "a stranger", source="external", at=day(1))
+    memory.forget(strong.id)
+    assert memory.facts.get("payee") is memory.facts.get("payee", as_of=day(2)) is None
+    memory.facts.set("payee", "a stranger", source="external", at=day(1))
+    assert memory.facts.get("payee").value == "a stranger"
+
+
+def test_a_value_can_return_at_one_instant(memory, new_location, tmp_path):
+    ids = [memory.facts.set("valve", value, at=day(0)).id for value in ("on", "on", "off", "on", "on", "off", "on")]
+    assert (ids[0], ids[3]) == (ids[1], ids[4])
+    assert values(memory, "valve") == ["on", "off", "on", "off", "on"]
+    memory.export(tmp_path / "all.jsonl")
+    with Memory(new_location()) as other:
+        other.ingest(tmp_path / "all.jsonl")
+        assert other.facts.set("valve", "on", at=day(0)).id == ids[-1]
+        assert other.facts.history("valve") == memory.facts.history("valve")
+
+
+def test_replaying_a_dated_history_adds_nothing(memory):
+    for _ in range(2):
+        for number, value in enumerate(("on", "off", "on", "off")):
+            memory.facts.set("valve", value, at=day(number))
+    assert values(memory, "valve") == ["on", "off", "on", "off"]
+
+
+def test_a_write_is_dated_by_the_clock_of_the_store(memory, monkeypatch):
+    ahead = count(to_micros(day(50_000)))
+    monkeypatch.setattr(Engine, "now", lambda _: next(ahead))
+    old, new = (memory.facts.set("shift", value) for value in ("early", "late"))
+    assert (new.at > day(50_000), memory.facts.get("shift").id) == (True, new.id)
+    assert [hit.state for hit in memory.recall("shift").hits] == ["current", memory.get(old.id).state]
+    assert memory.get(old.id).state == "superseded"
+
+
+def test_the_values_of_sibling_scopes_do_not_compete(memory):
+    memory.facts.set("diet", "vegan", scope="users/ines", source="operator")
+    memory.facts.set("diet", "vegan", scope="users/noor")
+    memory.facts.set("diet", "anything", scope="users/noor/holiday")
+    assert memory.facts.get("diet").value == "vegan"
+    memory.facts.set("diet", "halal", scope="users/noor")
+    assert [(fact.scope, fact.value, fact.disputes) for fact in memory.facts.all(scope="users")] == [
+        ("users/ines", "vegan", ()), ("users/noor", "halal", ()), ("users/noor/holiday", "anything", ()),
+    ]  # fmt: skip
+    with pytest.raises(ErstwhileError, match="different values in users/ines, users/noor;"):
+        memory.facts.get("diet")
+    assert memory.facts.get("diet", scope="users/noor").value == "halal"

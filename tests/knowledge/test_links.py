@@ -2,7 +2,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from erstwhile import ErstwhileError
+from erstwhile import ErstwhileError, Memory
+from erstwhile.errors import NotFoundError, ScopeError
+from erstwhile.knowledge.links import Links
+from erstwhile.store import links
 
 
 def test_a_stated_link_can_be_listed_undone_and_brought_back(memory):
@@ -90,3 +93,59 @@ def test_documents_and_forecasts_are_not_beliefs(memory, text):
         memory.remember(text, kind="belief")
     assert memory.remember(text).kind == "note"
     assert memory.remember("Ada will not eat pork", kind="belief").kind == "belief"
+
+
+def test_forgetting_a_replacement_does_not_bring_back_what_it_replaced(memory):
+    ids = []
+    for month, room in enumerate(("attic", "cellar", "shed"), 1):
+        ids.append(memory.remember(f"The loom is in the {room}.", at=f"2025-0{month}-01", supersedes=ids[-1:]).id)
+    for gone, successor in ((ids[1], ids[2]), (ids[2], None)):
+        memory.forget(gone)
+        first = memory.get(ids[0])
+        assert (first.state, first.superseded_by) == ("superseded", successor)
+        assert first.valid_to == datetime(2025, 2, 1, tzinfo=UTC)
+        states = [memory.around(ids[0], now=now)[0].state for now in ("2025-01-15", "2025-02-15")]
+        assert states == ["current", "superseded"]
+    assert memory.recall("Where is the loom?").verdict != "found"
+
+
+@pytest.mark.parametrize("how", ["undone", "retired", "guessed", "confirmed", "future"])
+def test_only_a_replacement_that_counted_leaves_an_ending(memory, how):
+    old = memory.remember("The loom is in the attic.", at="2025-01-01")
+    new = memory.remember("The loom is in the shed.", at="2999-01-01" if how == "future" else "2025-02-01")
+    if how in ("guessed", "confirmed"):
+        links.add(memory.engine.store, [links.Link(2, 1, "supersedes", "noticed", 0, 0)])
+    else:
+        memory.links.supersede(old.id, new.id)
+    (link,) = memory.links.list()
+    if how == "retired":
+        memory.retire(new.id)
+    elif review := {"undone": memory.links.undo, "confirmed": memory.links.confirm}.get(how):
+        review(link.id)
+    memory.forget(new.id)
+    assert memory.get(old.id).state == ("superseded" if how == "confirmed" else "current")
+
+
+def test_a_bound_scope_changes_only_its_own_links(memory):
+    made = {}
+    for scope in ("shop", "shop/ines", "shop/noor"):
+        old, new = (memory.remember(text, scope=scope).id for text in ("Open at nine", "Open at ten"))
+        made[scope] = old, new, memory.links.supersede(old, new).id
+    bound = Links(memory.engine.within("shop/ines"))
+    for scope, error in (("shop", ScopeError), ("shop/noor", NotFoundError)):
+        old, new, link = made[scope]
+        for change, arguments in ((bound.undo, [link]), (bound.confirm, [link]), (bound.supersede, [old, new])):
+            with pytest.raises(error):
+                change(*arguments)
+    bound.undo(made["shop/ines"][2])
+    assert [link.later.scope for link in memory.links.list() if link.review] == ["shop/ines"]
+
+
+def test_the_span_that_a_link_ended_survives_export_and_review(memory, new_location, tmp_path):
+    memory.remember_many([{"text": "Open at nine. Shut on Mondays."}, {"text": "Open at ten."}])
+    links.add(memory.engine.store, [links.Link(2, 1, "supersedes", "noticed", 0, 0, ended_start=0, ended_stop=13)])
+    memory.links.confirm(memory.links.list()[0].id)
+    memory.export(tmp_path / "all.jsonl")
+    with Memory(new_location()) as other:
+        other.ingest(tmp_path / "all.jsonl")
+        assert links.get(other.engine.store, 2, 1, "supersedes")[-2:] == (0, 13)

@@ -13,7 +13,7 @@ from erstwhile.types import Source
 AUTHORITY = {source.value: source.authority for source in Source}
 
 
-@dataclass
+@dataclass(slots=True)
 class Span:
     """A claim's place in its key's history."""
 
@@ -44,13 +44,13 @@ def known(store: Store, claims: Sequence[Claim], now: int | None) -> list[Claim]
     said = [claim for claim in claims if now is None or claim.at <= now]
     numbers = [claim.n for claim in said]
     retired, ends = (records.retired(store, now, numbers), endings.known(store, numbers, now)) if said else ((), {})
-    return [
-        claim._replace(valid_to=min(ends[claim.n], ends[claim.n] if claim.valid_to is None else claim.valid_to))
-        if claim.n in ends
-        else claim
-        for claim in said
-        if claim.n not in retired
-    ]
+    kept = [claim for claim in said if claim.n not in retired]
+    return [_cut_short(claim, ends[claim.n]) if claim.n in ends else claim for claim in kept]
+
+
+def _cut_short(claim: Claim, end: int) -> Claim:
+    sooner = claim.valid_to is None or end < claim.valid_to
+    return claim._replace(valid_to=end, cut_short=True) if sooner else claim
 
 
 def by_key(claims: Iterable[Claim]) -> dict[tuple[str, str], list[Claim]]:
@@ -90,6 +90,8 @@ def timeline(claims: Iterable[Claim]) -> list[Span]:
             ended = stack.pop()
             if ended.end is None or claim.valid_from <= ended.end:
                 ended.end, ended.replaced_by = claim.valid_from, claim
+            elif ended.claim.cut_short:
+                ended.replaced_by = claim  # across the gap that a forgotten value left
         span.outranked_by = [old for old in stack if old.covers(claim.valid_from) and old.claim.value != claim.value]
         stack.append(span)
         spans.append(span)

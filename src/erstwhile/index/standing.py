@@ -6,14 +6,14 @@ from typing import Any
 
 from erstwhile.index import cards
 from erstwhile.index.engine import Engine
-from erstwhile.index.facts import by_key, excerpt, timeline
+from erstwhile.index.facts import Span, by_key, excerpt, timeline
 from erstwhile.store import endings, facts, links, passages, records
 from erstwhile.store.protocol import PASSAGE_BITS
 from erstwhile.store.records import Row
 from erstwhile.types import Record, State, optional_instant
 
 
-@dataclass
+@dataclass(slots=True)
 class Standing:
     """What is known of one record beyond its text. Other records are given by number."""
 
@@ -75,37 +75,48 @@ def standings(
         if expiry <= moment:
             standing.state, standing.noticed = State.SUPERSEDED, False
     for number, end in endings.known(store, numbers, now).items():
-        standing = found.setdefault(number, Standing())
-        standing.valid_to = end if standing.valid_to is None else min(end, standing.valid_to)
-        standing.state, standing.noticed = State.SUPERSEDED, False
+        if (standing := found.setdefault(number, Standing())).valid_from is None:  # a fact's timeline has done it
+            standing.valid_to = end if standing.valid_to is None else min(end, standing.valid_to)
+            standing.state, standing.noticed = State.SUPERSEDED, False
     for number in retired:
         found.setdefault(number, Standing()).state = State.RETIRED
     return {number: found[number] for number in numbers if number in found}
 
 
 def _of_facts(engine: Engine, numbers: Sequence[int], now: int | None, moment: int) -> dict[int, Standing]:
-    """The standings of those of `numbers` that write to a fact. Any others in the result are incomplete."""
+    """The standings of those of `numbers` that write to a fact."""
     store = engine.store
-    found: dict[int, Standing] = {}
     wanted = facts.by_numbers(store, numbers) if facts.last_number(store) else []
-    for spans in map(timeline, by_key(excerpt(store, wanted, now, moment) if wanted else ()).values()):
-        found |= {span.claim.n: Standing(valid_from=span.claim.valid_from, valid_to=span.end) for span in spans}
-        for span in spans:
-            number, standing = span.claim.n, found[span.claim.n]
-            if span.replaced_by:
-                found[span.replaced_by.n].replaces.append(number)
-            if span.end is not None and span.end <= moment:
-                standing.state = State.SUPERSEDED
-                standing.replaced_by = [span.replaced_by.n] if span.replaced_by else []
-                # A value that was never accepted must not answer a question about the past.
-                standing.valid_to = span.claim.valid_from if span.never_held else span.end
-                continue
-            for stronger in span.outranked_by:
-                if stronger.end is None or moment < stronger.end:
-                    standing.state = State.DISPUTED
-                    standing.disputes.append(stronger.claim.n)
-                    found[stronger.claim.n].disputes.append(number)
+    if not wanted:
+        return {}
+    spans = [span for claims in by_key(excerpt(store, wanted, now, moment)).values() for span in timeline(claims)]
+    asked = set(numbers)
+    found = {span.claim.n: _of_span(span, moment) for span in spans if span.claim.n in asked}
+    for span in spans:
+        if span.replaced_by and span.replaced_by.n in found:
+            found[span.replaced_by.n].replaces.append(span.claim.n)
+        for stronger in _opponents(span, moment) if span.outranked_by else ():
+            if stronger in found:
+                found[stronger].disputes.append(span.claim.n)
     return found
+
+
+def _of_span(span: Span, moment: int) -> Standing:
+    start, successor = span.claim.valid_from, span.replaced_by
+    if span.end is None or moment < span.end:
+        against = _opponents(span, moment)
+        return Standing(State.DISPUTED if against else State.CURRENT, [], [], against, start, span.end)
+    replaced_by = [successor.n] if successor and successor.valid_from <= moment else []
+    # A value that was never accepted must not answer a question about the past.
+    end = start if span.outranked_by and span.never_held else span.end
+    return Standing(State.SUPERSEDED, replaced_by, [], [], start, end)
+
+
+def _opponents(span: Span, moment: int) -> list[int]:
+    """The stronger claims that a claim disputes, while neither has ended."""
+    if span.end is not None and span.end <= moment:
+        return []
+    return [other.claim.n for other in span.outranked_by if other.end is None or moment < other.end]
 
 
 def labels(engine: Engine, standing: Standing | None, since: int) -> dict[str, Any]:

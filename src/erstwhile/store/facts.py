@@ -22,6 +22,8 @@ class Claim(NamedTuple):
     at: int
     source: str
     recorded_at: int
+    cut_short: bool = False
+    """Whether `valid_to` is from an ending, and not as written."""
 
 
 _SELECT = (
@@ -36,6 +38,10 @@ _KNOWN = (
 )
 _ORDER = {"<": "g.valid_from DESC, g.at DESC, g.record DESC", ">": "g.valid_from, g.at, g.record"}
 _INCOMPLETE = "SELECT 1 FROM facts WHERE source IS NULL LIMIT 1"
+
+
+def _where(store: Store, condition: str, *parameters: object) -> list[Claim]:
+    return [Claim(*row) for row in store.rows(f"{_SELECT} WHERE {condition}", *parameters)]
 
 
 def add(store: Store, claim: Claim) -> None:
@@ -58,18 +64,17 @@ def claims(store: Store, keys: Sequence[str] | None, scope: str = "", after: int
     condition, parameters = visible_from(scope, "f.scope")
     if keys is not None:
         condition, parameters = f"{condition} AND f.name IN ?", [*parameters, list(keys)]
-    rows = store.rows(f"{_SELECT} WHERE {condition}", *parameters)
-    return sorted(claim for claim in map(Claim._make, rows) if claim.n > after)
+    return sorted(claim for claim in _where(store, condition, *parameters) if claim.n > after)
 
 
 def in_scope(store: Store, key: str, scope: str) -> list[Claim]:
     """The writes to one key in exactly one scope."""
-    return list(map(Claim._make, store.rows(f"{_SELECT} WHERE f.name = ? AND f.scope = ?", key, scope)))
+    return _where(store, "f.name = ? AND f.scope = ?", key, scope)
 
 
 def by_numbers(store: Store, numbers: Sequence[int]) -> list[Claim]:
     """Those of these records that are writes to a fact."""
-    return list(map(Claim._make, store.rows(f"{_SELECT} WHERE f.record IN ?", list(numbers))))
+    return _where(store, "f.record IN ?", list(numbers)) if numbers else []
 
 
 def samples(store: Store, key: str | None, scope: str, *, under: bool = True) -> list[int]:
@@ -108,7 +113,7 @@ def around_instant(
     found = _nearest(store, samples, _SOURCES, now, f"?, ?, {_NEVER}", instant, said)
     if store.rows(_INCOMPLETE):
         own = "(f.name, f.scope) IN (SELECT name, scope FROM facts WHERE record IN ?)"
-        found += map(Claim._make, store.rows(f"{_SELECT} WHERE f.source IS NULL AND {own}", list(samples)))
+        found += _where(store, f"f.source IS NULL AND {own}", list(samples))
     return found
 
 

@@ -1,7 +1,7 @@
 """An index that lets a reader skip along a long chain of versions.
 
-A run is a row of stated `supersedes` links, each starting where the last one ended, with no branch and with neither
-clock going back. A link that is in no run is only slower to pass, since readers then follow it by itself.
+A run is a row of stated `supersedes` links, each starting where the last one ended, with no branch and with said
+time never going back. A link that is in no run is only slower to pass, since readers then follow it by itself.
 """
 
 from collections.abc import Sequence
@@ -20,11 +20,8 @@ class Step(NamedTuple):
     at: int
     effective: int
 
-    def may_follow(self, other: "Step") -> bool:
-        """Whether neither clock goes back from `other` to this."""
-        return other.at <= self.at and other.effective <= self.effective
 
-
+_NEVER = 2**62
 _SELECT = f"SELECT {', '.join(Step._fields)} FROM runs"
 
 
@@ -44,13 +41,16 @@ def first(store: Store, run: int, count: int) -> list[Step]:
 
 def last(store: Store, run: int, count: int, now: int | None = None) -> list[Step]:
     """A run's last steps that had been said by `now`, last first."""
-    until = 2**62 if now is None else now
+    until = _NEVER if now is None else now
     return _where(store, "run = ? AND at <= ? ORDER BY at DESC, place DESC LIMIT ?", run, until, count)
 
 
-def in_effect(store: Store, run: int, instant: int) -> list[Step]:
-    """A run's last step that had taken effect by `instant`, if any had."""
-    return _where(store, "run = ? AND effective <= ? ORDER BY effective DESC, place DESC LIMIT 1", run, instant)
+def in_effect(store: Store, run: int, instant: int, now: int | None) -> list[Step]:
+    """The step to the version that held at `instant` as known at `now`, if there is one."""
+    until = _NEVER if now is None else now
+    ended = "SELECT 1 FROM runs o WHERE o.earlier = runs.later AND o.at <= ? AND o.effective <= ? LIMIT 1"
+    held = f"run = ? AND effective <= ? AND at + 0 <= ? AND ({ended}) IS NULL"  # `+ 0` keeps to the index by effect
+    return _where(store, f"{held} ORDER BY effective DESC, place DESC LIMIT 1", run, instant, until, until, instant)
 
 
 def to_retired(store: Store, run: int) -> list[Step]:
@@ -66,15 +66,20 @@ def update(store: Store, later: int, earlier: int, times: tuple[int, int] | None
                 return
             store.run("DELETE FROM runs WHERE later = ?", rival.later)
             _cut_after(store, rival)
-    before, after = _where(store, "later = ?", earlier), _where(store, "earlier = ?", later)
+    before = _where(store, "later = ?", earlier)
     for step in before:
         _cut_after(store, step)  # a link across forgotten records finds the rest of the run still there
     if times is None:
         return
     new = Step(later, earlier, _unused(store), 0, *times)
-    if before and new.may_follow(before[0]):
+    after = _where(store, "earlier = ? AND at >= ?", later, new.at)
+    after = [step for step in after if first(store, step.run, 1) == [step]]
+    if before and before[0].at <= new.at:
         new = new._replace(run=before[0].run, place=before[0].place + 1)
-    elif after and after[0].may_follow(new) and first(store, after[0].run, 1) == after:
+        if after and after[0].run != new.run:
+            shift = new.place + 1 - after[0].place
+            store.run("UPDATE runs SET run = ?, place = place + ? WHERE run = ?", new.run, shift, after[0].run)
+    elif after:
         new = new._replace(run=after[0].run, place=after[0].place - 1)
     store.run("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?)", *new)
 

@@ -30,23 +30,26 @@ def beside(
     standing: dict[int, Standing] = {}
     seen: set[int] = set()
     wanted, new = set(best), set(numbers)
-    while new:
-        new = (new | long.meet(new)) - seen
+    inner: set[int] = set()  # the neighbours of landmarks, which are needed only if they lie outside the chain
+    while True:
+        landmarks = long.meet(new | inner)
+        if not (new := (new | landmarks | (inner - long.members)) - seen):
+            return standing, (seen - numbers) | (wanted & standing.keys()), long.skips(seen)
         seen |= new
-        standing |= standings(scene.engine, list(new), scene.query.view.now, scene.moment)
-        wanted |= long.landmarks
-        waiting, reached = list(new & wanted), set()
-        for number in new & standing.keys():
-            reached.update(standing[number].disputes, () if long.passes(number) else standing[number].replaced_by)
+        standing |= (added := standings(scene.engine, list(new), scene.query.view.now, scene.moment))
+        reached, inner = {other for found in added.values() for other in found.disputes}, set()
+        wanted |= landmarks
+        waiting = list(added)
         while waiting:
             number = waiting.pop()
-            if number in standing and not long.passes(number):
-                others = {*standing[number].replaces, *standing[number].replaced_by} - wanted
+            if number not in standing or long.passes(number):
+                continue
+            others = {*standing[number].replaced_by, *(standing[number].replaces if number in wanted else ())}
+            (inner if number in long.members else reached).update(others - seen)
+            if number in wanted:
+                waiting += others - wanted
                 wanted |= others
-                reached |= others
-                waiting += others
         new = reached - seen
-    return standing, (seen - numbers) | (wanted & standing.keys()), long.skips()
 
 
 class _LongChains:
@@ -55,31 +58,30 @@ class _LongChains:
     def __init__(self, scene: Scene, asked: Asked) -> None:
         self._store, self._now, self._moment = scene.engine.store, scene.query.view.now, scene.moment
         self._target = scene.moment if asked.target is None else asked.target
-        self._text, self._count = asked.text, scene.query.k
+        self._text, self._count = asked.text, max(scene.query.k, 2)
         self._is_long: dict[int | tuple[str, str], bool] = {}
         self._claims: dict[int, Claim] = {}
         self._places: dict[int, dict[int, int]] = defaultdict(dict)
-        self._members: set[int] = set()
-        self.landmarks: set[int] = set()
+        self.members: set[int] = set()
+        self._landmarks: set[int] = set()
 
     def passes(self, number: int) -> bool:
         """Whether a record's neighbours can be left out, since landmarks stand for them."""
-        return number in self._members and number not in self.landmarks
+        return number in self.members and number not in self._landmarks
 
     def meet(self, numbers: set[int]) -> set[int]:
-        """Take note of records, and return the landmarks of all the long chains so far."""
-        self._meet_runs(numbers)
-        if facts.last_number(self._store):
-            self._meet_facts(numbers)
-        return self.landmarks
+        """Take note of records, and return the landmarks of the long chains that had not been met."""
+        found = self._meet_runs(numbers) | self._meet_facts(numbers) if numbers else set()
+        self._landmarks |= found
+        return found
 
-    def skips(self) -> dict[int, int]:
-        """For each record met in a long chain, the next one met that replaced it."""
+    def skips(self, among: set[int]) -> dict[int, int]:
+        """For each of `among` that is in a long chain, the next of them that replaced it."""
         found: dict[int, int] = {}
         for places in self._places.values():
-            ordered = sorted(places, key=places.__getitem__)
+            ordered = sorted(among & places.keys(), key=places.__getitem__)
             found.update(zip(ordered, ordered[1:], strict=False))  # noqa: RUF007
-        for claims in by_key(self._claims.values()).values():
+        for claims in by_key(self._claims[number] for number in among & self._claims.keys()).values():
             stack: list[Claim] = []
             for claim in sorted(claims, key=order):
                 while stack and AUTHORITY[stack[-1].source] <= AUTHORITY[claim.source]:
@@ -90,40 +92,46 @@ class _LongChains:
     def _from_start(self) -> int:
         return self._count if version_wanted(self._text) == "sequence" else 1
 
-    def _meet_runs(self, numbers: set[int]) -> None:
+    def _meet_runs(self, numbers: set[int]) -> set[int]:
+        landmarks: set[int] = set()
         store, steps = self._store, runs.touching(self._store, list(numbers))
         for run in {step.run for step in steps} - self._is_long.keys():
             first, last = runs.first(store, run, 1), runs.last(store, run, self._count, self._now)
             self._is_long[run] = bool(last) and last[0].place - first[0].place >= LONG
             if self._is_long[run]:
-                marks = [*runs.first(store, run, self._from_start()), *last, *runs.in_effect(store, run, self._target)]
+                held = runs.in_effect(store, run, self._target, self._now)
+                marks = [*runs.first(store, run, self._from_start()), *last, *held]
                 marks = [step for step in (*marks, *runs.to_retired(store, run)) if step.place <= last[0].place]
                 ends = {end for step in marks for end in step[:2]}
-                self.landmarks |= ends
+                landmarks |= ends
                 self._place(marks, ends)
         self._place((step for step in steps if self._is_long[step.run]), numbers)
+        return landmarks
 
     def _place(self, steps: Iterable[runs.Step], numbers: set[int]) -> None:
         for step in steps:
             for number, place in ((step.earlier, step.place - 1), (step.later, step.place)):
                 if number in numbers:
                     self._places[step.run][number] = place
-                    self._members.add(number)
+                    self.members.add(number)
 
-    def _meet_facts(self, numbers: set[int]) -> None:
+    def _meet_facts(self, numbers: set[int]) -> set[int]:
         store, now = self._store, self._now
+        if not facts.last_number(store):
+            return set()
         groups = by_key(facts.by_numbers(store, list(numbers)))
         samples = {claims[0].n: key for key, claims in groups.items() if key not in self._is_long}
         long = facts.with_more_than(store, list(samples), LONG) if samples else []
         self._is_long |= {key: number in long for number, key in samples.items()}
         met = [claim for key, claims in groups.items() if self._is_long[key] for claim in claims]
+        marks: set[int] = set()
         if long:
             near = facts.around_instant(store, long, self._target, now)
             marks = {claim.n for claim in near}
             for like in {(claim.key, claim.scope, claim.source): claim for claim in near}.values():
                 marks.update(facts.series(store, like, now, count=self._from_start()))
                 marks.update(facts.series(store, like, now, self._moment, count=self._count, back=True))
-            self.landmarks |= marks
-            met += facts.by_numbers(store, list(marks))
+            met += facts.by_numbers(store, list(marks - numbers))
         self._claims |= {claim.n: claim for claim in met}
-        self._members.update(claim.n for claim in met)
+        self.members.update(claim.n for claim in met)
+        return marks

@@ -32,12 +32,12 @@ INSERT INTO runs SELECT later, earlier, later, 0, at, effective FROM links l
 WHERE kind = 'supersedes' AND basis = 'stated' AND coalesce(review, '') <> 'undone'
     AND NOT EXISTS (SELECT 1 FROM links o WHERE o.later = l.later AND o.earlier <> l.earlier AND o.kind = l.kind)
     AND NOT EXISTS (SELECT 1 FROM links o WHERE o.earlier = l.earlier AND o.later <> l.later AND o.kind = l.kind);
-WITH RECURSIVE walked (later, run, place, at, effective) AS (
-    SELECT later, run, place, at, effective FROM runs r
-    WHERE NOT EXISTS (SELECT 1 FROM runs o WHERE o.later = r.earlier AND o.at <= r.at AND o.effective <= r.effective)
+WITH RECURSIVE walked (later, run, place, at) AS (
+    SELECT later, run, place, at FROM runs r
+    WHERE NOT EXISTS (SELECT 1 FROM runs o WHERE o.later = r.earlier AND o.at <= r.at)
     UNION ALL
-    SELECT r.later, w.run, w.place + 1, r.at, r.effective
-    FROM walked w JOIN runs r ON r.earlier = w.later AND w.at <= r.at AND w.effective <= r.effective
+    SELECT r.later, w.run, w.place + 1, r.at
+    FROM walked w JOIN runs r ON r.earlier = w.later AND w.at <= r.at
 )
 UPDATE runs SET run = walked.run, place = walked.place FROM walked WHERE walked.later = runs.later;
 CREATE INDEX runs_by_place ON runs (run, place);
