@@ -37,6 +37,11 @@ _KNOWN = (
     " WHERE t.record = g.record AND t.at <= ? ORDER BY t.at DESC LIMIT 1), 0) = 0"
 )
 _ORDER = {"<": "g.valid_from DESC, g.at DESC, g.record DESC", ">": "g.valid_from, g.at, g.record"}
+# What had been said by some time had also begun by then, unless it was announced ahead. This ends a search early.
+_HORIZON = (
+    "g.valid_from <= coalesce((SELECT max(h.valid_from) FROM facts h"
+    " WHERE h.name = w.name AND h.scope = w.scope AND h.valid_from > h.at AND h.valid_from > ?), ?)"
+)
 _INCOMPLETE = "SELECT 1 FROM facts WHERE source IS NULL LIMIT 1"
 
 
@@ -127,14 +132,17 @@ def _nearest(
     store: Store, numbers: Sequence[int], sources: Sequence[str], now: int | None, pivot: str, *values: int
 ) -> list[Claim]:
     listed = ", ".join(f"('{source}')" for source in sources)
-    sides = " UNION ALL ".join(
-        "SELECT (SELECT g.record FROM facts g WHERE g.name = w.name AND g.scope = w.scope AND g.source = s.column1"
-        f" AND (g.valid_from, g.at, g.record) {side} ({pivot}) AND {_KNOWN} ORDER BY {order} LIMIT 1)"
-        f" FROM facts w CROSS JOIN (VALUES {listed}) s WHERE w.record IN ?"
-        for side, order in _ORDER.items()
-    )
     until = _NEVER if now is None else now
-    found = {number for (number,) in store.rows(sides, *(*values, until, until, list(numbers)) * 2) if number}
+    sides, parameters = [], []
+    for side, order in _ORDER.items():
+        tests = [_KNOWN, _HORIZON] if side == ">" and now is not None else [_KNOWN]
+        sides.append(
+            "SELECT (SELECT g.record FROM facts g WHERE g.name = w.name AND g.scope = w.scope AND g.source = s.column1"
+            f" AND (g.valid_from, g.at, g.record) {side} ({pivot}) AND {' AND '.join(tests)} ORDER BY {order} LIMIT 1)"
+            f" FROM facts w CROSS JOIN (VALUES {listed}) s WHERE w.record IN ?"
+        )
+        parameters += [*values, *[until, until] * len(tests), list(numbers)]
+    found = {number for (number,) in store.rows(" UNION ALL ".join(sides), *parameters) if number}
     return by_numbers(store, list(found if values else found.difference(numbers)))
 
 

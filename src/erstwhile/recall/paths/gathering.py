@@ -17,6 +17,7 @@ from erstwhile.types import State
 _SEEDS = 5
 _SEED_SHARPNESS = 8
 _WITH_TURNS = 34
+_BY_LIKENESS = {"keyword", "semantic", "as_of"}
 
 
 @dataclass(frozen=True)
@@ -72,8 +73,15 @@ def gather(scene: Scene, asked: Asked, probe: Probe, *, rivals: bool, hyde: Floa
     best = list(dict.fromkeys(pool.records[order[:_WITH_TURNS]].tolist()))
     turns = [] if "neighbours" in off else passages.turns(scene.engine.store, best)
 
-    ids = _ids(found, *asked.anchors, *(record for run in turns for record in run if record))
-    standing, others, skips = versions.beside(scene, asked, {id >> PASSAGE_BITS for id in ids}, best[:_SEEDS])
+    context = [*asked.anchors, *(record for run in turns if run.count(None) < 4 for record in run if record)]
+    ids = _ids(found, *context)
+    needed = {id >> PASSAGE_BITS for id in _ids({name: found[name] for name in found.keys() - _BY_LIKENESS}, *context)}
+    ranked = dict.fromkeys([*pool.records[order].tolist(), *(id >> PASSAGE_BITS for id in found["as_of"])])
+    spare = [record for record in ranked if record not in needed]
+    kept, others, standing, skips = versions.beside(
+        scene, asked, {id >> PASSAGE_BITS for id in ids}, best[:_SEEDS], spare
+    )
+    ids = [id for id in ids if id >> PASSAGE_BITS in kept]
     proposed = {name: {id >> PASSAGE_BITS for id in listed} for name, listed in found.items()}
     if "as_of" not in off:
         proposed["as_of"] |= others

@@ -1,11 +1,12 @@
 """The other versions that the history rule needs beside the candidates.
 
-A short chain is followed link by link. Of a long one only the landmarks are fetched: its first and last versions, and
-the one that held at the time asked about.
+A short chain is followed link by link. Of a long one only the best matches are kept, and its landmarks are fetched: its
+first and last versions, and the one that held at the time asked about.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from erstwhile.index.facts import AUTHORITY, by_key, order
 from erstwhile.index.standing import Standing, standings
@@ -17,27 +18,34 @@ from erstwhile.store.facts import Claim
 
 LONG = 24
 """Versions in a chain."""
+_FEWEST = 10
+"""Versions kept of a long chain, so that the first hits do not depend on how many are asked for."""
 
 
-def beside(
-    scene: Scene, asked: Asked, numbers: set[int], best: list[int]
-) -> tuple[dict[int, Standing], set[int], dict[int, int]]:
-    """The standings of the candidates and of their other versions, those versions, and the skips in long chains.
+class Beside(NamedTuple):
+    """Records by number: all that stay candidates or become so, and those that are there as `versions`."""
+
+    records: set[int]
+    versions: set[int]
+    standings: dict[int, Standing]
+    skips: dict[int, int]
+
+
+def beside(scene: Scene, asked: Asked, numbers: set[int], best: list[int], spare: list[int]) -> Beside:
+    """The candidates with their other versions. `spare` holds, best first, those that a long chain can do without.
 
     Whatever replaced a candidate must be there to stand above it. Earlier versions are fetched for the `best` only.
     """
     long = _LongChains(scene, asked)
     standing: dict[int, Standing] = {}
     seen: set[int] = set()
-    wanted, new = set(best), set(numbers)
-    inner: set[int] = set()  # the neighbours of landmarks, which are needed only if they lie outside the chain
-    while True:
-        landmarks = long.meet(new | inner)
-        if not (new := (new | landmarks | (inner - long.members)) - seen):
-            return standing, (seen - numbers) | (wanted & standing.keys()), long.skips(seen)
+    wanted, landmarks = set(best), long.meet(numbers)
+    new = numbers.difference(long.surplus(spare)) | landmarks
+    while new:
         seen |= new
         standing |= (added := standings(scene.engine, list(new), scene.query.view.now, scene.moment))
-        reached, inner = {other for found in added.values() for other in found.disputes}, set()
+        reached = {other for found in added.values() for other in found.disputes}
+        inner: set[int] = set()  # the neighbours of landmarks, which are needed only if they lie outside the chain
         wanted |= landmarks
         waiting = list(added)
         while waiting:
@@ -49,7 +57,9 @@ def beside(
             if number in wanted:
                 waiting += others - wanted
                 wanted |= others
-        new = reached - seen
+        landmarks = long.meet((reached | inner) - seen)
+        new = (reached | landmarks | (inner - long.members.keys())) - seen
+    return Beside(seen, (seen - numbers) | (wanted & standing.keys()), standing, long.skips(seen))
 
 
 class _LongChains:
@@ -58,11 +68,12 @@ class _LongChains:
     def __init__(self, scene: Scene, asked: Asked) -> None:
         self._store, self._now, self._moment = scene.engine.store, scene.query.view.now, scene.moment
         self._target = scene.moment if asked.target is None else asked.target
-        self._text, self._count = asked.text, max(scene.query.k, 2)
+        self._text, self._count = asked.text, max(scene.query.k, _FEWEST)
         self._is_long: dict[int | tuple[str, str], bool] = {}
         self._claims: dict[int, Claim] = {}
         self._places: dict[int, dict[int, int]] = defaultdict(dict)
-        self.members: set[int] = set()
+        self.members: dict[int, int | tuple[str, str]] = {}
+        """The chain of each record met in one."""
         self._landmarks: set[int] = set()
 
     def passes(self, number: int) -> bool:
@@ -73,6 +84,16 @@ class _LongChains:
         """Take note of records, and return the landmarks of the long chains that had not been met."""
         found = self._meet_runs(numbers) | self._meet_facts(numbers) if numbers else set()
         self._landmarks |= found
+        return found
+
+    def surplus(self, ranked: list[int]) -> list[int]:
+        """Those of `ranked` that come after as many of their chain as could be hits."""
+        counts: Counter[object] = Counter()
+        found = []
+        for number in filter(self.members.__contains__, ranked):
+            counts[self.members[number]] += 1
+            if counts[self.members[number]] > self._count:
+                found.append(number)
         return found
 
     def skips(self, among: set[int]) -> dict[int, int]:
@@ -113,7 +134,7 @@ class _LongChains:
             for number, place in ((step.earlier, step.place - 1), (step.later, step.place)):
                 if number in numbers:
                     self._places[step.run][number] = place
-                    self.members.add(number)
+                    self.members[number] = step.run
 
     def _meet_facts(self, numbers: set[int]) -> set[int]:
         store, now = self._store, self._now
@@ -133,5 +154,5 @@ class _LongChains:
                 marks.update(facts.series(store, like, now, self._moment, count=self._count, back=True))
             met += facts.by_numbers(store, list(marks - numbers))
         self._claims |= {claim.n: claim for claim in met}
-        self.members.update(claim.n for claim in met)
+        self.members |= {claim.n: (claim.key, claim.scope) for claim in met}
         return marks

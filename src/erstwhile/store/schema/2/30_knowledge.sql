@@ -17,6 +17,7 @@ ALTER TABLE facts ADD COLUMN at BIGINT;
 UPDATE facts SET (source, at) = (SELECT r.source, r.at FROM records r WHERE r.n = facts.record);
 DROP INDEX facts_by_name;
 CREATE INDEX facts_in_order ON facts (name, scope, source, valid_from, at, record);
+CREATE INDEX facts_announced ON facts (name, scope, valid_from) WHERE valid_from > at;
 CREATE INDEX facts_incomplete ON facts (record) WHERE source IS NULL;
 
 -- Derived from `links`. See store/runs.py.
