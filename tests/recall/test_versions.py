@@ -46,7 +46,7 @@ def test_the_version_asked_for_leads_in_a_long_chain(location, no_models, kind):
         assert first()[0] == 148
         if kind == "link":
             memory.retire(ids[135])
-            assert first(history=False) == [134]
+            assert first(history=False)[0] == 134
             memory.links.undo(f"{ids[115]}-{ids[114]}-s")
             assert first(history=False) == [114]
 

@@ -42,6 +42,8 @@ _HORIZON = (
     "g.valid_from <= coalesce((SELECT max(h.valid_from) FROM facts h"
     " WHERE h.name = w.name AND h.scope = w.scope AND h.valid_from > h.at AND h.valid_from > ?), ?)"
 )
+_FIRST = "(SELECT g.record FROM facts g WHERE {} ORDER BY g.name, g.scope LIMIT 1)".format
+_FURTHER = "g.name = f.name AND g.scope > f.scope"
 _INCOMPLETE = "SELECT 1 FROM facts WHERE source IS NULL LIMIT 1"
 
 
@@ -85,26 +87,26 @@ def by_numbers(store: Store, numbers: Sequence[int]) -> list[Claim]:
 def samples(store: Store, key: str | None, scope: str, *, under: bool = True) -> list[int]:
     """One write for each scope of `key`, or of every key, that a read in `scope` sees, with or without those under."""
     if key is None:
-        return [number for number, written in _skim(store, "1 = 1") if sees(scope, written)]
+        following = f"coalesce({_FIRST(_FURTHER)}, {_FIRST('g.name > f.name')})"
+        return [number for number, written in _skim(store, _FIRST("1 = 1"), following) if sees(scope, written)]
     query = "SELECT record FROM facts WHERE name = ? AND scope = ? LIMIT 1"
     found = [number for above in ancestors(scope) for (number,) in store.rows(query, key, above)]
     if under:
-        inside = ("g.scope >= ? AND g.scope < ?", scope + "/", scope + "0") if scope else ("g.scope > ?", "")
-        found += [number for number, _ in _skim(store, f"g.name = ? AND {inside[0]}", key, *inside[1:])]
+        after, before = (scope + "/", [scope + "0"]) if scope else ("", [])
+        inside = " AND g.scope < ?" * len(before)
+        first, following = _FIRST(f"g.name = ? AND g.scope > ?{inside}"), _FIRST(_FURTHER + inside)
+        found += [number for number, _ in _skim(store, first, following, key, after, *before, *before)]
     return found
 
 
-def _skim(store: Store, condition: str, *parameters: object) -> list[tuple[int, str]]:
-    """The first write of each key in each scope, with that scope, by a loose index scan."""
-    first = "(SELECT g.record FROM facts g WHERE {} ORDER BY g.name, g.scope LIMIT 1)".format
-    further = first("g.name = f.name AND g.scope > f.scope")
-    following = further if parameters else f"coalesce({further}, {first('g.name > f.name')})"
-    query = (
-        f"WITH RECURSIVE found (n, scope) AS (SELECT record, scope FROM facts WHERE record = {first(condition)}"
-        " UNION ALL SELECT g.record, g.scope FROM found CROSS JOIN facts f CROSS JOIN facts g"
-        f" WHERE f.record = found.n AND g.record = {following} AND {condition}) SELECT n, scope FROM found"
+def _skim(store: Store, first: str, following: str, *parameters: object) -> list[tuple[int, str]]:
+    """A loose index scan: the write that one subquery finds, and each that the other finds from the last, `f`."""
+    return store.rows(
+        f"WITH RECURSIVE found (n) AS (SELECT {first} UNION ALL"
+        f" SELECT (SELECT {following} FROM facts f WHERE f.record = found.n) FROM found WHERE n IS NOT NULL)"
+        " SELECT n, (SELECT scope FROM facts WHERE record = n) FROM found WHERE n IS NOT NULL",
+        *parameters,
     )
-    return store.rows(query, *parameters, *parameters)
 
 
 def around_instant(
