@@ -49,7 +49,8 @@ def in_effect(store: Store, run: int, instant: int, now: int | None) -> list[Ste
     """The step to the version that held at `instant` as known at `now`, if there is one."""
     until = _NEVER if now is None else now
     ended = "SELECT 1 FROM runs o WHERE o.earlier = runs.later AND o.at <= ? AND o.effective <= ? LIMIT 1"
-    held = f"run = ? AND effective <= ? AND at + 0 <= ? AND coalesce(({ended}), 0) < 1"  # `+ 0` keeps to the index by effect
+    # `+ 0` keeps the planner to the index by effect.
+    held = f"run = ? AND effective <= ? AND at + 0 <= ? AND coalesce(({ended}), 0) < 1"
     return _where(store, f"{held} ORDER BY effective DESC, place DESC LIMIT 1", run, instant, until, until, instant)
 
 
