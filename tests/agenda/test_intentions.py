@@ -222,6 +222,24 @@ def test_work_along_a_chain_reads_the_same_however_long_it_is(db, rows_read):
         assert costs[0] == costs[1]
 
 
+def test_a_condition_reads_the_same_however_often_its_fact_changed(db, no_models, rows_read):
+    with Memory(db, settings=no_models) as memory:
+        costs = []
+        for changes in (5, 5, 60):  # the first round warms up
+            for step in range(changes):
+                memory.facts.set("heat", -step)
+            memory.intentions.tick()
+            with rows_read(memory) as adding:
+                one = memory.intentions.add("cool it", when=HOT)
+            for heat in (40, 10):
+                memory.facts.set("heat", heat)
+            with rows_read(memory) as firing:
+                assert texts(memory.intentions.tick()) == ["cool it"]
+            costs.append(sum(adding + firing))
+            memory.intentions.complete(one.id)
+        assert costs[1] == costs[2]
+
+
 def test_now_replays_and_never_revives(memory):
     agenda = memory.intentions
     one = agenda.add("ship", on_event="green")

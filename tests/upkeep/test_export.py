@@ -31,12 +31,15 @@ def test_every_table_is_exported_or_listed_as_derived():
 def test_every_column_is_exported(another):
     store = another().engine.store
     for table in tables.EXPORTED:
-        columns = {row[1]: row for row in store.rows(f"PRAGMA table_info({table.name})") if row[1] != "n"}
+        derived = ("source", "at") if table.name == "facts" else ("n",)
+        columns = {row[1]: row for row in store.rows(f"PRAGMA table_info({table.name})") if row[1] not in derived}
         assert set(columns) == set(table.columns), table.name
         assert {name for name, row in columns.items() if not row[3] and not row[5]} == set(table.optional)
 
 
 def test_an_export_rebuilds_the_store(full, new_location, contents, tmp_path):
+    full.facts.set("lease", "signed", at="2025-01-01")
+    full.forget(full.facts.set("lease", "cancelled", at="2025-02-01").id)
     assert [table.name for table in tables.EXPORTED if not tables.count(full.engine.store, table.name)] == []
     exported = full.export(tmp_path / "all.jsonl")
     assert stat.S_IMODE(exported.path.stat().st_mode) == 0o600

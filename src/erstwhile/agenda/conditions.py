@@ -5,6 +5,7 @@ import math
 import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from erstwhile.agenda.schedule import NEVER
@@ -13,9 +14,10 @@ from erstwhile.index.engine import Engine
 from erstwhile.index.facts import fact_key, in_force, known, timeline
 from erstwhile.language.fields import storable
 from erstwhile.language.secrets import mask_value
-from erstwhile.store import facts, scopes
+from erstwhile.store import facts, intentions, scopes
 from erstwhile.store.facts import Claim
 from erstwhile.store.intentions import ALWAYS, HELD, Change, Row
+from erstwhile.types import present
 
 OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
     **{"==": operator.eq, "!=": operator.ne, "<=": operator.le},
@@ -56,22 +58,39 @@ def compare(actual: Any, op: str, wanted: Any) -> bool:
     return texts and left is None and right is None and OPERATORS[op](actual, wanted)
 
 
-def first_held(engine: Engine, rows: Sequence[Row], checked_to: Mapping[str, int]) -> Iterator[Change]:
-    """The first moment, past or expected, at which each condition holds, going on from the write last checked."""
-    store, by_key = engine.store, defaultdict(list)
-    for claim in known(store, facts.claims(store, list({row.fact_key or "" for row in rows})), None):
-        by_key[claim.key].append(claim)
+def first_held(engine: Engine, rows: Sequence[Row], checked_to: Mapping[str, int], settled: int) -> Iterator[Change]:
+    """The first moment, past or expected, at which each condition holds, going on from the write last checked.
+
+    Writes up to the number `settled` have been checked for every intention.
+    """
+    store, last, unchecked = engine.store, facts.last_number(engine.store), defaultdict(list)
+    for claim in facts.by_numbers(store, intentions.facts_after(store, settled)):
+        unchecked[claim.key].append(claim)
+
+    @cache
+    def live(key: str, scope: str, checked: int) -> tuple[int, list[Claim]]:
+        """When the last check was made, and the claims that can hold from then on, in the order written."""
+        new = [one for one in unchecked[key] if one.n > checked and scopes.sees(scope, one.scope)]
+        since = min(max((one.recorded_at for one in facts.by_numbers(store, [checked])), default=ALWAYS), present())
+        found = facts.around_instant(store, facts.samples(store, key, scope), since, None)
+        for like in {(claim.scope, claim.source): claim for claim in found}.values():
+            # Back-dated writes may have come since, so go back far enough to pass them all.
+            earlier = facts.series(store, like, None, since, count=len(new) + 1, back=True)
+            found += facts.by_numbers(store, earlier + facts.series(store, like, None, since))
+        return since, known(store, sorted({*found, *new}), None)
+
     for row in rows:
-        seen = [claim for claim in by_key.get(row.fact_key or "", ()) if scopes.sees(row.scope, claim.scope)]
-        if seen and (held := _replay(row, seen, checked_to.get(row.id, NEVER))):
+        checked = checked_to.get(row.id, last)
+        since, claims = live(row.fact_key or "", row.scope, checked)
+        if claims and (held := _replay(row, claims, checked, since)):
             yield held
 
 
-def _replay(row: Row, claims: Sequence[Claim], checked_to: int) -> Change | None:
+def _replay(row: Row, claims: Sequence[Claim], checked_to: int, since: int) -> Change | None:
     """Go through the writes one at a time, so that a value that came and went is still seen."""
     wanted = json.loads(row.fact_value or "null")
     standing = [claim for claim in claims if claim.n <= checked_to]
-    start = max([row.at, *(claim.recorded_at for claim in standing)])
+    start = max([row.at, since, *(claim.recorded_at for claim in standing)])
     for coming in [*claims[len(standing) :], None]:
         end, spans = coming.recorded_at if coming else NEVER, timeline(standing)
         edges = {edge for span in spans for edge in (span.claim.valid_from, span.end) if edge and start < edge < end}

@@ -58,7 +58,7 @@ def unsettled(engine: Engine) -> list[str]:
     """Intentions whose fact has been set since the queue last looked."""
     if not stored.any_watching(engine.store):
         return []
-    return stored.watching(engine.store, int(state.setting(engine.store, _FACTS_SEEN) or 0))
+    return stored.watching(engine.store, _settled(engine))
 
 
 def settle(engine: Engine) -> None:
@@ -89,6 +89,10 @@ def rebuild(engine: Engine) -> None:
         refresh(engine, stored.all_ids(engine.store))
 
 
+def _settled(engine: Engine) -> int:
+    return int(state.setting(engine.store, _FACTS_SEEN) or 0)
+
+
 def _queued(schedule: Schedule, checked: int) -> Queued:
     real = replace(schedule, simulated=None) if schedule.simulated else schedule
     return Queued(
@@ -103,7 +107,7 @@ def _add_unrecorded(engine: Engine, rows: Sequence[Row], changes: dict[str, list
     ]
     if waiting:
         checked = {id: one.checked for id, one in stored.queued(engine.store, [row.id for row in waiting]).items()}
-        for held in conditions.first_held(engine, waiting, checked):
+        for held in conditions.first_held(engine, waiting, checked, _settled(engine)):
             changes[held.intention].append(held)
 
 

@@ -15,10 +15,11 @@ from numpy.typing import NDArray
 from erstwhile.errors import ModelError
 from erstwhile.index import cards, standing, vectors
 from erstwhile.index.engine import Engine
+from erstwhile.index.rebuild import current_cards
 from erstwhile.language.terms import TOKEN, content_spans, terms
 from erstwhile.language.traits import TRAITS, count_traits
 from erstwhile.recall.results import Hit
-from erstwhile.store import passages, records
+from erstwhile.store import records
 from erstwhile.store.passages import Card
 from erstwhile.store.protocol import PASSAGE_BITS, View
 from erstwhile.types import DAY, Source
@@ -88,7 +89,7 @@ def _card(engine: Engine, number: int, hit: Hit) -> Card | None:
     low, high = 0, min(hit.span[0], (1 << PASSAGE_BITS) - 1)
     while low <= high:
         middle = (low + high) // 2
-        found = passages.by_ids(engine.store, [(number << PASSAGE_BITS) + middle])
+        found = current_cards(engine, [(number << PASSAGE_BITS) + middle])
         start, stop = cards.span(found[0]) if found else (len(hit.text) + 1, 0)
         if start <= hit.span[0] < stop:
             return found[0]
@@ -125,7 +126,7 @@ def _replaced(engine: Engine, own: Sequence[Card], now: int | None) -> list[list
     """What each candidate replaced. A change seldom repeats the words that the prompt shares with the old value."""
     standings = standing.standings(engine, [card.record for card in own], now)
     older = [standings[card.record].replaces[-_MOST_REPLACED:] if card.record in standings else [] for card in own]
-    found = passages.by_ids(engine.store, [number << PASSAGE_BITS for numbers in older for number in numbers])
+    found = current_cards(engine, [number << PASSAGE_BITS for numbers in older for number in numbers])
     return [[card for card in found if card.record in numbers] for numbers in older]
 
 

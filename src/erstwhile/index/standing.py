@@ -6,14 +6,14 @@ from typing import Any
 
 from erstwhile.index import cards
 from erstwhile.index.engine import Engine
-from erstwhile.index.facts import known, timeline
+from erstwhile.index.facts import Span, by_key, excerpt, timeline
 from erstwhile.store import endings, facts, links, passages, records
 from erstwhile.store.protocol import PASSAGE_BITS
 from erstwhile.store.records import Row
-from erstwhile.types import Record, State, optional_instant, present
+from erstwhile.types import Record, State, optional_instant
 
 
-@dataclass
+@dataclass(slots=True)
 class Standing:
     """What is known of one record beyond its text. Other records are given by number."""
 
@@ -41,10 +41,16 @@ def counted(engine: Engine, numbers: Sequence[int], now: int | None) -> list[lin
     return [link for link in touching if not link.is_guess] if "noticed" in engine.off else touching
 
 
-def standings(engine: Engine, numbers: Sequence[int], now: int | None) -> dict[int, Standing]:
-    """The standing at `now` of those records that are anything but plainly current. Recall calls it on hundreds."""
+def standings(
+    engine: Engine, numbers: Sequence[int], now: int | None, moment: int | None = None
+) -> dict[int, Standing]:
+    """The standing at `now` of those records that are anything but plainly current.
+
+    A caller that already knows the present gives it as `moment`.
+    """
     store = engine.store
-    moment = present() if now is None else now
+    if moment is None:
+        moment = engine.now() if now is None else now
     touching = [link for link in counted(engine, numbers, now) if link.kind != links.CAUSED_BY]
     retired = records.retired(store, now, [*numbers, *(end for link in touching for end in link[:2])])
     found = _of_facts(engine, numbers, now, moment)
@@ -69,39 +75,48 @@ def standings(engine: Engine, numbers: Sequence[int], now: int | None) -> dict[i
         if expiry <= moment:
             standing.state, standing.noticed = State.SUPERSEDED, False
     for number, end in endings.known(store, numbers, now).items():
-        standing = found.setdefault(number, Standing())
-        standing.valid_to = end if standing.valid_to is None else min(end, standing.valid_to)
-        standing.state, standing.noticed = State.SUPERSEDED, False
+        if (standing := found.setdefault(number, Standing())).valid_from is None:  # a fact's timeline has done it
+            standing.valid_to = end if standing.valid_to is None else min(end, standing.valid_to)
+            standing.state, standing.noticed = State.SUPERSEDED, False
     for number in retired:
         found.setdefault(number, Standing()).state = State.RETIRED
     return {number: found[number] for number in numbers if number in found}
 
 
 def _of_facts(engine: Engine, numbers: Sequence[int], now: int | None, moment: int) -> dict[int, Standing]:
-    """The standings of every write to the keys that `numbers` write to. A late report can change them all."""
+    """The standings of those of `numbers` that write to a fact."""
     store = engine.store
-    found: dict[int, Standing] = {}
-    by_key: dict[str, list[facts.Claim]] = {}
-    for claim in known(store, facts.beside(store, numbers), now):
-        by_key.setdefault(claim.key, []).append(claim)
-    for spans in map(timeline, by_key.values()):
-        found |= {span.claim.n: Standing(valid_from=span.claim.valid_from, valid_to=span.end) for span in spans}
-        for span in spans:
-            number, standing = span.claim.n, found[span.claim.n]
-            if span.replaced_by:
-                found[span.replaced_by.n].replaces.append(number)
-            if span.end is not None and span.end <= moment:
-                standing.state = State.SUPERSEDED
-                standing.replaced_by = [span.replaced_by.n] if span.replaced_by else []
-                # A value that was never accepted must not answer a question about the past.
-                standing.valid_to = span.claim.valid_from if span.never_held else span.end
-                continue
-            for stronger in span.outranked_by:
-                if stronger.end is None or moment < stronger.end:
-                    standing.state = State.DISPUTED
-                    standing.disputes.append(stronger.claim.n)
-                    found[stronger.claim.n].disputes.append(number)
+    wanted = facts.by_numbers(store, numbers) if facts.last_number(store) else []
+    if not wanted:
+        return {}
+    spans = [span for claims in by_key(excerpt(store, wanted, now, moment)).values() for span in timeline(claims)]
+    asked = set(numbers)
+    found = {span.claim.n: _of_span(span, moment) for span in spans if span.claim.n in asked}
+    for span in spans:
+        if span.replaced_by and span.replaced_by.n in found:
+            found[span.replaced_by.n].replaces.append(span.claim.n)
+        for stronger in _opponents(span, moment) if span.outranked_by else ():
+            if stronger in found:
+                found[stronger].disputes.append(span.claim.n)
     return found
+
+
+def _of_span(span: Span, moment: int) -> Standing:
+    start, successor = span.claim.valid_from, span.replaced_by
+    if span.end is None or moment < span.end:
+        against = _opponents(span, moment)
+        return Standing(State.DISPUTED if against else State.CURRENT, [], [], against, start, span.end)
+    replaced_by = [successor.n] if successor and successor.valid_from <= moment else []
+    # A value that was never accepted must not answer a question about the past.
+    end = start if span.outranked_by and span.never_held else span.end
+    return Standing(State.SUPERSEDED, replaced_by, [], [], start, end)
+
+
+def _opponents(span: Span, moment: int) -> list[int]:
+    """The stronger claims that a claim disputes, while neither has ended."""
+    if span.end is not None and span.end <= moment:
+        return []
+    return [other.claim.n for other in span.outranked_by if other.end is None or moment < other.end]
 
 
 def labels(engine: Engine, standing: Standing | None, since: int) -> dict[str, Any]:

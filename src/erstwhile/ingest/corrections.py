@@ -143,13 +143,13 @@ class Corrections:
         store = self._engine.store
         link = links.Link(later.n, earlier.n, links.SUPERSEDES, links.STATED, at, at)
         with store.writing():
-            onward = links.reachable(store, [later.n], links.SUPERSEDES, forwards=True)
-            if all(step.later != earlier.n for step in onward):
+            if not links.leads_to(store, later.n, earlier.n, links.SUPERSEDES):
                 links.add(store, [link])
                 return
             # The row has gone back to an earlier text, which therefore stands again.
-            for step in (step for step in onward if step.earlier == later.n):
-                links.replace(store, step._replace(review=links.UNDONE, reviewed_at=self._engine.now()))
+            for step in links.touching(store, [later.n]):
+                if (step.earlier, step.kind) == (later.n, links.SUPERSEDES):
+                    links.replace(store, step._replace(review=links.UNDONE, reviewed_at=self._engine.now()))
             links.replace(store, link)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import NamedTuple
 
-from erstwhile.index import erasing
+from erstwhile.index.endings import end_replaced
 from erstwhile.index.engine import Engine
 from erstwhile.store import activity, erasure, scopes, tombstones
 from erstwhile.store.erasure import Entry
@@ -63,7 +63,8 @@ def apply(engine: Engine, deletions: Deletions, scope: str) -> None:
     if deletions.records or deletions.agenda:
         erasure.erase_questions(store, scope, None, lambda _: True)  # any of them may quote what goes
         activity.note_scrub(store, present())
-        erasing.erase(engine, deletions.records, deletions.agenda)
+        end_replaced(store, deletions.records, engine.now())
+        erasure.erase(store, deletions.records, deletions.agenda)
     tombstones.save(store, deletions.tombstones)
 
 

@@ -15,7 +15,7 @@ from erstwhile.index.engine import Engine
 from erstwhile.ingest import deletions, export_format
 from erstwhile.ingest.export_format import LONGEST_LINE, Line
 from erstwhile.language.display import one_line
-from erstwhile.store import erasure, merging, records, state, tables, tombstones
+from erstwhile.store import endings, erasure, facts, merging, records, state, tables, tombstones
 from erstwhile.store.links import Link
 from erstwhile.store.tables import Table, Value
 from erstwhile.store.tombstones import Tombstone
@@ -180,8 +180,11 @@ class Merge:
             elif table is tables.AMENDMENTS:
                 for amendment in values:
                     records.amend(store, *amendment)
+            elif table.name == "endings":
+                endings.add(store, values)
             else:
                 tables.insert(store, table.name, values, list(table.columns))
+                facts.complete(store)
             state.mark_changed(store)
 
     def _wanted(self, table: Table, rows: list[Line]) -> list[Line]:

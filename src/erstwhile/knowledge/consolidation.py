@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from erstwhile.errors import ModelError
 from erstwhile.index.backlog import catch_up
 from erstwhile.index.engine import Engine
+from erstwhile.index.rebuild import reindex
 from erstwhile.knowledge import claims, noticing, partners
 from erstwhile.knowledge.explanations import noticed_causes
 from erstwhile.knowledge.retirement import retire_lapsed
@@ -24,7 +25,6 @@ LEAST_BUDGET, MOST_BUDGET = 40, 5_000
 MOST_SEARCHES = 30_000
 """New records that look for partners in one run, unless the budget is larger still."""
 
-_STAGE = "links"
 _AT_ONCE = 500
 
 
@@ -55,6 +55,7 @@ def consolidate(engine: Engine, *, budget: int | None, now: When | None, progres
     moment = present() if now is None else engine.instant("now", now)
     report, started = Consolidation(), time.monotonic()
     if "noticed" not in engine.off:
+        reindex(engine, progress=progress)
         before = ledger.waiting(engine.store)
         try:
             _examine(engine, report, max(MOST_SEARCHES, most or 0), progress)
@@ -72,7 +73,7 @@ def consolidate(engine: Engine, *, budget: int | None, now: When | None, progres
 def _examine(engine: Engine, report: Consolidation, searches: int, progress: Progress | None) -> None:
     """Queue the pairs that new records form, and link the causes that they explain."""
     store = engine.store
-    reached = ledger.bookmark(store, _STAGE)
+    reached = ledger.bookmark(store, ledger.PAIRING)
     total, last = ledger.unread(store, reached)
     if not total:
         return
@@ -96,7 +97,7 @@ def _examine(engine: Engine, report: Consolidation, searches: int, progress: Pro
         with store.writing():
             ledger.enqueue(store, suspects)
             report.causes += noticing.save(engine, causes).total()
-            ledger.set_bookmark(store, _STAGE, reached)
+            ledger.set_bookmark(store, ledger.PAIRING, reached)
         if progress:
             progress(report.examined, total)
 

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from erstwhile.errors import InputError
 from erstwhile.index import cards, standing
 from erstwhile.index.engine import Engine
+from erstwhile.index.rebuild import current_cards
 from erstwhile.language.entities import Entity, any_form, entities_among
 from erstwhile.language.fields import checked_text
 from erstwhile.language.terms import TOKEN, fold, terms, word
-from erstwhile.store import passages, records
+from erstwhile.store import records
 from erstwhile.store.protocol import Search, View
 from erstwhile.store.records import Row
 from erstwhile.types import Record, When
@@ -92,7 +93,7 @@ def _candidates(search: Search, name: str, wanted: str) -> tuple[list[int], bool
 
 
 def _tokenised(engine: Engine, ids: Sequence[int]) -> Iterator[tuple[Row, list[str]]]:
-    found = passages.by_ids(engine.store, list(ids))
+    found = current_cards(engine, list(ids))
     rows = records.by_numbers(engine.store, list({card.record for card in found}))
     for card in found:
         yield rows[card.record], TOKEN.findall(cards.passage(card, rows[card.record].text))

@@ -83,7 +83,7 @@ class Lag:
     """How far the index is behind. It is false when there is nothing to catch up."""
 
     records: int = 0
-    """Records that have no vectors yet, and so are found by their words only."""
+    """Records that have no vectors yet, and so are found by their words only, or that wait to be indexed again."""
     seconds: float = 0.0
     """By how long the transcripts being followed have run ahead of what was imported."""
 

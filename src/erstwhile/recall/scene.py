@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from erstwhile.errors import ModelError
 from erstwhile.index.engine import Engine
+from erstwhile.index.rebuild import current_cards
 from erstwhile.models import Encoder
 from erstwhile.recall.query import Query
 from erstwhile.store import passages, state
 from erstwhile.store.passages import Card, Voice
 from erstwhile.store.protocol import Search
-from erstwhile.types import present
 
 Floats = NDArray[np.float32]
 _KEPT_CARDS = 5_000
@@ -59,7 +59,7 @@ class Scene:
     def _fetch(self, ids: list[int]) -> list[Card]:
         held = [card for card in map(self.kept.get, ids) if card]
         missing = list(set(ids).difference([card.id for card in held]))
-        fetched = passages.by_ids(self.engine.store, missing) if missing else []
+        fetched = current_cards(self.engine, missing) if missing else []
         if len(self.kept) > _KEPT_CARDS:
             self.kept.clear()
         self.kept.update({card.id: card for card in fetched if card.vector})
@@ -86,6 +86,6 @@ def open_scene(engine: Engine, query: Query, notices: list[str]) -> Iterator[Sce
             encoder = engine.encoder() if search.size else None
         except ModelError as error:
             notices.append(f"searched by keyword only: {error}")
-        moment = present() if view.now is None else view.now
+        moment = engine.now() if view.now is None else view.now
         voices = passages.voices(store, view.scope, view.now)
         yield Scene(engine, query, search, encoder, voices, moment, _kept_cards(engine))

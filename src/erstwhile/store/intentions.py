@@ -143,6 +143,12 @@ def watching(store: Store, after: int) -> list[str]:
     return _ids(store, sql, "", after, HELD)
 
 
+def facts_after(store: Store, after: int) -> list[int]:
+    """The writes beyond number `after` to facts that some intention has a condition on."""
+    sql = "SELECT record FROM facts WHERE record > ? AND EXISTS (SELECT 1 FROM intentions WHERE fact_key = name)"
+    return [number for (number,) in store.rows(sql, after)]
+
+
 def any_watching(store: Store) -> bool:
     """Whether any intention, open or not, has a condition."""
     return bool(store.rows("SELECT 1 FROM intentions WHERE fact_key IS NOT NULL LIMIT 1"))

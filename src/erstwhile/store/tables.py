@@ -91,8 +91,9 @@ LINKS = Table(
         **{"later": RECORD, "earlier": RECORD, "kind": (links.SUPERSEDES, links.DISPUTES, links.CAUSED_BY)},
         **{"basis": (links.STATED, links.NOTICED), "at": TIME, "effective": TIME, "confidence": REAL},
         **{"review": (links.CONFIRMED, links.UNDONE), "reviewed_at": TIME},
+        **{"ended_start": NUMBER, "ended_stop": NUMBER},
     },
-    optional=("review", "reviewed_at"),
+    optional=("review", "reviewed_at", "ended_start", "ended_stop"),
 )
 
 EXPORTED = (
@@ -174,7 +175,7 @@ COPIED = {
     **{"intention_queue": ("intention",), "intention_leases": ("intention", "slot")},
     **{"queries": ("id",), "surfaced": ("query", "place"), "session_marks": ("session", "scope", "mark")},
     "hook_events": ("conversation", "at", "kind"),
-    "checkouts": ("path", "mark"),
+    **{"checkouts": ("path", "mark"), "runs": ("later",)},
     "journal": ("n",),
 }
 """Derived data and logs, with their keys. An export leaves them out; a copy keeps them, to save making them again."""

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from erstwhile.errors import InputError, NotFoundError
-from erstwhile.index import erasing, standing
+from erstwhile.index import standing
+from erstwhile.index.endings import end_replaced
 from erstwhile.index.engine import Engine
 from erstwhile.ingest.turns import SPEAKERS
 from erstwhile.language.fields import MAX_LABEL, checked_text, label, scope_path
@@ -169,4 +170,5 @@ def _erase(engine: Engine, trace: "Trace", wanted: _Selection, numbers: list[int
     if by_name:
         mentions += erasure.erase_names(store, wanted.scope, wanted.session, wanted.origins)
     if numbers or agenda or mentions:
-        erasing.erase(engine, numbers, agenda)
+        end_replaced(store, numbers, engine.now())
+        erasure.erase(store, numbers, agenda)
