@@ -1,8 +1,9 @@
-"""The public API against a simple model, through any order of calls, with two clients and reopening."""
+"""The public API against a simple model, through any order of calls, with two clients, reopening and a replica."""
 
+import csv
 import os
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
@@ -21,13 +22,17 @@ from hypothesis.stateful import (
 )
 
 from erstwhile import ErstwhileError, Memory
+from erstwhile.ingest.restore import Merge
+from erstwhile.store import journal
+from erstwhile.upkeep import export
 
 START = datetime(2025, 1, 1, tzinfo=UTC)
 AUTHORITY = ["external", "agent", "operator"]
 WORDS = ["anchor", "barley", "cobalt", "damson"]
 scopes = st.sampled_from([None, "a", "a/x", "a/y", "ab"])
 sessions = st.sampled_from([None, "one", "two"])
-sources, words, days = st.sampled_from(AUTHORITY), st.sampled_from(WORDS), st.integers(0, 5)
+sources, words, days = st.sampled_from(AUTHORITY), st.sampled_from(WORDS), st.integers(0, 2)
+speakers = st.sampled_from([None, "Ines", "Odo"])
 picks = st.integers(0, 999)
 
 
@@ -38,15 +43,34 @@ class Note:
     scope: str | None
     session: str | None
     source: str
+    speaker: str | None = None
+    meta: dict = field(default_factory=dict)
     retired: bool = False
-    replaces: str | None = None
-    disputes: str | None = None
+    ended: bool = False
+    replaces: set[str] = field(default_factory=set)
+    disputes: set[str] = field(default_factory=set)
 
     def fields(self):
-        return {name: getattr(self, name) for name in ("text", "at", "scope", "session", "source")}
+        return {name: getattr(self, name) for name in SAMENESS}
 
-    def sameness(self):
-        return self.text, self.at, self.scope, self.session
+    def link(self, id, other):
+        weaker = AUTHORITY.index(self.source) < AUTHORITY.index(other.source)
+        (self.disputes if weaker else self.replaces).add(id)
+
+
+SAMENESS = ("text", "at", "scope", "session", "source", "speaker")
+
+
+def sameness(note):
+    """Of a note in the model, or of a record."""
+    return tuple(getattr(note, name) for name in SAMENESS)
+
+
+def crate(word, day, *rest):
+    return Note(f"Crate of {word}.", START + timedelta(day), *rest)
+
+
+crates = st.builds(crate, words, days, scopes, sessions, sources, speakers)
 
 
 def pick(things, number):
@@ -58,13 +82,22 @@ class Machine(RuleBasedStateMachine):
         super().__init__()
         self.location, self.new_location = new_location(), new_location
         self.clients = [Memory(self.location), Memory(self.location)]
-        self.notes, self.forgotten, self.clock = {}, set(), count()
+        self.notes, self.forgotten, self.ever_forgotten, self.clock = {}, set(), [], count()
         self.claims, self.intentions, self.priorities, self.goals = [], {}, {}, {}
+        self.folder = tempfile.TemporaryDirectory()
+        self.replica, self.replayed = Memory(self.path("replica.db")), 0
 
     def teardown(self):
-        for client in self.clients:
-            client.close()
+        try:
+            self.replay_the_journal()
+        finally:
+            for client in (*self.clients, self.replica):
+                client.close()
+            self.folder.cleanup()
         assert len(whole_texts(self.location)) >= len(self.notes)
+
+    def path(self, name):
+        return Path(self.folder.name, f"{next(self.clock)}-{name}")
 
     @property
     def memory(self):
@@ -76,34 +109,65 @@ class Machine(RuleBasedStateMachine):
         note, standing = self.notes[id], [other for other in self.notes.values() if not other.retired]
         if note.retired:
             return "retired"
-        if any(other.replaces == id for other in standing):
+        if note.ended or any(id in other.replaces for other in standing):
             return "superseded"
-        return "disputed" if note.disputes in self.notes and not self.notes[note.disputes].retired else "current"
+        opposed = any(other in self.notes and not self.notes[other].retired for other in note.disputes)
+        return "disputed" if opposed else "current"
 
-    @initialize(rows=st.lists(st.tuples(words, days, scopes, sessions, sources), min_size=3, max_size=6))
-    def begin(self, rows):
-        self.remember_many(rows)
+    def replaced_by(self, id):
+        """All that a note replaces, directly or not."""
+        return {found for other in self.notes[id].replaces for found in (other, *self.replaced_by(other))}
 
-    @rule(word=words, day=days, scope=scopes, session=sessions, source=sources, wait=st.booleans())
-    def remember(self, word, day, scope, session, source, wait):
-        note = Note(f"Crate of {word}.", START + timedelta(day), scope, session, source)
-        twins = [id for id, other in self.notes.items() if other.sameness() == note.sameness()]
+    def take_in(self, notes, written, blocked):
+        """Check a batch's counts, and learn the ids of its new records."""
+        known = set(map(sameness, self.notes.values()))
+        new = {sameness(note): note for note in notes if sameness(note) not in known and not blocked(note)}
+        assert (written.added, written.added + written.unchanged + written.skipped) == (len(new), len(notes))
+        self.notes |= {one.id: new[sameness(one)] for one in self.memory.records() if sameness(one) in new}
+        self.forgotten -= new.keys()
+
+    @initialize(notes=st.lists(crates, min_size=3, max_size=6))
+    def begin(self, notes):
+        self.remember_many(notes)
+
+    @rule(note=crates, wait=st.booleans())
+    def remember(self, note, wait):
+        twins = [id for id, other in self.notes.items() if sameness(other) == sameness(note)]
         record = self.memory.remember(**note.fields(), wait=wait)
         assert [record.id] == twins if twins else record.id not in self.notes
         self.notes.setdefault(record.id, note)
-        self.forgotten.discard(note.sameness())
+        self.forgotten.discard(sameness(note))
 
-    @rule(rows=st.lists(st.tuples(words, days, scopes, sessions, sources), max_size=4))
-    def remember_many(self, rows):
-        notes = [Note(f"Crate of {word}.", START + timedelta(day), *rest) for word, day, *rest in rows]
-        known = {note.sameness() for note in self.notes.values()} | self.forgotten
-        new = {note.sameness(): note for note in reversed(notes) if note.sameness() not in known}
+    @rule(notes=st.lists(crates, max_size=4))
+    def remember_many(self, notes):
         written = self.memory.remember_many([{"text": " "}, *(note.fields() for note in notes)])
-        assert (written.added, len(written.problems)) == (len(new), 1)
-        assert written.added + written.unchanged + written.skipped == len(rows) + 1
-        for record in self.memory.records():
-            if note := new.get((record.text, record.at, record.scope, record.session)):
-                self.notes[record.id] = note
+        assert len(written.problems) == 1
+        written.skipped -= 1
+        self.take_in(notes, written, lambda note: sameness(note) in self.forgotten)
+
+    @rule(notes=st.lists(crates, min_size=1, max_size=3), again=st.lists(picks, max_size=3), scope=scopes, revive=picks)
+    def import_a_table(self, notes, again, scope, revive):
+        """Some of its rows are new, and some were written or forgotten before, perhaps in another scope."""
+        before = [note for note in (*self.notes.values(), *self.ever_forgotten) if note.text.startswith("Crate of")]
+        notes += [pick(before, number) for number in again if before]
+        notes = [Note(**note.fields() | {"scope": scope, "speaker": note.speaker or "Ines"}) for note in notes]
+        notes, revive = list({sameness(note): note for note in notes}.values()), revive % 3 == 0
+        with (path := self.path("log.csv")).open("w", newline="") as file:
+            table = csv.DictWriter(file, [name for name in SAMENESS if name != "scope"], extrasaction="ignore")
+            table.writeheader()
+            table.writerows(note.fields() for note in notes)
+
+        def blocked(note):
+            return not revive and any(
+                (gone.text, gone.at, gone.session) == (note.text, note.at, note.session)
+                and (gone.speaker is None or (gone.speaker, gone.source) == (note.speaker, note.source))
+                for gone in self.ever_forgotten
+            )
+
+        options = {"scope": scope, "shared": scope is None, "revive": revive, "wait": False}
+        planned, written = (self.memory.ingest(path, dry_run=dry, **options) for dry in (True, False))
+        assert not written.problems and planned.added == written.added
+        self.take_in(notes, written, blocked)
 
     @precondition(lambda self: self.notes)
     @rule(number=picks, word=words, source=sources, elsewhere=st.booleans())
@@ -115,9 +179,23 @@ class Machine(RuleBasedStateMachine):
             with pytest.raises(ErstwhileError):
                 self.memory.remember(note.text, scope="elsewhere", supersedes=id)
             return
-        weaker = AUTHORITY.index(source) < AUTHORITY.index(old.source)
-        note.disputes, note.replaces = (id, None) if weaker else (None, id)
+        note.link(id, old)
         self.notes[self.memory.remember(**note.fields(), supersedes=id).id] = note
+
+    @precondition(lambda self: self.notes)
+    @rule(number=picks, other=picks, weight=st.integers(0, 2))
+    def repeat_with_meta_and_a_link(self, number, other, weight):
+        id = pick(self.notes, number)
+        note = self.notes[id]
+        old = pick([each for each, one in self.notes.items() if one.scope == note.scope], other)
+        write = note.fields() | {"supersedes": old, "meta": {"weight": weight}}
+        if id in (old, *self.replaced_by(old)):
+            with pytest.raises(ErstwhileError, match="cycle"):
+                self.memory.remember(**write)
+            return
+        assert self.memory.remember(**write).id == id
+        note.link(old, self.notes[old])
+        note.meta = write["meta"]
 
     @precondition(lambda self: self.notes)
     @rule(number=picks)
@@ -140,7 +218,14 @@ class Machine(RuleBasedStateMachine):
         else:
             self.memory.forget(id)
             gone = [id]
-        self.forgotten |= {self.notes.pop(id).sameness() for id in gone}
+        for each in gone:
+            self.ever_forgotten.append(note := self.notes.pop(each))
+            self.forgotten.add(sameness(note))
+            for other_id, other in self.notes.items():
+                other.ended |= other_id in note.replaces and not note.retired
+                other.disputes.discard(each)
+                if each in other.replaces:
+                    other.replaces = other.replaces - {each} | note.replaces
         assert self.memory.get(id) is None
 
     @rule(word=words, scope=scopes, session=sessions, history=st.booleans())
@@ -164,15 +249,23 @@ class Machine(RuleBasedStateMachine):
         now = START + timedelta(day, hours=1)
         assert all(hit.at <= now for hit in self.memory.recall(word, k=200, now=now).hits)
 
-    @rule(value=st.integers(0, 3), day=days, scope=st.sampled_from(["a/x", "a/y"]))
-    def set_fact(self, value, day, scope):
+    @rule(value=st.integers(0, 3), day=st.integers(0, 5), scope=st.sampled_from(["a/x", "a/y"]), keep=picks)
+    def set_fact(self, value, day, scope, keep):
+        """A value that is forgotten leaves a gap, into which the one before it does not grow."""
         said, start = START + timedelta(10, next(self.clock)), START + timedelta(day)
-        self.memory.facts.set("depth", value, valid_from=start, at=said, scope=scope)
-        self.claims.append((scope, start, said, value))
+        fact = self.memory.facts.set("depth", value, valid_from=start, at=said, scope=scope)
+        if keep % 3:
+            self.claims.append([scope, start, said, value, None])
+        else:
+            self.memory.forget(fact.id)
+            if ended := self.claim_at(scope, start):
+                ended[4] = min(start, ended[4] or start)
         for as_of in (START + timedelta(day, hours=1) for day in range(-1, 6)):
-            held = max((claim for claim in self.claims if claim[0] == scope and claim[1] <= as_of), default=None)
-            fact = self.memory.facts.get("depth", as_of=as_of, scope=scope)
-            assert (fact and fact.value) == (held and held[3])
+            held, fact = self.claim_at(scope, as_of), self.memory.facts.get("depth", as_of=as_of, scope=scope)
+            assert (fact and fact.value) == (held[3] if held and not (held[4] and held[4] <= as_of) else None)
+
+    def claim_at(self, scope, instant):
+        return max((claim for claim in self.claims if claim[0] == scope and claim[1] <= instant), default=None)
 
     @rule(scope=scopes, trigger=st.sampled_from(["past", "future", "event"]))
     def intend(self, scope, trigger):
@@ -219,20 +312,40 @@ class Machine(RuleBasedStateMachine):
     @rule()
     def move_to_a_new_store(self):
         location = self.new_location()
-        with tempfile.TemporaryDirectory() as folder, Memory(location) as new:
-            self.memory.export(Path(folder, "all.jsonl"))
-            assert not new.ingest(Path(folder, "all.jsonl")).problems
+        with Memory(location) as new:
+            assert not new.ingest(self.memory.export(self.path("all.jsonl")).path).problems
         for client in self.clients:
             client.close()
-        self.location, self.clients = location, [Memory(location), Memory(location)]
+        self.location, self.clients, self.replayed = location, [Memory(location), Memory(location)], 0
+
+    @rule()
+    def replay_the_journal(self):
+        """A store that is given only the changes since it last looked stays equal."""
+        memory, merge = self.memory, Merge(self.replica.engine)
+        store = memory.engine.store
+        with store.reading():
+            _, *lines = export.lines(store, after=self.replayed)
+            self.replayed = journal.position(store)
+            assert len(list(export.lines(store, after=self.replayed))) == 1
+        for line in lines:
+            merge.add(line)
+        merge.finish()
+        for read in (
+            lambda one: {record.id: (sameness(record), record.meta, record.state) for record in one.records()},
+            lambda one: {each.id for each in (*one.intentions.open(), *one.priorities.open())},
+            lambda one: {state.session: state.goal for state in one.work.latest()},
+        ):
+            assert read(self.replica) == read(memory)
 
     @invariant()
     def a_read_shows_what_the_model_holds(self):
         memory, scope = self.memory, pick([None, "a", "a/x"], next(self.clock))
         listed = [record for record in memory.records(scope=scope) if "fact" not in record.meta]
         assert [record.at for record in listed] == sorted(record.at for record in listed)
-        assert {record.id: (record.text, record.source, record.state) for record in listed} == {
-            id: (note.text, note.source, self.state(id)) for id, note in self.notes.items() if sees(scope, note.scope)
+        assert {record.id: (sameness(record), record.meta, record.state) for record in listed} == {
+            id: (sameness(note), note.meta, self.state(id))
+            for id, note in self.notes.items()
+            if sees(scope, note.scope)
         }
         due = {id for id, one in self.intentions.items() if sees(scope, one[0]) and one[1] in ("past", "fired")}
         assert {one.id for one in memory.intentions.due(scope=scope)} == due

@@ -40,6 +40,8 @@ def test_every_column_is_exported(another):
 def test_an_export_rebuilds_the_store(full, new_location, contents, tmp_path):
     full.facts.set("lease", "signed", at="2025-01-01")
     full.forget(full.facts.set("lease", "cancelled", at="2025-02-01").id)
+    for state in ("open", "paid"):
+        full.remember("Order 12", ref="order", meta={"state": state})
     assert [table.name for table in tables.EXPORTED if not tables.count(full.engine.store, table.name)] == []
     exported = full.export(tmp_path / "all.jsonl")
     assert stat.S_IMODE(exported.path.stat().st_mode) == 0o600
