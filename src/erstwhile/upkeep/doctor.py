@@ -222,5 +222,5 @@ def _salvage(path: Path, settings: Settings, checkup: Checkup, progress: Progres
     }
     told = [f"salvaged {saved.records:,} records into {saved.path}", *(text for text, any in losses.items() if any)]
     checkup.repairs.append("; ".join(told))
-    swap = f"stop what uses {path.name}, set it aside with any -wal and -shm, and give {saved.path.name} its name"
+    swap = f"run `erstwhile backup --restore {saved.path} --db {path}`"
     checkup.findings.append(Finding("salvage", NOTE, f"the damaged file is untouched; to go on, {swap}"))
