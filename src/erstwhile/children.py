@@ -1,8 +1,9 @@
-"""Run one of this package's modules in a second Python process, over pipes."""
+"""Run one of this package's modules in a second Python process, over pipes; and prepare for forks."""
 
 import os
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 MARK = b"\0ready\0\n"
@@ -25,3 +26,14 @@ def start_child(module: str, *, stderr: int = subprocess.PIPE) -> "subprocess.Po
         stderr=stderr,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, filter(None, sys.path)))},
     )
+
+
+def at_fork(
+    *,
+    before: Callable[[], object] = lambda: None,
+    in_parent: Callable[[], object] = lambda: None,
+    in_child: Callable[[], object] = lambda: None,
+) -> None:
+    """Have functions called around every fork, where there are forks. The last `before` to be given runs first."""
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(before=before, after_in_parent=in_parent, after_in_child=in_child)

@@ -3,10 +3,12 @@
 import atexit
 import threading
 import time
+import weakref
 from collections import deque
 from collections.abc import Callable, Sequence
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
+from erstwhile.children import at_fork
 from erstwhile.errors import StoreError
 from erstwhile.store.protocol import Store
 
@@ -23,6 +25,10 @@ class Outbox(Generic[Entry]):
 
     def __init__(self, store: Store, write: Callable[[Sequence[Entry]], None]) -> None:
         self._store, self._write = store, write
+        self._start_empty()
+        _outboxes.add(self)
+
+    def _start_empty(self) -> None:
         self._queue: deque[Entry] = deque(maxlen=MOST_QUEUED)
         self._changing, self._flushing = threading.Lock(), threading.Lock()
         self._thread: threading.Thread | None = None
@@ -88,3 +94,15 @@ class Outbox(Generic[Entry]):
                     atexit.unregister(self.close)
                     self._thread = None
                     return
+
+
+_outboxes: "weakref.WeakSet[Outbox[Any]]" = weakref.WeakSet()
+
+
+def _after_fork() -> None:
+    """What was queued is the parent's to write, and its thread may have held the locks."""
+    for outbox in _outboxes:
+        outbox._start_empty()
+
+
+at_fork(in_child=_after_fork)

@@ -20,6 +20,7 @@ FIELDS = (
     *("text", "at", "speaker", "session", "source", "kind", "scope", "ref"),
     *("supersedes", "caused_by", "ttl", "meta", "origin", "keys"),
 )
+IMPORT = "import"
 MAX_META = 1_000_000
 MAX_LINKS = 1_000
 _FIELDS = frozenset(FIELDS)
@@ -70,7 +71,9 @@ def make_draft(engine: Engine, given: object, origin: str, now: int | None = Non
     )
     for guard in engine.guards:
         guard(row)
-    keys = tuple(map(key_of, _texts("keys", get("keys"))))
+    # Keys hold across the store, so a bound caller's are made its own. An import has seen to that already.
+    prefix = f"{engine.bound}\0" if engine.bound and origin != IMPORT else ""
+    keys = tuple(key_of(prefix + name) for name in _texts("keys", get("keys")))
     return Draft(row, _texts("supersedes", get("supersedes")), _texts("caused_by", get("caused_by")), keys)
 
 

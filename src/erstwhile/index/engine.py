@@ -49,6 +49,12 @@ class Engine:
         bound.bound = self.scope(scope)
         return bound
 
+    def unbound(self) -> "Engine":
+        """The same store and models, for erstwhile's own work on every scope."""
+        free = copy.copy(self)
+        free.bound = ""
+        return free
+
     def scope(self, given: object, field: str = "scope") -> str:
         """A caller's scope as a path. None stands for the bound scope, and one outside that is refused."""
         path = scope_path(given, field) or self.bound

@@ -7,7 +7,7 @@ from erstwhile.errors import InputError
 from erstwhile.index import ids
 from erstwhile.index.drafts import Draft
 from erstwhile.index.engine import Engine
-from erstwhile.store import records, scopes, tombstones
+from erstwhile.store import records, tombstones
 from erstwhile.store.passages import Card
 from erstwhile.store.records import Row, key_of
 from erstwhile.store.tombstones import Tombstone, author_of
@@ -72,9 +72,6 @@ class _Known:
         self._store, self._bound = store, bound = engine.store, engine.bound
         self._rows = records.without_text(store, [draft.row.id for draft in drafts])
         self._numbers = records.known_keys(store, [key for draft in drafts for key in draft.keys])
-        if bound and self._numbers:
-            homes = records.scopes_of(store, list(self._numbers.values()))
-            self._numbers = {key: n for key, n in self._numbers.items() if scopes.contains(bound, homes[n])}
         self._tombstones: dict[int, list[Tombstone]] = {}
         if tombstones.exist(store):
             keys = [key for draft in drafts for key in (key_of(draft.row.id), *draft.keys, *draft.elsewhere)]

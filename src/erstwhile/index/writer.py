@@ -16,7 +16,7 @@ from erstwhile.index.sameness import Entry as Entry
 from erstwhile.index.vectors import with_vectors
 from erstwhile.language.private import held_back_notice
 from erstwhile.models import Encoder
-from erstwhile.store import links, passages, records
+from erstwhile.store import links, passages, records, tombstones
 from erstwhile.store.protocol import PASSAGE_BITS
 from erstwhile.store.records import Row
 from erstwhile.types import Progress, Written
@@ -143,7 +143,10 @@ def commit(engine: Engine, batch: Batch, *, live: bool, revive: bool = False, am
                 for listener in engine.listeners:
                     listener(row)
         kept = [entry for entry in batch.entries if entry.number]
-        records.add_keys(store, [(key, entry.number) for entry in kept for key in entry.draft.keys])
+        keys = [(key, entry.number) for entry in kept for key in entry.draft.keys]
+        # A record that was remembered again must not take on a key that says it is forgotten.
+        gone = tombstones.in_force(store, [key for key, _ in keys]) if not revive and tombstones.exist(store) else ()
+        records.add_keys(store, [(key, number) for key, number in keys if key not in gone])
         _amend(engine, [entry for entry in kept if amend and entry.same_id])
         if revive:
             sameness.lift(engine, kept)

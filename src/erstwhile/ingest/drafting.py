@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from erstwhile.errors import InputError
-from erstwhile.index.drafts import Draft, make_draft
+from erstwhile.index.drafts import IMPORT, Draft, make_draft
 from erstwhile.index.engine import Engine
 from erstwhile.ingest.reader import Row
 from erstwhile.store import records, tombstones
@@ -21,7 +21,7 @@ def drafted(engine: Engine, rows: Iterable[Row]) -> Iterator[Draft | Row]:
     for row in rows:
         unscoped, dated = row.pop(UNSCOPED_KEYS, ()), not row.pop(UNDATED, False)
         try:
-            draft = make_draft(engine, row, "import", engine.store.clock.next())
+            draft = make_draft(engine, row, IMPORT, engine.store.clock.next())
         except InputError:
             yield row
             continue
@@ -29,6 +29,6 @@ def drafted(engine: Engine, rows: Iterable[Row]) -> Iterator[Draft | Row]:
         if any_forgotten:
             elsewhere += map(records.key_of, unscoped)
             for text in {draft.row.text, row["text"]}:  # it may have been forgotten for a secret that was not masked
-                elsewhere += tombstones.keys_in_any_scope(draft.row._replace(text=text), dated=dated)
+                elsewhere += tombstones.keys_sought(draft.row._replace(text=text), dated=dated)
         # A section is dated by its file, which changes with every edit.
         yield Draft(*draft[:4], dated and draft.row.kind != "doc", tuple(elsewhere))

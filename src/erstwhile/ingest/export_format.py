@@ -9,7 +9,7 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from erstwhile import __version__
 from erstwhile.errors import FormatError, InputError
@@ -37,10 +37,19 @@ _OBJECTS = ("meta", "fields")
 _LONGEST_LABEL, _LONGEST_JSON = 10_000, 2_000_000
 
 
-def header(rows: int, scope: str) -> Line:
-    """The first line. `rows` is how many follow, by which a file that was cut short is known."""
-    written = from_micros(present()).isoformat()
-    return {MARK: VERSION, "written_by": f"erstwhile {__version__}", "at": written, "scope": scope, "rows": rows}
+class Header(NamedTuple):
+    """What the first line says."""
+
+    rows: int
+    """How many follow, by which a file that was cut short is known."""
+    scope: str
+    from_format_1: bool
+    """Some records were scoped and masked by the rules of format 1."""
+
+    def line(self) -> Line:
+        """As it is written."""
+        line = {MARK: VERSION, "written_by": f"erstwhile {__version__}", "at": from_micros(present()).isoformat()}
+        return line | {"scope": self.scope, "rows": self.rows} | ({"from_format_1": True} if self.from_format_1 else {})
 
 
 def is_export(head: str) -> bool:
@@ -48,8 +57,8 @@ def is_export(head: str) -> bool:
     return bool(head.startswith(f'{{"{MARK}":') or MARKDOWN_START.match(head))
 
 
-def read_header(text: str) -> tuple[int, str]:
-    """How many rows the header announces, and of which scope. One that cannot be read raises `FormatError`."""
+def read_header(text: str) -> Header:
+    """An export's first line. One that this version cannot read raises `FormatError`."""
     try:
         found = parsed(text)
     except InputError:
@@ -61,7 +70,7 @@ def read_header(text: str) -> tuple[int, str]:
         raise FormatError(f"its header has {version!r:.40} where the number of its format should be")
     if not isinstance(scope := found.get("scope", ""), str):
         raise FormatError(f"its header has {scope!r:.40} where its scope should be")
-    return rows if isinstance(rows, int) else 0, scope
+    return Header(rows if isinstance(rows, int) else 0, scope, version == 1 or found.get("from_format_1") is True)
 
 
 def parsed(text: str) -> Line:

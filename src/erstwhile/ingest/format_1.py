@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from erstwhile.errors import InputError
-from erstwhile.index.drafts import make_draft
+from erstwhile.index.drafts import IMPORT, make_draft
 from erstwhile.index.engine import Engine
 from erstwhile.ingest.drafting import UNDATED
 from erstwhile.ingest.fields import FORMERLY
@@ -73,7 +73,7 @@ class Format1:
 
     def _is_known(self, row: Row, formerly: Row) -> bool:
         try:
-            draft = make_draft(self._engine, fields_of(row), "")
+            draft = make_draft(self._engine, fields_of(row), IMPORT)
         except InputError:  # the writer reports it
             return False
         if self._live and draft.row.at > self._until:

@@ -15,7 +15,7 @@ from erstwhile.index.engine import Engine
 from erstwhile.ingest import deletions, export_format
 from erstwhile.ingest.export_format import LONGEST_LINE, Line
 from erstwhile.language.display import one_line
-from erstwhile.store import endings, erasure, facts, merging, records, state, tables, tombstones
+from erstwhile.store import endings, erasure, facts, imported_rows, merging, records, state, tables, tombstones
 from erstwhile.store.links import Link
 from erstwhile.store.tables import Table, Value
 from erstwhile.store.tombstones import Tombstone
@@ -32,7 +32,7 @@ def restore_export(merge: "Merge", lines: TextIO, name: str, progress: Progress 
     A bad line is reported and the rest go in. An export from a newer version raises `FormatError`, changing nothing.
     """
     texts = iter(partial(lines.readline, LONGEST_LINE), "")
-    announced, merge.scope = export_format.read_header(next(texts, ""))
+    announced, merge.scope, merge.from_format_1 = export_format.read_header(next(texts, ""))
     seen = 0
     try:
         for number, text in _numbered(texts):
@@ -66,6 +66,7 @@ class Merge:
     revive: bool = False
     scope: str = ""
     """What the export is of. Nothing outside it is deleted."""
+    from_format_1: bool = False
     deleted: int = 0
     result: Written = field(default_factory=Written)
     _table: Table = tables.FORGOTTEN
@@ -152,6 +153,9 @@ class Merge:
             with store.writing():
                 writer.commit(engine, batch, live=False, revive=self.revive, amend=False)
                 self._note_other_ids(rows, entries)
+                if self.from_format_1:
+                    added = [entry.number for entry in entries if entry.outcome == sameness.ADDED]
+                    imported_rows.note_format_1(store, max(added, default=0))
         outcomes = [entry.outcome for entry in entries]
         self.result.added += outcomes.count(sameness.ADDED) + outcomes.count(sameness.NEW)
         self.result.unchanged += outcomes.count(sameness.UNCHANGED)

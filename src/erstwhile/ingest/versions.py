@@ -8,11 +8,12 @@ from os.path import isfile
 from erstwhile.errors import InputError
 from erstwhile.index.engine import Engine
 from erstwhile.ingest.drafting import UNSCOPED_KEYS
+from erstwhile.ingest.fields import FORMERLY
 from erstwhile.ingest.keys import key
 from erstwhile.ingest.reader import File, Row
 from erstwhile.language.fields import scope_path
 from erstwhile.language.secrets import mask
-from erstwhile.store import endings, imports, links, records
+from erstwhile.store import endings, imports, links, records, tombstones
 from erstwhile.store.protocol import Store
 from erstwhile.types import from_micros, to_micros
 
@@ -70,8 +71,10 @@ class Version:
             section = section | {"at": from_micros(self._now)}
         elif not self._before:
             name = first  # a copy of an old version does not undo the edit
-        place = {"scope": self._scope, "session": self._session, "ref": name}
-        return section | place | {"keys": [name], UNSCOPED_KEYS: [key("doc", "", section["text"])]}
+        row = section | {"scope": self._scope, "session": self._session, "ref": name, "keys": [name]}
+        if section.get(FORMERLY, {}).get("scope") == "":  # of no project, so it may be a copy from any folder
+            row[UNSCOPED_KEYS] = [key("doc", "", section["text"]), tombstones.name_of_section(section["text"])]
+        return row
 
     def _numbers(self, names: list[str]) -> list[int]:
         return sorted(set(records.known_keys(self._store, [records.key_of(name) for name in names]).values()))

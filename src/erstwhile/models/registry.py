@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import cast, get_args
 
+from erstwhile.children import at_fork
 from erstwhile.errors import InputError, ModelError
 from erstwhile.models import cache
 from erstwhile.models.catalogue import NLI, RERANKER, TOKENIZER, Role, Source, locate
@@ -47,6 +48,8 @@ class _Slot:
 
 
 _slots: dict[Path, _Slot] = {}
+# A model that another thread was loading at a fork is never finished in the child.
+at_fork(in_child=lambda: _slots.update({folder: _Slot(model=slot.model) for folder, slot in _slots.items()}))
 
 
 class Models:

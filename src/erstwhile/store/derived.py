@@ -8,7 +8,7 @@ from erstwhile.store.passages import Card
 from erstwhile.store.protocol import PASSAGE_BITS, Store
 
 _BEYOND_ALL = 2**63 - 1
-_ANALYSER, _OUTDATED, _VECTORS, _ENCODING = _SETTINGS = "analyser", "outdated", "outdated_vectors", "encoding_again"
+ANALYSER, _OUTDATED, _VECTORS, _ENCODING = _SETTINGS = "analyser", "outdated", "outdated_vectors", "encoding_again"
 
 
 class Version(NamedTuple):
@@ -27,12 +27,12 @@ class Version(NamedTuple):
 def version(store: Store) -> Version:
     """How the derived data stands."""
     found = dict(store.rows("SELECT name, value FROM settings WHERE name IN ?", list(_SETTINGS)))
-    return Version(found.get(_ANALYSER), int(found.get(_OUTDATED, 0)), _VECTORS in found, _ENCODING in found)
+    return Version(found.get(ANALYSER), int(found.get(_OUTDATED, 0)), _VECTORS in found, _ENCODING in found)
 
 
 def outdate(store: Store, analyser: str, *, vectors: bool = False) -> None:
     """Inside a write: have every passage, and with `vectors` every vector, made again."""
-    state.save_setting(store, _ANALYSER, analyser)
+    state.save_setting(store, ANALYSER, analyser)
     if last := state.counters(store)["records"]:
         for name, value in {_OUTDATED: last, _ENCODING: 1, **({_VECTORS: 1} if vectors else {})}.items():
             state.save_setting(store, name, str(value))

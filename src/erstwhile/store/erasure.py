@@ -191,9 +191,7 @@ def _erase_records(store: Store, numbers: list[int], now: int) -> None:
     for row in rows_of(store, numbers):
         ids.append(row.id)
         # Only a record with keys can have come from a file that gave it no time.
-        elsewhere = {
-            key for dated in (True, row.n not in keys) for key in tombstones.keys_in_any_scope(row, dated=dated)
-        }
+        elsewhere = tombstones.keys_left(row, keyed=row.n in keys)
         scope, author = scopes.hashed(row.scope), tombstones.author_of(row)
         left.append(Tombstone(key_of(row.id), scope, author, now))
         left += [Tombstone(key, scope, author if row.speaker else ANYONE, now) for key in elsewhere]

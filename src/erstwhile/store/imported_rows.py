@@ -6,6 +6,7 @@ from erstwhile.store import records, state
 from erstwhile.store.protocol import Store
 from erstwhile.store.records import Row
 
+FORMAT_1 = "format_1_records"
 _PAGE = 500
 _FROM_FILE = "substr(origin, 1, CAST(? AS INTEGER)) IN ?"
 
@@ -32,7 +33,13 @@ def from_file(store: Store, path: str, scope: str) -> Iterator[Row]:
 
 def last_of_format_1(store: Store) -> int:
     """The highest record number when the store left format 1, or 0 if it never had that format."""
-    return int(state.setting(store, "format_1_records") or 0)
+    return int(state.setting(store, FORMAT_1) or 0)
+
+
+def note_format_1(store: Store, number: int) -> None:
+    """Inside a write: note that the records up to a number may have come from a store of format 1."""
+    if number > last_of_format_1(store):
+        state.save_setting(store, FORMAT_1, str(number))
 
 
 def recorded_by(store: Store, last: int) -> int:

@@ -10,6 +10,7 @@ from erstwhile.store import tables
 from erstwhile.store.protocol import Statements
 from erstwhile.store.scopes import Condition
 from erstwhile.store.tables import Table, Value
+from erstwhile.types import present
 
 JOURNALLED = tuple(table for table in tables.EXPORTED if table is not tables.KEYS)
 _TEXTS = (Value.ID, Value.LABEL, Value.SCOPE, Value.TEXT)
@@ -62,8 +63,7 @@ def install(store: Statements, dialect: str) -> None:
                 store.run(f"CREATE OR REPLACE FUNCTION {function}")
                 store.run(f"CREATE OR REPLACE {head} EXECUTE FUNCTION {trigger}()")
     mend(store)
-    last_write = "(SELECT coalesce(max(recorded_at), 0) FROM records)"
-    store.run(f"UPDATE journal SET at = {last_write} WHERE n = ? AND at IS NULL", position(store))
+    store.run("UPDATE journal SET at = ? WHERE n = ? AND at IS NULL", present(), position(store))
 
 
 def _key(table: Table, row: str) -> str:

@@ -175,13 +175,13 @@ COPIED = {
     **{"intention_queue": ("intention",), "intention_leases": ("intention", "slot")},
     **{"queries": ("id",), "surfaced": ("query", "place"), "session_marks": ("session", "scope", "mark")},
     "hook_events": ("conversation", "at", "kind"),
-    **{"checkouts": ("path", "mark"), "runs": ("later",)},
+    **{"checkouts": ("path", "mark"), "file_scopes": ("file",), "runs": ("later",)},
     "journal": ("n",),
 }
 """Derived data and logs, with their keys. An export leaves them out; a copy keeps them, to save making them again."""
 
 LOCAL = (
-    *("counters", "imported_files", "resume_points", "resume_counts", "hook_files", "file_scopes"),
+    *("counters", "imported_files", "resume_points", "resume_counts", "hook_files"),
     *("postings", "sketches", "posting_sample", "tallies", "erstwhile_format"),
 )
 """What belongs to one machine or one kind of database, and never leaves it."""

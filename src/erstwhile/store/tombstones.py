@@ -39,13 +39,40 @@ def _author(speaker: str | None, source: str) -> int:
     return key_of(f"{speaker or ''}\0{source}")
 
 
-def keys_in_any_scope(row: Row, *, dated: bool = True) -> list[int]:
-    """The keys by which an import into another scope knows a record."""
-    if row.kind == "doc" and row.session:  # a section's ref depends on its scope, and its session on its file's path
-        places = [(row.session, ""), ("a document", "")]
-    else:
-        places = [(row.session or "", f"ref {row.ref}" if row.ref is not None else f"at {row.at}" if dated else "")]
-    return [key_of("\0".join(("anywhere", *place, row.text))) for place in places]
+def keys_left(row: Row, *, keyed: bool) -> set[int]:
+    """The keys by which an import into another scope will know a forgotten record.
+
+    Whether its file gave it its time is no longer known, except that a row with no time had a `ref` or keys.
+    """
+    if _is_section(row):
+        return {_anywhere(row, ""), key_of(name_of_section(row.text))}
+    if row.ref is not None:
+        return {_anywhere(row, f"ref {row.ref} at {row.at}"), _anywhere(row, f"ref {row.ref} undated")}
+    return {_anywhere(row, f"at {row.at}"), *([_anywhere(row, "")] if keyed else [])}
+
+
+def keys_sought(row: Row, *, dated: bool) -> list[int]:
+    """The keys that an imported row would have left if it had been forgotten in another scope."""
+    if _is_section(row):
+        return [_anywhere(row, "")]
+    time = f"at {row.at}" if dated else "undated"
+    if row.ref is not None:  # format 1 left the first of these
+        return [_anywhere(row, f"ref {row.ref}"), _anywhere(row, f"ref {row.ref} {time}")]
+    return [_anywhere(row, time if dated else "")]
+
+
+def name_of_section(text: str) -> str:
+    """What a forgotten section is known by in a copy of its document."""
+    return f"section\0{text}"
+
+
+def _is_section(row: Row) -> bool:
+    """A section's `ref` depends on its scope, and its session on its file's path."""
+    return row.kind == "doc" and bool(row.session)
+
+
+def _anywhere(row: Row, place: str) -> int:
+    return key_of("\0".join(("anywhere", row.session or "", place, row.text)))
 
 
 def key_of_entry(table: str, id: str, at: int) -> int:

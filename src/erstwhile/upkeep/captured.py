@@ -1,6 +1,6 @@
 """Move what hooks have spooled into the store. Each event takes effect once, however often it is delivered."""
 
-import copy
+import os
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -26,10 +26,8 @@ _ECHO = 10_000_000
 
 def settle(engine: Engine) -> None:
     """Store all that hooks have left waiting. `forget` does this first, so that nothing arrives after it."""
-    engine = copy.copy(engine)
-    engine.bound = ""  # the events are every project's, whoever happens to store them
     drain(engine)
-    followed.import_changed(engine, rested=0)
+    followed.import_changed(engine.unbound(), rested=0)
 
 
 def discard_refused(engine: Engine) -> None:
@@ -41,7 +39,8 @@ def discard_refused(engine: Engine) -> None:
 def drain(engine: Engine, *, before: Event | None = None, wait: float | None = None) -> None:
     """Apply spooled events in order, up to `before`. If the store is still busy after `wait`, `StoreError` says so."""
     folder = spool.folder(engine.store.location)
-    lock = engine.caches.setdefault("spool", threading.Lock())
+    engine = engine.unbound()  # the events are every project's, whoever happens to store them
+    lock = engine.caches.setdefault(f"spool of process {os.getpid()}", threading.Lock())
     if not lock.acquire(timeout=-1 if wait is None else wait):
         raise StoreError(f"{engine.store.location}: earlier events are still being stored")
     try:

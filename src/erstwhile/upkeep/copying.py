@@ -35,7 +35,8 @@ def backup(
     """Write the store as it stands at one instant to a file, which is itself a store. Writers may go on meanwhile."""
     files.require_store(location)
     target = files.target_path(path)
-    with closing(open_store(location)) as store:
+    file = files.file_of(location)
+    with closing(Database(str(file), migrate=False) if file else open_store(location)) as store:
         files.refuse_own(store.location, target)
         if target.is_file() and not overwrite:
             raise StoreError(f"{target} exists; name another file, or pass --force to replace it")
@@ -44,13 +45,15 @@ def backup(
         return Copied(source=store.location, target=str(target), records=write_backup(store, target, progress))
 
 
-def write_backup(store: Store, target: Path, progress: Progress | None = None) -> int:
-    """Write an open store to a file, and count its records."""
+def write_backup(store: Store | Database, target: Path, progress: Progress | None = None) -> int:
+    """Write an open store to a file, and count its records. A file keeps its format."""
     with files.writing(target) as draft:
         if isinstance(store, Database):
             store.copy_to(draft)
+            with closing(Database(str(draft), migrate=False)) as copied:
+                return tables.count(copied, "records")
         with closing(open_store(draft)) as file:
-            return tables.count(file, "records") if isinstance(store, Database) else copy_rows(store, file, progress)
+            return copy_rows(store, file, progress)
 
 
 def copy(source: Location, target: Location, *, progress: Progress | None = None) -> Copied:
@@ -81,6 +84,7 @@ def copy_rows(old: Store, new: Store, progress: Progress | None) -> int:
         if faults := inspection.index_faults(new):
             raise StoreError(f"in {new.location} {faults[0]}, so nothing was kept")
         state.advance(new, "records", max(0, state.counters(old)["records"] - state.counters(new)["records"]))
+        new.clock.reach(old.clock.last_change())
         state.advance(new, "generation")
         state.mark_changed(new)
         return tables.count(new, "records")

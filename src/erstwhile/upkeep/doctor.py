@@ -131,7 +131,8 @@ def _mend(engine: Engine, faults: Faults, repairs: list[str], reembed: bool, pro
     if faults.derived or reembed:
         faults = examine(engine, progress)
     if _clock_ahead(engine):
-        store.clock.reset()
+        with store.writing():
+            store.clock.reset()
         repairs.append("set the store's clock back to the system's")
     if erasure.is_unscrubbed(store):
         erasure.scrub(store)

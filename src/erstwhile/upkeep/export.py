@@ -13,7 +13,7 @@ from erstwhile.errors import InputError, StoreError
 from erstwhile.index.engine import Engine
 from erstwhile.ingest import export_format
 from erstwhile.ingest.export_format import Line, is_export
-from erstwhile.store import journal, merging, records, tables
+from erstwhile.store import imported_rows, journal, merging, records, tables
 from erstwhile.store.protocol import Store
 from erstwhile.store.tables import Table, Value
 from erstwhile.types import Progress
@@ -86,7 +86,7 @@ def lines(store: Store, scope: str = "", after: int | None = None, progress: Pro
             if name in changed
         }
     total, done = sum(tables.count(store, name, condition) for name, condition in selected.items()), 0
-    yield export_format.header(total, scope)
+    yield export_format.Header(total, scope, bool(imported_rows.last_of_format_1(store))).line()
     for name, condition in selected.items():
         table = tables.BY_NAME[name]
         for page in tables.pages(store, name, table.key, list(table.columns), condition):

@@ -4,6 +4,7 @@ import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from filelock import FileLock
@@ -43,6 +44,12 @@ def refuse_own(location: str, target: Path) -> None:
     own = file_of(location)
     if own and str(target) in (f"{own}{ending}" for ending in ("", *SIDE_FILES)):
         raise InputError("path", f"{target} is the store itself")
+
+
+def unused_beside(path: Path, label: str) -> Path:
+    """A name such as `memory.salvaged.db` that no file has."""
+    names = (f"{path.stem}.{label}{f'-{number}' * (number > 1)}{path.suffix}" for number in count(1))
+    return next(other for name in names if not (other := path.with_name(name)).exists())
 
 
 @contextmanager

@@ -61,7 +61,7 @@ def forget(
 ) -> Forgotten:
     """Delete what meets every condition given. See `Memory.forget`, and docs/upkeep.md for what each one selects."""
     store, wanted = engine.store, _selection(ids, scope, session, origin, search)
-    wanted = replace(wanted, scope=engine.scope(wanted.scope))
+    wanted = replace(wanted, scope=engine.scope(scope))
     settle(engine)
     with store.reading() if dry_run else store.writing():
         wanted = _with_paths(engine, wanted)

@@ -34,7 +34,7 @@ def holding(search: str) -> Callable[[str], bool]:
 def _whole(piece: str) -> re.Pattern[str]:
     before = f"(?<!{_SPACED.pattern})" if _SPACED.match(piece[0]) else ""
     after = f"(?!{_SPACED.pattern})" if _SPACED.match(piece[-1]) else ""
-    return re.compile(before + re.escape(piece) + after)
+    return re.compile(before + r"[-_\s]".join(map(re.escape, re.split("[-_]", piece))) + after)
 
 
 def _terms_of(piece: str) -> set[int]:

@@ -4,7 +4,6 @@ import os
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import count
 from pathlib import Path
 
 from erstwhile.errors import InputError, StoreError
@@ -17,6 +16,7 @@ from erstwhile.store.sqlite.salvage import copy_whole
 from erstwhile.types import Progress
 from erstwhile.upkeep import copying, files
 from erstwhile.upkeep.integrity import examine
+from erstwhile.upkeep.salvage import holds_a_store
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +38,7 @@ def restore(path: str | os.PathLike[str], location: Location = None, *, progress
     files.require_store(source)
     if source == file:
         raise InputError("path", f"{source} is the store itself")
-    kept = _unused(file or source)
+    kept = files.unused_beside(file or source, f"before-restore-{datetime.now(UTC):%Y%m%d-%H%M%S}")
     with files.drafting(kept.parent) as draft:
         records = _checked_copy(source, draft, progress)
         existed = file is None or file.exists()
@@ -47,7 +47,7 @@ def restore(path: str | os.PathLike[str], location: Location = None, *, progress
                 _refill(store, backup, kept if existed else None, progress)
                 target = store.location
         except DamagedError:
-            if file is None:
+            if file is None or not holds_a_store(file):
                 raise
             _swap(file, draft, kept)
             target = str(file)
@@ -84,6 +84,9 @@ def _refill(store: Store, backup: Store, kept: Path | None, progress: Progress |
 
 def _swap(file: Path, draft: Path, kept: Path) -> None:
     """A damaged file cannot be written to, so it is moved. A process that has it open notices, and stops writing."""
+    with closing(open_store(draft)) as backup:
+        for digest in tokens.every(backup):  # which of them have been revoked since cannot be told
+            tokens.drop(backup, digest)
     try:
         for ending in (*files.SIDE_FILES, ""):
             if Path(f"{file}{ending}").exists():
@@ -91,9 +94,3 @@ def _swap(file: Path, draft: Path, kept: Path) -> None:
         files.put_in_place(draft, file)
     except OSError as error:
         raise StoreError(f"cannot replace {file}: {error.strerror}") from error
-
-
-def _unused(beside: Path) -> Path:
-    stem = f"{beside.stem}.before-restore-{datetime.now(UTC):%Y%m%d-%H%M%S}"
-    names = (f"{stem}{f'-{number}' * (number > 1)}{beside.suffix}" for number in count(1))
-    return next(path for name in names if not (path := beside.with_name(name)).exists())

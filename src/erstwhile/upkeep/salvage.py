@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from erstwhile.index.ids import is_intact
 from erstwhile.ingest import export_format
 from erstwhile.ingest.restore import Merge
 from erstwhile.settings import Settings
-from erstwhile.store import open_store, state, tables
+from erstwhile.store import derived, imported_rows, open_store, state, tables
 from erstwhile.store.records import Row
 from erstwhile.store.sqlite.salvage import Wreck, carved, is_ours
 from erstwhile.store.tables import Table
@@ -38,22 +37,28 @@ class Salvaged:
 
 def salvage(path: Path, settings: Settings | None = None, progress: Progress | None = None) -> Salvaged:
     """Make a new store beside the file at `path`, which is only read."""
-    if not is_ours(path) and not any(map(is_intact, _carved_rows(path))):
+    if not holds_a_store(path):
         raise StoreError(f"{path} holds nothing of an erstwhile store, and was left untouched")
-    names = (f"{path.stem}.salvaged{f'-{number}' * (number > 1)}{path.suffix}" for number in count(1))
-    target = next(target for name in names if not (target := path.with_name(name)).exists())
+    target = files.unused_beside(path, "salvaged")
     settings, reading = settings or Settings(), _Reading(path)
     with files.writing(target) as draft, closing(open_store(draft)) as store:
-        for name, value in reading.wreck.rows("settings", ("name",), ("name", "value")):
-            if name in (ENCODER_NAME, ENCODER_FINGERPRINT) and isinstance(value, str):
-                state.save_setting(store, name, value)
-        records = reading.merge_into(Merge(Engine(store, settings, frozenset())))
+        saved = dict(reading.wreck.rows("settings", ("name",), ("name", "value")))
+        for name in (ENCODER_NAME, ENCODER_FINGERPRINT):
+            if isinstance(saved.get(name), str):
+                state.save_setting(store, name, saved[name])
+        from_format_1 = imported_rows.FORMAT_1 in saved or derived.ANALYSER not in saved
+        records = reading.merge_into(Merge(Engine(store, settings, frozenset()), from_format_1=from_format_1))
     with closing(open_store(target)) as store, suppress(ModelError):
         catch_up(Engine(store, settings, frozenset()), progress=progress)
     broken = tuple(sorted(reading.wreck.broken))
     return Salvaged(
         path=target, records=records, altered=reading.altered, unreadable=reading.unreadable, broken_tables=broken
     )
+
+
+def holds_a_store(path: Path) -> bool:
+    """Whether a file is a store, however damaged."""
+    return is_ours(path) or any(map(is_intact, _carved_rows(path)))
 
 
 def _carved_rows(path: Path) -> Iterator[Row]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import tempfile
 import threading
 import time
@@ -45,7 +46,8 @@ class _Transaction(threading.local):
 class Database:
     """A thread holds a pooled connection for the length of a transaction, or else of one statement."""
 
-    def __init__(self, location: str) -> None:
+    def __init__(self, location: str, *, migrate: bool = True) -> None:
+        """Without `migrate`, a store of an older format is left as it is, and is good only for `copy_to`."""
         self.path = Path(location).expanduser().absolute()
         self.location = str(self.path)
         self.clock = Clock(self)
@@ -55,7 +57,9 @@ class Database:
         weakref.finalize(self, self._cleanup.close)
         self._create()
         try:
-            self._migrate()
+            if self._pending() and migrate:
+                self._migrate()
+            self._migrated = migrate
         except BaseException:
             self.close()
             raise
@@ -115,11 +119,13 @@ class Database:
 
     def copy_to(self, target: Path) -> None:
         """Copy the store into an empty file, as last committed. No writer waits."""
-        with self.connection(fresh=True) as source, closing(apsw.Connection(str(target))) as copy:
-            with copy.backup("main", source, "main") as backup:
-                backup.step()
-            if (report := copy.execute("PRAGMA quick_check(1)").fetchall()[0][0]) != "ok":
-                raise apsw.CorruptError(" ".join(str(report).split()))
+        with self.connection(fresh=True) as source:
+            copy_pages(source, target)
+
+    def faults(self, check: str) -> list[str]:
+        """What `integrity_check` or `quick_check` finds, other than in the keyword index, which can be rebuilt."""
+        lines = [line for (report,) in self.rows(f"PRAGMA {check}(20)") for line in report.splitlines()]
+        return [line for line in lines if line != "ok" and not line.startswith("***") and "fts5" not in line.lower()]
 
     @property
     def in_write(self) -> bool:
@@ -189,7 +195,8 @@ class Database:
         steps = self._pending()
         copied = bool(steps) and 1 not in steps and not pool.is_writable(self.path.resolve())
         if copied:
-            copy = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="erstwhile-")), "memory.db")
+            copy, owner = Path(tempfile.mkdtemp(prefix="erstwhile-"), "memory.db"), os.getpid()
+            self._cleanup.callback(lambda: os.getpid() == owner and shutil.rmtree(copy.parent, ignore_errors=True))
             self.copy_to(copy)
             self._join(copy)
         elif 1 in steps:
@@ -201,12 +208,23 @@ class Database:
         if steps:
             with self.writing():
                 if steps := self._pending():  # another process may have got there first
+                    if faults := self.faults("quick_check"):  # writing to it could spoil what can be salvaged
+                        raise DamagedError(f"{self.location}: {faults[0]}: {_DAMAGED}")
                     for statement in migrations.statements(steps, "sqlite"):
                         self.run(statement)
                     journal.install(self, "sqlite")
                     self.run(f"PRAGMA application_id = {APPLICATION_ID}")
                     self.run(f"PRAGMA user_version = {steps[-1]}")
-        self._migrated, self._is_copy = True, copied
+        self._is_copy = copied
+
+
+def copy_pages(source: apsw.Connection, target: Path) -> None:
+    """Copy a database into an empty file, and check the copy."""
+    with closing(apsw.Connection(str(target))) as copy:
+        with copy.backup("main", source, "main") as backup:
+            backup.step()
+        if (report := copy.execute("PRAGMA quick_check(1)").fetchall()[0][0]) != "ok" and "fts5" not in str(report):
+            raise apsw.CorruptError(" ".join(str(report).split()))
 
 
 def _persist(connection: apsw.Connection, statement: str, wait: float) -> None:

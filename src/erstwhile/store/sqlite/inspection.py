@@ -11,8 +11,7 @@ _PRIME = 2**31 - 1
 
 def file_faults(database: Database) -> list[str]:
     """What SQLite finds wrong with the file. The keyword index is left to `index_faults`, since it can be rebuilt."""
-    reports = [line for (report,) in database.rows("PRAGMA integrity_check(20)") for line in report.splitlines()]
-    faults = [line for line in reports if line != "ok" and not line.startswith("***") and "fts5" not in line.lower()]
+    faults = database.faults("integrity_check")
     dangling = {table for table, *_ in database.rows("PRAGMA foreign_key_check")} if not faults else set()
     return faults + [f"{table} has rows that belong to nothing" for table in sorted(dangling)]
 

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import apsw
 
+from erstwhile.children import at_fork
 from erstwhile.errors import StoreError
 
 BUSY_MILLISECONDS = 10_000
@@ -68,10 +69,7 @@ class _Process:
 
 
 _process = _Process()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_process.before_fork, after_in_parent=_process.after_fork_in_parent, after_in_child=_process.lock
-    )
+at_fork(before=_process.before_fork, in_parent=_process.after_fork_in_parent, in_child=_process.lock)
 
 
 def join(path: Path) -> "Pool":

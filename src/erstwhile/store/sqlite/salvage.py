@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 import apsw
 
 from erstwhile.errors import StoreError
-from erstwhile.store.sqlite.database import APPLICATION_ID
+from erstwhile.store.sqlite.database import APPLICATION_ID, copy_pages
 
 _PAGE_SIZE = 8192
 _TABLE_LEAF = 13
@@ -31,11 +31,10 @@ def is_ours(path: Path) -> bool:
 def copy_whole(path: Path, target: Path) -> None:
     """Copy a store of any format into an empty file, leaving it as it is."""
     try:
-        with closing(_read_only(path)) as source, closing(apsw.Connection(str(target))) as copy:
+        with closing(_read_only(path)) as source:
             if source.pragma("application_id") != APPLICATION_ID:
                 raise StoreError(f"{path} is not an erstwhile store")
-            with copy.backup("main", source, "main") as backup:
-                backup.step()
+            copy_pages(source, target)
     except _UNREADABLE as error:
         raise StoreError(f"{path} cannot be read as an erstwhile store: {error}") from error
 

@@ -7,6 +7,10 @@ CREATE TABLE journal (
     UNIQUE (name, key)
 );
 
+-- See store/clock.py.
+INSERT INTO counters SELECT 'clock', coalesce(max(recorded_at), 0) FROM records;
+INSERT INTO counters VALUES ('clock_resets', 0);
+
 -- store/tombstones.py says what the columns hold.
 CREATE TABLE unscoped_tombstones AS SELECT key, at FROM forgotten;
 DROP TABLE forgotten;
