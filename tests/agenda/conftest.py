@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from erstwhile.agenda import bridge, firing, handover, intentions, queue, sections, watcher
-from erstwhile.index.engine import Engine
+from erstwhile.store.clock import Clock
 from erstwhile.types import to_micros
 
 
@@ -16,7 +16,8 @@ def clocks(monkeypatch):
     clocks, steps = SimpleNamespace(system=datetime.now(UTC) + timedelta(minutes=1), ahead=timedelta()), count()
     for module in (bridge, firing, handover, intentions, queue, sections, watcher):
         monkeypatch.setattr(module, "present", lambda: to_micros(clocks.system) + next(steps))
-    monkeypatch.setattr(Engine, "now", lambda _: to_micros(clocks.system + clocks.ahead) + next(steps))
+    for reading in ("now", "later"):
+        monkeypatch.setattr(Clock, reading, lambda _: to_micros(clocks.system + clocks.ahead) + next(steps))
     return clocks
 
 

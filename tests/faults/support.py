@@ -5,7 +5,8 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-from erstwhile import Memory
+from erstwhile import Settings
+from erstwhile.index.engine import Engine
 from erstwhile.store import open_store, passages, records
 from erstwhile.store.protocol import View
 from erstwhile.upkeep.integrity import examine
@@ -25,8 +26,8 @@ def finish(program, *arguments, prefix=()):
 
 def whole_texts(location):
     """Every stored text, once the database is found sound and its indexes agree with its records."""
-    with Memory(location) as memory:
-        faults = examine(memory.engine)
+    with closing(open_store(location)) as store:
+        faults = examine(Engine(store, Settings(), frozenset()))
         assert faults.primary == faults.derived == []
     with closing(open_store(location)) as store, store.reading():
         if "://" not in str(location):

@@ -35,7 +35,8 @@ def test_workers_forked_from_a_busy_parent_keep_their_writes_when_it_closes(loca
 
     def keep_busy():
         while not stop.is_set():
-            written.append(memory.remember(f"Parent {len(written)}", wait=False).text)
+            written.append(memory.remember(f"Parent {len(written)}").text)
+            memory.recall("When does the boat go?")
 
     def work(name):
         memory.remember(f"Worker {name} began")
@@ -135,13 +136,14 @@ def shift_clock(monkeypatch):
     return shift
 
 
-def test_later_writes_stay_later_when_the_clock_is_set_back(location, shift_clock):
+@pytest.mark.parametrize("hours", [3, 9_000])
+def test_later_writes_stay_later_when_the_clock_is_set_back(location, shift_clock, hours):
     with Memory(location) as memory:
         note = memory.remember("Gate A", wait=False)
         memory.facts.set("gate", "A")
         memory.retire(note.id)
         memory.work.save(session="s", goal="Paint the gate")
-    shift_clock(hours=-3)
+    shift_clock(hours=-hours)
     with Memory(location) as memory:
         memory.remember_many([{"text": "Gate B"}, {"text": "Gate C"}, {"text": "Gate B"}], wait=False)
         memory.facts.set("gate", "B")
@@ -154,12 +156,27 @@ def test_later_writes_stay_later_when_the_clock_is_set_back(location, shift_cloc
         assert memory.work.get(session="s").goal == "Oil the gate"
 
 
-def test_doctor_frees_a_store_from_a_clock_that_was_far_ahead(db, shift_clock):
+def test_one_write_under_a_clock_that_was_far_ahead_does_not_misdate_the_rest(location, shift_clock):
+    with Memory(location) as memory:
+        lasting = memory.remember("Door code 44", ttl="30d")
+        shift_clock(days=400)
+        memory.facts.set("gate", "A")
+        memory.retire(lasting.id)
+        shift_clock(days=0)
+        memory.restore(lasting.id)
+        assert memory.get(lasting.id).state == "current"
+        assert memory.facts.set("gate", "B").at < lasting.at + timedelta(1)
+        assert memory.facts.get("gate").value == "B"
+        shift_clock(days=500)
+        assert memory.facts.get("gate").value == "B"
+
+
+def test_doctor_frees_a_store_that_began_under_a_clock_that_was_far_ahead(db, shift_clock):
     shift_clock(days=9_000)
     with Memory(db) as memory:
         ahead = memory.remember("Written under a wrong clock")
-    shift_clock(days=0)
-    assert "clock" in [finding.name for finding in doctor(db).findings]
-    assert "clock" not in [finding.name for finding in doctor(db, repair=True).findings]
-    with Memory(db) as memory:
+        shift_clock(days=0)
+        assert memory.remember("Written after it").at > ahead.at
+        assert "clock" in [finding.name for finding in doctor(db).findings]
+        assert "clock" not in [finding.name for finding in doctor(db, repair=True).findings]
         assert memory.remember("Written today").at < ahead.at - timedelta(8_000)

@@ -196,3 +196,10 @@ PIECES += ["`", "\n```\n", " is ", "Plum7!", "mysql -p", "<password>", "</passwo
 @given(st.lists(st.sampled_from([*PIECES, "://", "a:", "@b", "Bearer ", PEM, "&", "."])).map("".join))
 def test_masking_twice_changes_nothing(text):
     assert mask(mask(text)) == mask(text)
+
+
+def test_data_names_a_secret_by_a_name_beside_it_or_an_option_before_it():
+    env = [{"name": "MAIL_PASSWORD", "value": "Qv7rrTm4"}, {"name": "MAIL_PORT", "value": "2525"}]
+    assert [one["value"] for one in mask_value(env)] == ["[secret]", "2525"]
+    command = ["mailer", "--password", "Qv7rrTm4", "--no-password", "--host", "relay9"]
+    assert mask_value({"argv": command})["argv"] == [*command[:2], "[secret]", *command[3:]]

@@ -82,7 +82,7 @@ def test_two_releases_can_write_to_one_store_in_turn(memory, location, other_rel
 def test_a_killed_rebuild_goes_on_from_its_last_batch(location, other_release, no_models):
     other_release(location, 1_100)
     assert finish("reindex", location, "INSERT INTO passages", 2)[0] == -signal.SIGKILL
-    assert len(whole_texts(location)) == 1_100
+    assert not doctor(location).damaged
     with Memory(location, settings=no_models) as memory:
         memory._rebuilder.close()
         told = []

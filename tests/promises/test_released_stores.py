@@ -2,15 +2,19 @@
 
 import hashlib
 import json
+from pathlib import Path
 
 import pytest
 from fastapi.testclient import TestClient
 from promises.released import DATA, IMPORTS, MODIFIED, ORIGINAL, Release, lay_out, original_folder
 
-from erstwhile import Memory
+from erstwhile import ErstwhileError, Memory
 from erstwhile.server.app import create_app
-from erstwhile.store import migrations
+from erstwhile.store import migrations, tombstones
+from erstwhile.store.sqlite import pool
+from erstwhile.upkeep.copying import backup
 from erstwhile.upkeep.doctor import doctor
+from erstwhile.upkeep.restoring import restore
 
 KEPT_THEN = ("Summer(2024)!", "S3cr3tPw9")
 """Passwords that release 0.1.0 did not mask."""
@@ -140,3 +144,45 @@ def test_its_export_goes_whole_into_a_new_store(release, export, tmp_path):
         remasked |= {record.id for record in memory.records() if record.id not in records and "[secret]" in record.text}
         assert [(path, *rest) for path, *rest in release.differences(memory) if path[1] not in remasked] == []
         assert memory.remember_many([release.returned["forgotten"]]).added == 0
+
+
+def test_a_store_made_from_its_export_knows_its_files_too(release, export, tmp_path):
+    folder = lay_out(tmp_path / "copies", MODIFIED)
+    with Memory(release.location) as memory, Memory(tmp_path / "next.db") as following:
+        memory.ingest(export)
+        following.ingest(memory.export(tmp_path / "again.jsonl").path)
+        assert [one.ingest(folder / "times.csv").added for one in (memory, following)] == [0, 0]
+
+
+@pytest.fixture
+def old_file(db):
+    Release(DATA / "format-1" / "sqlite", db).install()
+    return Path(db)
+
+
+def test_backing_up_a_file_leaves_it_and_the_backup_in_their_format(old_file, tmp_path):
+    before = old_file.read_bytes()
+    saved = Path(backup(old_file, tmp_path / "saved.db").target).read_bytes()
+    assert old_file.read_bytes() == before and saved[60:64] == before[60:64] == (1).to_bytes(4)
+    assert restore(tmp_path / "saved.db", tmp_path / "new.db").records == 156
+
+
+def test_a_damaged_file_is_not_migrated_and_is_salvaged_with_its_tombstones(old_file):
+    data = bytearray(old_file.read_bytes())
+    page = data.index(b"Harlow Mill") // 8192
+    data[page * 8192 : (page + 1) * 8192] = bytes(8192)
+    old_file.write_bytes(data)
+    saved = doctor(old_file, repair=True).salvaged
+    assert old_file.read_bytes() == data and set(saved.broken_tables) <= {"records"}
+    with Memory(saved.path) as memory:
+        assert len(list(memory.records())) > 100 and tombstones.exist(memory.engine.store)
+
+
+def test_a_read_only_file_is_read_without_being_changed(old_file, monkeypatch):
+    monkeypatch.setattr(pool, "is_writable", lambda path: path != old_file)  # file modes do not bind root
+    before = old_file.read_bytes()
+    with Memory(old_file) as memory:
+        assert Release(DATA / "format-1" / "sqlite", old_file).differences(memory) == []
+        with pytest.raises(ErstwhileError, match="read-only"):
+            memory.remember("One more")
+    assert old_file.read_bytes() == before

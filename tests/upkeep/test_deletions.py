@@ -85,3 +85,29 @@ def test_a_file_that_was_forgotten_comes_back_when_asked_for(memory, tmp_path, r
     assert memory.ingest(path, scope=right, revive=True, dry_run=True).added == 1
     assert memory.ingest(path, scope=right, revive=True).added == 1
     assert [record.scope for record in memory.records()] == [right]
+
+
+def test_what_one_user_forgot_does_not_keep_out_the_like_row_of_another(memory, tmp_path):
+    for user, day in (("ada", 4), ("bob", 5)):
+        (path := tmp_path / f"{user}.csv").write_text(f"id,at,text\n1,2026-03-0{day},Allergic to sesame\n")
+        assert memory.ingest(path, scope=f"users/{user}").added == 1
+        memory.forget(scope=f"users/{user}")
+
+
+def test_two_bound_callers_keys_never_meet_in_a_merge(memory, another, tmp_path):
+    ada, bob, replica = memory.within("users/ada"), memory.within("users/bob"), another()
+    for user in (ada, bob):
+        assert user.remember_many([{"text": f"A note of {user.scope}", "keys": ["message 1"]}]).added == 1
+    replica.ingest(memory.export(tmp_path / "before.jsonl").path)
+    ada.forget(search="note")
+    replica.ingest(memory.export(tmp_path / "after.jsonl").path)
+    assert texts(replica) == ["A note of users/bob"]
+
+
+def test_a_row_that_was_forgotten_and_remembered_again_survives_an_export(memory, another, tmp_path):
+    row = NOTE | {"keys": ["turn 1"]}
+    memory.remember_many([row])
+    memory.forget(search="wheel")
+    memory.remember(**NOTE)
+    memory.remember_many([row])
+    assert another().ingest(memory.export(tmp_path / "all.jsonl").path).added == 1

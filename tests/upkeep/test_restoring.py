@@ -1,7 +1,9 @@
 """`erstwhile backup --restore`."""
 
 import json
+import sqlite3
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -72,3 +74,12 @@ def test_a_bad_backup_restores_nothing(full_file, tmp_path, harm):
     with pytest.raises(ErstwhileError, match=r"monday\.db"):
         restore(path, full_file)
     assert Path(full_file).read_bytes() == before and set(tmp_path.iterdir()) == names
+
+
+def test_another_programs_database_is_not_restored_over(full_file, tmp_path):
+    with closing(sqlite3.connect(app := tmp_path / "app.db")) as connection:
+        connection.execute("CREATE TABLE orders (item TEXT)")
+    before = app.read_bytes()
+    with pytest.raises(ErstwhileError, match="not an erstwhile store"):
+        restore(full_file, app)
+    assert app.read_bytes() == before

@@ -140,3 +140,11 @@ def test_an_assistant_message_with_no_content_is_no_problem(db, tmp_path):
     with Memory(db) as memory:
         result = memory.ingest(path, wait=False)
     assert (result.added, result.problems) == (1, [])
+
+
+def test_a_bound_export_stores_the_waiting_turns_of_other_projects(db, tmp_path):
+    with Memory(db) as memory:
+        given = {"hook_event_name": "UserPromptSubmit", "session_id": "s1", "prompt": "Fix the kiln"}
+        events.read(json.dumps(given).encode(), present(), "/srv/pottery").keep(db)
+        assert memory.within("users/ada").export(tmp_path / "ada.jsonl").records == 0
+        assert [record.text for record in memory.records()] == ["Fix the kiln"]

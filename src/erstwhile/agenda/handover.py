@@ -125,5 +125,5 @@ def _bequeath(engine: Engine, heir: str, items: Sequence[Item]) -> None:
     if items:
         # A handover is a read: on a busy or read-only store it goes without the mark rather than wait or fail.
         with suppress(StoreError), engine.store.writing(wait=_PATIENCE):
-            now = engine.now()
+            now = engine.store.clock.later()
             work.inherit(engine.store, [Inheritance(item.id, heir, item.scope or "", item.kind, now) for item in items])

@@ -80,7 +80,7 @@ class Intentions:
         if not stored.listening(self._store, path, bound, name):  # as is usual for the events that hooks raise
             return []
         with self._store.writing():
-            ids, now = stored.listening(self._store, path, bound, name), self._engine.now()
+            ids, now = stored.listening(self._store, path, bound, name), self._store.clock.later()
             stored.append(self._store, [Change(id, stored.SIGNALLED, now) for id in ids])
             queue.refresh(self._engine, ids)
             return self._views(ids, None)
@@ -188,7 +188,10 @@ class Intentions:
             needs = self._prerequisites(after, max(schedule.row.scope, self._engine.scope(scope), key=len))
             if self._makes_cycle(id, needs):
                 raise InputError("after", f"{id} would then wait for itself, which is a cycle")
-            stored.append(self._store, [Change(id, stored.NEEDS, self._engine.now(), other=other) for other in needs])
+            stored.append(
+                self._store,
+                [Change(id, stored.NEEDS, self._store.clock.later(), other=other) for other in needs],
+            )
         return self._result(id)
 
     @contextmanager
@@ -212,7 +215,7 @@ class Intentions:
         if not schedule.ending:
             # Changes are ordered by time, and one merged from another store may be ahead of this one's clock.
             own = (change.at + 1 for change in schedule.changes if change.kind not in (stored.HELD, stored.NEEDS))
-            stored.append(self._store, [Change(schedule.row.id, kind, max([self._engine.now(), *own]), value)])
+            stored.append(self._store, [Change(schedule.row.id, kind, max([self._store.clock.later(), *own]), value)])
 
     def _move(self, schedule: Schedule, kind: str, slot: int) -> None:
         """Slots only rise, so that a fire asked for again is never taken for one that was handed out."""

@@ -95,7 +95,7 @@ def follow(engine: Engine, scope: str, session: str, before: Mapping[str, Any], 
 
 def move(engine: Engine, row: ItemRow | None, scope: str, text: str, status: Progress, session: str | None) -> ItemRow:
     """Inside a write: give an item, new if `row` is None, a status. Taking up a finished one reopens it."""
-    now = engine.now()
+    now = engine.store.clock.later()
     if row is None:
         row = ItemRow(item_id(scope, text), scope, text, now, status.value, session, now)
     else:

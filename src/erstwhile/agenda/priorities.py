@@ -63,7 +63,7 @@ class Priorities:
             priority = self.get(id, scope=scope)
             self._engine.require_own(priority.scope or "", id)
             if priority.closed_at is None:
-                stored.close(self._store, id, self._engine.now(), actor, shown)
+                stored.close(self._store, id, self._store.clock.later(), actor, shown)
             return self.get(id)
 
     def get(self, id: str, *, scope: str | None = None) -> Priority:

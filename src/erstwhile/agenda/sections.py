@@ -138,7 +138,7 @@ def _entries(state: WorkState, field: str, statuses: dict[str, str]) -> list[str
 
 def _last_day(engine: Engine, scope: str, until: int | None, clock: int) -> Iterator[Item]:
     store, since, section = engine.store, clock - DAY, SECTIONS[-1]
-    horizon = engine.now() if until is None else until
+    horizon = engine.store.clock.later() if until is None else until
     done: list[tuple[int, str, object, str]] = []
     for row in work.items(store, scope, horizon, statuses=[Progress.DONE.value], since=since):
         done.append((row.at, "work", row, f"Done: {row.text}"))

@@ -82,7 +82,7 @@ class Work:
             before = json.loads(last[0].fields) if last else {}
             after = {field: value for field, value in (before | named).items() if value}
             if after != before:
-                at = max([self._engine.now(), *(row.at + 1 for row in last)])
+                at = max([self._store.clock.later(), *(row.at + 1 for row in last)])
                 last = [StateRow(new_id(), path, name, voice, at, json.dumps(after, ensure_ascii=False))]
                 stored.add_state(self._store, last[0])
                 items.follow(self._engine, path, name, before, after)

@@ -72,7 +72,7 @@ class Engine:
             raise ScopeError(field, f"{id} is shared with other scopes: {self.bound} can read it but not change it")
 
     def now(self) -> int:
-        """The present by the store's clock, which is later than every earlier write even if the system's went back."""
+        """The present by the store's clock, which does not go back when the system's does."""
         return self.store.clock.now()
 
     def instant(self, field: str, value: object) -> int:

@@ -51,7 +51,7 @@ def lift(engine: Engine, entries: Sequence[Entry]) -> None:
     store = engine.store
     found = tombstones.under(store, [key for entry in entries for key in entry.keys], engine.bound)
     lifted = [
-        one._replace(at=max(engine.now(), one.at + 1), lifted=1)
+        one._replace(at=max(engine.store.clock.later(), one.at + 1), lifted=1)
         for entry in (entries if found else ())
         for key in entry.keys
         for one in found.get(key, ())

@@ -275,7 +275,7 @@ def _amend(engine: Engine, entries: Sequence[Entry]) -> None:
         row = held[id]
         expiry = row.expires_at if given.expires_at is None else min(row.at + given.expires_at - given.at, LATEST)
         if (expiry, given.meta or row.meta) != (row.expires_at, row.meta):
-            records.amend(engine.store, row.n, engine.now(), expiry, given.meta or row.meta)
+            records.amend(engine.store, row.n, engine.store.clock.later(), expiry, given.meta or row.meta)
 
 
 def _insert(engine: Engine, entries: Sequence[Entry], comparable: bool) -> list[Row]:

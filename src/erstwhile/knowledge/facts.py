@@ -18,7 +18,7 @@ from erstwhile.language.secrets import mask_value
 from erstwhile.recall.query import last_instant
 from erstwhile.store import facts, records, scopes
 from erstwhile.store.facts import Claim
-from erstwhile.types import Source, State, When, from_micros, optional_instant
+from erstwhile.types import DAY, Source, State, When, from_micros, optional_instant
 
 MAX_VALUE = 100_000
 """Characters, as JSON."""
@@ -76,6 +76,8 @@ class Facts:
             0, self._engine.scope(scope), name, written, start, end, "", said, choice("source", source, Source).value, 0
         )
         number = self._write(claim)
+        if at is None and engine.store.clock.was_ahead:
+            self._retire_misdated(claim)
         with engine.store.reading():
             wanted = facts.by_numbers(engine.store, [number])
             counted = {one.n: one for one in (*wanted, *excerpt(engine.store, wanted, None, moment))}
@@ -130,6 +132,15 @@ class Facts:
             writer.commit(engine, batch, live=False, revive=True)
             facts.add(engine.store, claim._replace(n=batch.entries[0].number))
         return batch.entries[0].number
+
+    def _retire_misdated(self, claim: Claim) -> None:
+        """Retire the values that a clock which was ahead dated after this one. They would replace it on that day."""
+        store = self._engine.store
+        with store.writing():
+            for other in known(store, facts.in_scope(store, claim.key, claim.scope), None):
+                misdated = min(other.at, other.recorded_at) > claim.at + DAY and other.valid_from == other.at
+                if misdated and AUTHORITY[other.source] <= AUTHORITY[claim.source]:
+                    records.set_retired(store, other.n, True, store.clock.later())
 
     def _ref(self, claim: Claim) -> str:
         """What makes a write the same as an earlier one: its content, unless that was replaced at the same instant."""

@@ -110,7 +110,7 @@ class Links:
             if revived and stated.makes_cycle(engine, link.later, link.earlier, link.kind):
                 raise InputError("id", f"confirming {id} would make a cycle")
             if link.review != review:
-                link = link._replace(review=review, reviewed_at=engine.now())
+                link = link._replace(review=review, reviewed_at=engine.store.clock.later())
                 links.replace(engine.store, link)
             return _shown(engine, [link])[0]
 

@@ -38,5 +38,5 @@ def _set(engine: Engine, id: str, scope: str | None, source: str, *, retired: bo
             raise InputError("source", f"{actor} cannot {verb} a record from {row.source}, which outranks it")
         if bool(records.retired(store, None, [row.n])) != retired:
             for number in (row.n, *beliefs.derived_from(store, [row.n])):
-                records.set_retired(store, number, retired, engine.now())
+                records.set_retired(store, number, retired, store.clock.later())
     return standing.described(engine, [row])[0]

@@ -125,7 +125,7 @@ def with_derived(store: Store, numbers: Sequence[int], chosen: Iterable[Entry] =
 
 def erase(store: Store, numbers: Sequence[int], agenda: Sequence[Entry]) -> None:
     """Inside a write: delete records and entries, and leave their tombstones. `scrub` must follow the commit."""
-    bridges, now = _bridges(store, set(numbers)), store.clock.now()
+    bridges, now = _bridges(store, set(numbers)), store.clock.later()
     for start in range(0, len(numbers), _PAGE):
         _erase_records(store, list(numbers[start : start + _PAGE]), now)
     links.add(store, bridges)

@@ -108,7 +108,8 @@ def _apply(engine: Engine, event: Event, wait: float | None) -> None:
 
 def _stamp(engine: Engine, event: Event) -> int:
     """An event's own time, however long it has waited, unless a clock that was set back puts it too early."""
-    now = max(engine.now(), (hooks.last_event(engine.store) or 0) + 1)
+    now, last = engine.now(), hooks.last_event(engine.store) or 0
+    now = now if engine.store.clock.was_ahead else max(now, last + 1)
     clock = present()
     set_back_by, waited = now - clock, clock - event.at
     return max(event.at, now if waited < set_back_by else 0, _next_in(engine, event.session))

@@ -84,7 +84,7 @@ def copy_rows(old: Store, new: Store, progress: Progress | None) -> int:
         if faults := inspection.index_faults(new):
             raise StoreError(f"in {new.location} {faults[0]}, so nothing was kept")
         state.advance(new, "records", max(0, state.counters(old)["records"] - state.counters(new)["records"]))
-        new.clock.reach(old.clock.last_change())
+        new.clock.follow(old.clock)
         state.advance(new, "generation")
         state.mark_changed(new)
         return tables.count(new, "records")

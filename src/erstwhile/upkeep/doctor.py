@@ -154,8 +154,8 @@ def _findings(engine: Engine, faults: Faults) -> Iterator[Finding]:
     if erasure.is_unscrubbed(store):
         yield Finding("forgetting", NOTE, f"a forget was interrupted before it had wiped free space; {_REPAIR} does")
     if ahead := _clock_ahead(engine):
-        told = f"the last change is dated {ahead}, so later ones are too; if the system's clock is right, {_REPAIR}"
-        yield Finding("clock", NOTE, f"{told} follows it again")
+        advice = f"if the system's clock is right, {_REPAIR} sets the store's by it"
+        yield Finding("clock", NOTE, f"the last change is dated {ahead}; {advice}")
     yield _encoder(engine)
     yield _lag(engine)
 

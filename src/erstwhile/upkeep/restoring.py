@@ -47,7 +47,7 @@ def restore(path: str | os.PathLike[str], location: Location = None, *, progress
                 _refill(store, backup, kept if existed else None, progress)
                 target = store.location
         except DamagedError:
-            if file is None or not holds_a_store(file):
+            if file is None or _is_another_database(file):
                 raise
             _swap(file, draft, kept)
             target = str(file)
@@ -80,6 +80,11 @@ def _refill(store: Store, backup: Store, kept: Path | None, progress: Progress |
             tokens.drop(store, digest)
         for digest, limits in valid.items():
             tokens.save(store, digest, limits)
+
+
+def _is_another_database(file: Path) -> bool:
+    with file.open("rb") as stream:
+        return stream.read(len(files.SQLITE_START)) == files.SQLITE_START and not holds_a_store(file)
 
 
 def _swap(file: Path, draft: Path, kept: Path) -> None:

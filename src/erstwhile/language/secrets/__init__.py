@@ -6,7 +6,8 @@ randomness alone: commit hashes and UUIDs are random too, and people search for 
 A record's id is a hash of its masked text, so a rule that masks more or less than before gives such texts new ids.
 """
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from erstwhile.language.private import without_private
@@ -18,6 +19,7 @@ _CUES = {"<private>", *(cue for rule in _RULES for cue in rule.cues)}
 # Each cue under the first of these marks that it has, so that most texts are spared most of the cues.
 _MARKS = (" -", "_", "<", "=", "/", ":", "-", ".", "")
 _CUES_BY_MARK = [(mark, [cue for cue in _CUES if mark == next(m for m in _MARKS if m in cue)]) for mark in _MARKS]
+_OPTION = re.compile(r"--[\w-]{2,60}")
 
 
 def _cues_in(text: str) -> set[str]:
@@ -56,14 +58,28 @@ def mask_value(value: Any) -> Any:
     if isinstance(value, str):
         return mask(value)
     if isinstance(value, Mapping):
-        return {mask(key) if isinstance(key, str) else key: _mask_entry(key, item) for key, item in value.items()}
+        # In {"name": "DB_PASSWORD", "value": ...} the name is what tells.
+        named = next((item for key, item in value.items() if str(key).lower() in ("name", "key")), None)
+        return {
+            mask(key) if isinstance(key, str) else key: _mask_entry(named if str(key).lower() == "value" else key, item)
+            for key, item in value.items()
+        }
     if isinstance(value, list | tuple):
-        return [mask_value(item) for item in value]
+        return _mask_list(None, value)
     return value
+
+
+def _mask_list(key: object, items: Sequence[Any]) -> list[Any]:
+    """In a command's arguments, each option is the key of what follows it."""
+    options = [item.lstrip("-") if isinstance(item, str) and _OPTION.fullmatch(item) else None for item in items]
+    return [
+        _mask_entry(key if own else before or key, item)
+        for before, own, item in zip([None, *options], options, items, strict=False)
+    ]
 
 
 def _mask_entry(key: object, value: Any) -> Any:
     if isinstance(value, list | tuple):
-        return [_mask_entry(key, item) for item in value]
+        return _mask_list(key, value)
     is_scalar = isinstance(value, str | int) and not isinstance(value, bool)
     return MASK if is_scalar and isinstance(key, str) and names.names_secret(key, str(value)) else mask_value(value)

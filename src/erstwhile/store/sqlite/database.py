@@ -195,8 +195,8 @@ class Database:
         steps = self._pending()
         copied = bool(steps) and 1 not in steps and not pool.is_writable(self.path.resolve())
         if copied:
-            copy, owner = Path(tempfile.mkdtemp(prefix="erstwhile-"), "memory.db"), os.getpid()
-            self._cleanup.callback(lambda: os.getpid() == owner and shutil.rmtree(copy.parent, ignore_errors=True))
+            copy = Path(tempfile.mkdtemp(prefix="erstwhile-"), "memory.db")
+            self._cleanup.callback(_remove, copy.parent, os.getpid())
             self.copy_to(copy)
             self._join(copy)
         elif 1 in steps:
@@ -225,6 +225,11 @@ def copy_pages(source: apsw.Connection, target: Path) -> None:
             backup.step()
         if (report := copy.execute("PRAGMA quick_check(1)").fetchall()[0][0]) != "ok" and "fts5" not in str(report):
             raise apsw.CorruptError(" ".join(str(report).split()))
+
+
+def _remove(folder: Path, owner: int) -> None:
+    if os.getpid() == owner:  # a forked child leaves it to its parent
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _persist(connection: apsw.Connection, statement: str, wait: float) -> None:

@@ -9,6 +9,7 @@ CREATE TABLE journal (
 
 -- See store/clock.py.
 INSERT INTO counters SELECT 'clock', coalesce(max(recorded_at), 0) FROM records;
+INSERT INTO counters SELECT 'clock_before_leap', value FROM counters WHERE name = 'clock';
 INSERT INTO counters VALUES ('clock_resets', 0);
 
 -- store/tombstones.py says what the columns hold.
