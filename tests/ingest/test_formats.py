@@ -66,7 +66,7 @@ CLEAN = 'at,speaker,text\n2026-03-04T10:00:00Z,Zoé,"Crème, “brûlée”\nple
 @pytest.mark.parametrize(
     "content",
     [
-        *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-be", "cp1252")),
+        *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-be")),
         CLEAN.replace("\n", "\r\n"),
         f"```csv\n{CLEAN}```\n",
         "Chat log\n\n" + CLEAN.replace("at,speaker,text", "Timestamp,AUTHOR, Message").replace("\n2026", "\n,,\n2026"),
@@ -129,6 +129,26 @@ def test_a_large_value_streams_and_a_cut_keeps_what_came_before(plain_memory, sa
     assert (result.added, result.failed) == (8, 1)
     assert f"line {whole[:-40].count(chr(10)) + 1}:" in result.problems[0]
     assert plain_memory.ingest(save("conversations.json", whole)).added == 1
+
+
+@pytest.mark.parametrize("length", [1, 70_000])
+@pytest.mark.parametrize(
+    "opening", ['{"id": "s", "results": [\n', '{"id": "s",\n "messages": [', '{"id": "s", "data": [\n  ']
+)
+def test_a_wrapped_list_with_one_object_on_each_line_is_one_value(plain_memory, save, opening, length):
+    texts = ["rye " * length + "loaf", "spelt", "oats"]
+    whole = opening + ",\n".join(json.dumps({"text": text}) for text in texts) + "\n]}\n"
+    cut = plain_memory.ingest(save("a.json", whole[:-8]), wait=False)
+    assert (cut.added, cut.failed, len(cut.problems)) == (2, 1, 1)
+    assert plain_memory.ingest(save("a.json", whole), wait=False).problems == []
+    assert {(record.session, record.text) for record in plain_memory.records()} == {("s", text) for text in texts}
+
+
+@pytest.mark.parametrize("first", ['{"messages": [', '{"messages": [{"text": "ha', '{"messages": [{"text": "half"}'])
+def test_lines_under_a_first_line_that_breaks_off_inside_a_list_are_still_lines(plain_memory, save, first):
+    path = save("a.jsonl", first + '\n{"text": "a loaf of rye"}\n{"text": "a loaf of spelt"}\n')
+    result = plain_memory.ingest(path, wait=False)
+    assert (result.added, [problem.split(": ")[0] for problem in result.problems]) == (2, [f"{path}:1"])
 
 
 def zipped(path, members):

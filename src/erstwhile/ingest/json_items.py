@@ -17,6 +17,7 @@ LONGEST_VALUE = 100_000_000
 _CHUNK = 1 << 20
 _SMALL_WRAPPER = 4 * _CHUNK
 _LISTS = ("messages", "results", "conversations", "conversation", "memories", "data", "items", "records", "rows")
+_NAMES_LIST = re.compile(rf'"(?:{"|".join(_LISTS)})"\s*:\s*\[')
 _OWN_CONTENT = frozenset({"text", "content", "mapping", "chat_messages", "type"})
 _TOO_DEEP = "the JSON is nested too deeply"
 _TOO_LONG = f"one value is longer than the limit of {LONGEST_VALUE:,} characters"
@@ -69,7 +70,7 @@ def is_lines(file: File) -> bool:
     """Whether the file is JSON Lines."""
     head = file.head.lstrip(_PADDING)
     lines = [line for line in head.split("\n", 40)[:40] if line.strip()]
-    if not lines or re.match(r'\[\s*[{\[\]]|\{\s*\n\s*"', head):
+    if not lines or re.match(r'\[\s*[{\[\]]|\{\s*\n\s*"', head) or _wraps_lines(head):
         return False
     if len(lines) == 1 and len(file.head) == HEAD_SIZE:
         return head[0] == "{" and _has_second_line(file)
@@ -77,6 +78,22 @@ def is_lines(file: File) -> bool:
     if head[0] == "{" or file.suffix in (".jsonl", ".ndjson"):
         return objects > 0 or len(file.head) == HEAD_SIZE or file.suffix != ".json"
     return objects * 2 > len(lines) and file.suffix != ".md"
+
+
+def _wraps_lines(head: str) -> bool:
+    """Whether the first lines open a list of objects, and the lines below are its members as far as they go."""
+    opening, second_line = re.split(r"\n[ \t,]*\{", head, maxsplit=1)[0], head.find("\n") + 1
+    if not second_line or head[0] != "{" or not _NAMES_LIST.search(opening):
+        return False
+    try:
+        return json.JSONDecoder().raw_decode(head)[1] > second_line
+    except (ValueError, RecursionError) as error:
+        return isinstance(error, json.JSONDecodeError) and error.pos > second_line and _may_go_on(error, head)
+
+
+def _may_go_on(error: ValueError, text: str) -> bool:
+    """Whether more text could mend what the decoder stopped at."""
+    return getattr(error, "pos", 0) > len(text) - 16 or "Unterminated" in str(error)
 
 
 def _has_second_line(file: File) -> bool:
@@ -216,7 +233,7 @@ class _Document:
                 raise self._broken(_TOO_DEEP, self._at) from None
             except ValueError as error:
                 at = getattr(error, "pos", self._at)
-                may_go_on = at > len(self._buffer) - 16 or "Unterminated" in str(error)
+                may_go_on = _may_go_on(error, self._buffer)
                 if may_go_on and len(self._buffer) - self._at >= limit:
                     raise self._broken(_TOO_LONG, self._at) from None
                 if not may_go_on or not self._fill():

@@ -1,8 +1,9 @@
 """Messages as JSON: our own JSON Lines, OpenAI-style lists, and other lines or arrays of messages."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice
 
+from erstwhile.errors import FormatError
 from erstwhile.ingest.fields import FORMERLY, Messages, are_message_fields, field_names
 from erstwhile.ingest.json_items import Item, Json, as_object, as_objects, as_text, json_items, parsed
 from erstwhile.ingest.keys import Occurrences, key, wording
@@ -35,14 +36,23 @@ def _tool_rows(chat: Conversation, message: Json, calls: Occurrences) -> Iterato
 
 
 def _conversation(messages: Messages, items: Iterator[Item | Problem]) -> Iterator[Found]:
-    first = list(islice(items, 8))
+    first: list[Item | Problem] = []
+    try:
+        first.extend(islice(items, 8))
+    except FormatError:  # what came before the break is kept
+        yield from _rows(messages, first, ())
+        raise
+    yield from _rows(messages, first, items)
+
+
+def _rows(messages: Messages, first: list[Item | Problem], rest: Iterable[Item | Problem]) -> Iterator[Found]:
     opening = [item for item in first if isinstance(item, Item)]
     parent = opening[0].parent if opening else {}
     named, at = _named_session(parent), parent.get(field_names(tuple(parent)).get("at", ""))
     texts = [] if named else _opening_texts(opening)
     session = GUESSED + key(*map(wording, texts))[:12] if texts else named
     tools, calls, scope = Conversation("messages", session or "", at=at), Occurrences(), None
-    for item in chain(first, items):
+    for item in chain(first, rest):
         if isinstance(item, Problem):
             yield item
             continue
