@@ -99,6 +99,8 @@ def test_skipping_ahead_agrees_with_stepping(rule, interval, first, hours):
 
 def test_rules_that_end_or_are_wrong():
     assert next_occurrence("FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=30", NOW, NOW, ZONE) is None
+    assert next_occurrence("FREQ=MINUTELY;BYHOUR=23;BYMONTH=4;BYMONTHDAY=31", NOW, NOW, ZONE) is None
+    assert wall(next_occurrence("FREQ=MINUTELY;BYHOUR=23;BYMONTHDAY=31", NOW, NOW, ZONE)) == "05-31 23:00"
     for rule in ("", "often", "FREQ=DAILY;INTERVAL=0", "FREQ=WEEKLY;BYDAY=XX"):
         with pytest.raises(InputError, match=r"^repeat: "):
             next_occurrence(rule, NOW, NOW, ZONE)

@@ -1,6 +1,7 @@
 """Read what Claude Code, Codex or Gemini CLI gives a hook. All text is masked here, before it can touch a disk."""
 
 import json
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -64,7 +65,7 @@ def read(given: bytes, at: int, folder: str) -> Report | None:
     # Gemini CLI reports this before every request, ahead of looking whether there is anything to compress.
     if name == "PreCompress" and payload.get("trigger") == "auto":
         return None
-    here = Path(folder, _path(payload, "cwd"))
+    here = Path(os.fsencode(folder).decode(errors="backslashreplace"), _path(payload, "cwd"))
     transcript = _path(payload, "transcript_path")
     event = Event(kind, at, short(payload.get("session_id"), 900), str(here))
     event = event._replace(

@@ -19,6 +19,8 @@ LARGEST_RATIO, RATIO_FROM = 500, 64 << 20
 """Past `RATIO_FROM` bytes, a zip may not expand more than this many times. Conversations shrink about tenfold."""
 MOST_MEMBERS = 100_000
 DEEPEST_ZIP = 2
+_MOST_SECONDS = 30e9
+"""A file's time that is further from 1970, some 950 years, is damaged. It counts as 1970, as a missing one does."""
 
 READ_ERRORS = (OSError, EOFError, UnicodeError, zipfile.BadZipFile, zlib.error, NotImplementedError, FormatError)
 """What reading a damaged or unreadable file can raise."""
@@ -47,7 +49,7 @@ def file_at(path: Path) -> File:
     return File(
         name=str(path).encode("utf-8", "replace").decode(),
         size=status.st_size,
-        modified=datetime.fromtimestamp(status.st_mtime, UTC),
+        modified=datetime.fromtimestamp(status.st_mtime if abs(status.st_mtime) < _MOST_SECONDS else 0, UTC),
         open=lambda: path.open("rb"),
         stamp=f"{status.st_size}:{status.st_mtime_ns}",
         path=path,

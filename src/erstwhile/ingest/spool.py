@@ -7,8 +7,10 @@ masked. Hooks use this module: standard library only.
 import hashlib
 import json
 import os
+import re
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,6 +22,7 @@ REFUSED = ".refused"
 """The suffix of a file that the store cannot take."""
 _ORDER_DIGITS = 20
 _ABANDONED_SECONDS = 60
+_YEAR_9000 = 221_845_392_000_000_000
 
 
 class Event(NamedTuple):
@@ -89,9 +92,11 @@ def read(path: Path) -> Event | None:
         return None
     except (ValueError, TypeError, RecursionError):
         raise InputError("file", "is not an event") from None
-    texts = event.kind, event.session, event.folder, event.text, event.turn, event.transcript
-    if not isinstance(event.at, int) or not all(isinstance(text, str) for text in texts):
-        raise InputError("file", "is not an event")
+    for field, value in event._asdict().items():
+        if not _SHAPES.get(field, _is_name)(value):
+            raise InputError(field, "is not as a hook writes it")
+    if event.text and event.kind not in ("prompt", "reply"):
+        raise InputError("text", "belongs to no prompt or reply")
     return event
 
 
@@ -101,6 +106,41 @@ def sweep(spool: Path) -> None:
         with suppress(OSError):
             if abs(time.time() - path.stat().st_mtime) > _ABANDONED_SECONDS:
                 path.unlink()
+
+
+def _is_name(value: object) -> bool:
+    return isinstance(value, str) and not re.search("[\0\ud800-\udfff]", value)
+
+
+def _all(fits: Callable[[Any], bool]) -> Callable[[object], bool]:
+    return lambda values: isinstance(values, list | tuple) and all(map(fits, values))
+
+
+def _has_names(value: object, *needed: str) -> bool:
+    return isinstance(value, dict) and all(map(_is_name, value.values())) and all(name in value for name in needed)
+
+
+def _is_change(change: object) -> bool:
+    match change:
+        case ["goal" | "artifact", text]:
+            return _is_name(text)
+        case ["plan", steps]:
+            return _all(lambda step: _has_names(step, "text"))(steps)
+        case ["delegate", delegate]:
+            return _has_names(delegate, "task")
+        case ["step" | "delegate_done", entry]:
+            return _has_names(entry)
+        case [str(), _]:
+            return True
+    return False
+
+
+_SHAPES: dict[str, Callable[[object], bool]] = {
+    "at": lambda at: isinstance(at, int) and 0 <= at < _YEAR_9000,
+    "text": lambda text: isinstance(text, str),
+    "work": _all(_is_change),
+    **dict.fromkeys(("marks", "signals", "documents"), _all(_is_name)),
+}
 
 
 def _write(spool: Path, event: Event) -> None:

@@ -174,6 +174,8 @@ class LiveConversation(Conversation):
         """
         if place is None or not self._abandoned.issuperset(self._calls):
             return
+        if isinstance(self.at, list | dict):  # no time at all, and it may be nested too deeply to save
+            return
         if self._prompted or self._log.lines_since_pause(place) >= _LINES_BETWEEN_PAUSES:
             calls = len(self._calls) + self._calls_left_behind
             self._log.pause(place, {"at": self.at, "changed": list(self._changed), "calls": calls, **more})

@@ -8,6 +8,7 @@ from erstwhile.language.instants import LAST_YEAR, is_whole_day, parse_time, sho
 
 _SECONDS = {"SECONDLY": 1, "MINUTELY": 60, "HOURLY": 3600, "DAILY": 86400, "WEEKLY": 7 * 86400}
 _MONTHS = {"MONTHLY": 1, "YEARLY": 12}
+_DAY_FILTERS = ("BYMONTH", "BYWEEKNO", "BYYEARDAY", "BYMONTHDAY", "BYDAY", "BYEASTER", "WKST")
 _LONGEST_RULE, _HIGHEST_COUNT = 500, 10_000
 _CALENDAR_CYCLE = 400
 
@@ -66,7 +67,12 @@ def _by_wall_clock(parts: dict[str, str], first: datetime, after: datetime, zone
     # dateutil hunts to the year 9999 for a day that never comes (30 February), so start it near there.
     years = max(0, (9900 - start.year) // _CALENDAR_CYCLE * _CALENDAR_CYCLE)
     text = ";".join(f"{name}={value}" for name, value in parts.items())
-    for shifted in rrulestr(text, dtstart=start.replace(year=start.year + years)):
+    start = start.replace(year=start.year + years)
+    days = [f"{name}={parts[name]}" for name in _DAY_FILTERS if name in parts]
+    # Hunting by the day is a thousand times quicker than by the minute.
+    if parts["FREQ"] == "MINUTELY" and not any(rrulestr(";".join(["FREQ=DAILY", *days]), dtstart=start)):
+        return None
+    for shifted in rrulestr(text, dtstart=start):
         wall = shifted.replace(year=shifted.year - years, microsecond=first.microsecond)
         if (
             wall >= earliest
