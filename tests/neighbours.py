@@ -3,6 +3,8 @@
 import uuid
 from types import SimpleNamespace
 
+from erstwhile.store.scopes import hashed
+
 TENANT, SIBLING, ABOVE = "flats/ada", "flats/ada2", "flats"
 HIDDEN = "Zanzibar"
 QUESTION = "Where does Quentin keep the launch plan?"
@@ -57,7 +59,7 @@ def rows_of_others(memory):
         listing = "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table'"
     for table, column in store.rows(listing):
         columns.setdefault(table, set()).add(column)
-    outside = f"substr(scope || '/', 1, {len(TENANT) + 1}) <> '{TENANT}/'"
+    outside = " AND ".join(f"substr(scope || '/', 1, {len(own) + 1}) <> '{own}/'" for own in (TENANT, hashed(TENANT)))
     tests = {"scope": outside} | {
         name: f"{name} IN (SELECT {key} WHERE {outside})" for name, key in _OWNED_THROUGH.items()
     }

@@ -16,7 +16,7 @@ def history():
 def bakery(db, history):
     """The example history, stored in `db`: its ids by their `ref`."""
     with Memory(db) as memory:
-        memory.ingest(history)
+        memory.ingest(history, shared=True)
         return {record.ref: record.id for record in memory.records()}
 
 

@@ -1,7 +1,6 @@
 """The query log and use tracing, on invented records."""
 
 import json
-import sqlite3
 import subprocess
 import sys
 import time
@@ -9,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
+import apsw
 import pytest
 
 from erstwhile import Memory
@@ -118,7 +118,7 @@ def test_searched_since(memory, written):
 
 
 def test_a_locked_store_fails_no_read_and_the_log_catches_up(db):
-    with Memory(db) as memory, closing(sqlite3.connect(db, isolation_level=None)) as writer:
+    with Memory(db) as memory, closing(apsw.Connection(db)) as writer:
         boiler(memory)
         writer.execute("BEGIN IMMEDIATE")
         assert memory.recall("boiler").hits

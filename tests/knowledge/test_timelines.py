@@ -133,7 +133,7 @@ def test_the_migration_finds_the_runs_of_an_older_store(location, no_models):
         for old, new in (*pairwise(ids[:11]), (ids[4], ids[11])):
             memory.links.supersede(old, new)
         store.run("DELETE FROM runs")
-        for statement in migrations.statements(2, "sqlite"):
+        for statement in migrations.statements(range(2, 3), "sqlite"):
             if statement.startswith(("INSERT INTO runs", "WITH RECURSIVE walked")):
                 store.run(statement)
         check_runs(store)

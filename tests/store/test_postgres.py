@@ -90,9 +90,9 @@ def test_cut_connections_are_replaced(location):
     with closing(open_store(f"{location}&application_name={name}")) as store, direct(location) as admin:
         assert admin.execute(cut).fetchone() == (1,)
         state.save_setting(store, "kept", "1")
-        with pytest.raises(StoreError, match="may or may not"), store.writing():
+        store.clock.stamp = lambda: admin.execute(cut)  # the last thing before the commit
+        with pytest.raises(StoreError, match="may or may not"):
             state.save_setting(store, "lost", "1")
-            admin.execute(cut)
         assert store.rows("SELECT name FROM settings") == [("kept",)]
 
 

@@ -137,7 +137,7 @@ def test_every_view_finds_exactly_what_it_may_see_as_the_store_changes(store, lo
         check(corpus, view)
 
     with other.writing():
-        passages.delete(other, None)
+        passages.delete(other, sorted({card.record for card in passages.after_id(other, 0, 10**9)}))
     other.close()
     corpus.cards.clear()
     corpus.add(5)
