@@ -8,14 +8,14 @@ from itertools import islice
 
 from erstwhile.errors import InputError
 from erstwhile.index.drafts import make_draft
-from erstwhile.index.engine import Engine
-from erstwhile.ingest.drafting import UNDATED
+from erstwhile.ingest.drafting import OTHER_READING, UNDATED
 from erstwhile.ingest.keys import LONG_ID
-from erstwhile.ingest.reader import File, Row
+from erstwhile.ingest.reader import Row
+from erstwhile.ingest.readers.messages import GUESSED
 from erstwhile.ingest.repeats import REPEAT
 from erstwhile.ingest.rows import fields_of
-from erstwhile.language.secrets import mask
-from erstwhile.store import imported_rows, links, records
+from erstwhile.ingest.stored import Stored, alike
+from erstwhile.store import imported_rows, records
 from erstwhile.store.records import Row as Record
 
 _BATCH = 200
@@ -34,11 +34,12 @@ def _content(record: Record, *, dated: bool) -> int:
 class Corrections:
     """Pass a file's rows through `noted`, write them, then `finish`. After a crash, doing so again ends alike."""
 
-    def __init__(self, engine: Engine, file: File, *, across_files: bool) -> None:
+    def __init__(self, stored: Stored, *, across_files: bool) -> None:
         """`across_files`: the rows are versions with an `updated_at`, which any later dump of them can replace."""
-        self._engine, self._path, self._across_files = engine, mask(file.name), across_files
+        self._stored, self._engine, self._path, self._across_files = stored, stored.engine, stored.path, across_files
         self._rows: dict[Place, tuple[int, bool, int]] = {}
         """For each id in the file: its row's content, whether that has a time, and when it was updated."""
+        self._other_readings: dict[Place, int] = {}
         self._unique = True
 
     def noted(self, rows: Iterable[Row]) -> Iterator[Row]:
@@ -53,13 +54,15 @@ class Corrections:
                     dated = not row.get(UNDATED)
                     seen = _content(record, dated=dated), dated, self._updated(record)
                     self._unique &= self._rows.setdefault(_place(record), seen) == seen
+                    if other := row.get(OTHER_READING):
+                        self._other_readings[_place(record)] = other
                 yield row
 
     def finish(self) -> None:
         """Link each record that the file no longer has to the one that it has in its place."""
         pairs = self._versions() if self._across_files else self._corrected() if self._unique else ()
         for later, earlier, at in list(pairs):
-            self._link(later, earlier, max(at, later.at, earlier.at))
+            self._stored.replace(later, earlier, at)
 
     def _drafted(self, row: Row) -> Record | None:
         if row.get("ref") and not REPEAT.fullmatch(str(row["ref"])):
@@ -78,28 +81,50 @@ class Corrections:
         return content == _content(record, dated=dated)
 
     def _corrected(self) -> Iterator[tuple[Record, Record, int]]:
-        store = self._engine.store
         kept: dict[Place, int] = {}
-        gone: list[Record] = []
+        others: list[Record] = []
         for scope in {scope for scope, _, _ in self._rows}:
-            for record in imported_rows.from_file(store, self._path, scope):
+            for record in self._stored.records(scope):
                 if self._is_in_file(record):
                     kept[_place(record)] = record.n
-                else:
-                    gone.append(record)
-        changed = [record for record in self._standing(gone) if _place(record) in kept]
-        if not changed or self._is_renumbered(gone, changed, kept):
+                elif record.ref and record.n not in self._stored.format_1.taken:
+                    others.append(record)
+        gone = self._stored.standing(others)
+        yield from self._reopened(gone, kept)
+        changed = [record for record in gone if _place(record) in kept]
+        if not changed or self._is_renumbered(others, changed, kept):
             return
-        heirs = records.by_numbers(store, [kept[_place(record)] for record in changed])
+        heirs = records.by_numbers(self._engine.store, [kept[_place(record)] for record in changed])
         # Where most ids kept their rows this is the file that it was. Otherwise it may be another under the same name.
         first_heir = min(heirs)
-        is_edit = sum(number < first_heir for number in kept.values()) >= len(heirs)
+        unchanged = sum(number < first_heir for number in kept.values())
         for record in changed:
             heir, dated = heirs[kept[_place(record)]], self._rows[_place(record)][1]
-            if is_edit or (
-                heir.speaker == record.speaker and (heir.at == record.at if dated else _alike(heir, record))
-            ):
+            same_time = dated and record.at in (heir.at, self._other_readings.get(_place(record)))
+            same_turn = heir.speaker == record.speaker and (same_time if dated else alike(heir, record))
+            # If every row has the same words on another date, this is the next period's file.
+            same_words = heir.text == record.text and (same_time or unchanged or len(gone) == len(self._rows) == 1)
+            if unchanged >= len(heirs) or same_turn or same_words:
                 yield heir, record, 0
+
+    def _reopened(self, gone: list[Record], kept: dict[Place, int]) -> Iterator[tuple[Record, Record, int]]:
+        """A conversation that is named after its opening was stored again whole when that was corrected."""
+        sessions, numbers = {session for _, session, _ in self._rows}, defaultdict(list)
+        lost: dict[str | None, list[Record]] = defaultdict(list)
+        for record in gone:
+            if (record.session or "").startswith(GUESSED) and record.session not in sessions:
+                lost[record.session] += [record] if record.source != "tool" else []
+        for (scope, session, ref), number in kept.items() if lost else ():
+            if (session or "").startswith(GUESSED):
+                numbers[scope, ref].append(number)
+        for turns in lost.values():
+            if all(len(numbers[turn.scope, turn.ref]) == 1 for turn in turns):
+                heirs = records.by_numbers(self._engine.store, [numbers[turn.scope, turn.ref][0] for turn in turns])
+                pairs = [(heirs[numbers[turn.scope, turn.ref][0]], turn) for turn in turns]
+                same = sum(heir.text == turn.text for heir, turn in pairs)
+                on_time = all(heir.at == turn.at or not self._rows[_place(heir)][1] for heir, turn in pairs)
+                if on_time and (2 * same > len(pairs) or all(alike(*pair) for pair in pairs)):
+                    yield from ((heir, turn, 0) for heir, turn in pairs)
 
     def _is_renumbered(self, gone: list[Record], changed: list[Record], kept: dict[Place, int]) -> bool:
         """Whether a row has turned up under another id, which shows that the ids are only positions."""
@@ -116,44 +141,17 @@ class Corrections:
             versions = defaultdict(list)
             for record in imported_rows.with_refs(self._engine.store, refs):
                 versions[_place(record)].append(record)
-            for place, alike in versions.items():
-                if len(alike) > 1 and (mine := next(filter(self._is_in_file, alike), None)):
-                    yield from self._ordered(mine, [one for one in alike if one is not mine], *self._rows[place][1:])
+            for place, found in versions.items():
+                if len(found) > 1 and (mine := next(filter(self._is_in_file, found), None)):
+                    yield from self._ordered(mine, [one for one in found if one is not mine], *self._rows[place][1:])
 
     def _ordered(
         self, mine: Record, others: list[Record], dated: bool, updated: int
     ) -> Iterator[tuple[Record, Record, int]]:
-        for other in self._standing(others):
+        for other in self._stored.standing(others):
             theirs = self._updated(other)
             is_here = (other.origin or "").startswith((self._path + ":", self._path + "#"))
             same_start = other.at == mine.at if dated else is_here
             is_version = theirs != updated or (is_here and self._unique)
             if len(mine.ref or "") >= LONG_ID or (same_start and is_version):
                 yield (other, mine, theirs) if theirs > updated else (mine, other, updated)
-
-    def _standing(self, rows: list[Record]) -> list[Record]:
-        replaced = {link.earlier for link in self._replacements([row.n for row in rows])}
-        return [row for row in rows if row.n not in replaced]
-
-    def _replacements(self, numbers: list[int]) -> list[links.Link]:
-        found = links.touching(self._engine.store, numbers)
-        return [link for link in found if (link.kind, link.basis) == (links.SUPERSEDES, links.STATED)]
-
-    def _link(self, later: Record, earlier: Record, at: int) -> None:
-        store = self._engine.store
-        link = links.Link(later.n, earlier.n, links.SUPERSEDES, links.STATED, at, at)
-        with store.writing():
-            if not links.leads_to(store, later.n, earlier.n, links.SUPERSEDES):
-                links.add(store, [link])
-                return
-            # The row has gone back to an earlier text, which therefore stands again.
-            for step in links.touching(store, [later.n]):
-                if (step.earlier, step.kind) == (later.n, links.SUPERSEDES):
-                    links.replace(store, step._replace(review=links.UNDONE, reviewed_at=self._engine.now()))
-            links.replace(store, link)
-
-
-def _alike(one: Record, other: Record) -> bool:
-    """Whether at least half the words of the longer text are in both."""
-    mine, theirs = set(one.text.lower().split()), set(other.text.lower().split())
-    return 2 * len(mine & theirs) >= max(len(mine), len(theirs))

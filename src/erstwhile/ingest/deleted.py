@@ -50,7 +50,7 @@ def end_document(engine: Engine, path: str, scope: str) -> int:
     store, now = engine.store, engine.now()
     with store.writing():
         sections = {row.n: row.scope for row in imports.sections_of(store, path, scope)}
-        shared = held_elsewhere(store, list(sections))
+        shared = held_elsewhere(store, list(sections), path)
         # A file that returns has its old size and time, and must be read all the same.
         names = {name for name, _ in imports.holders(store, [n for n in sections if n not in shared])} | {path}
         asked = {"", ROOT, scope, *sections.values()}

@@ -4,27 +4,33 @@ Such a record may lie in another scope than its row gets today, and may be maske
 and its keys, so it is found by its session, its `ref` or time, and its words.
 """
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
 from typing import NamedTuple
 
 from erstwhile.errors import InputError
 from erstwhile.index.drafts import IMPORT, make_draft
 from erstwhile.index.engine import Engine
-from erstwhile.ingest.drafting import UNDATED
+from erstwhile.ingest.drafting import OTHER_READING, UNDATED
 from erstwhile.ingest.fields import FORMERLY
 from erstwhile.ingest.keys import LONG_ID
 from erstwhile.ingest.reader import File, Row
+from erstwhile.ingest.readers import documents
 from erstwhile.ingest.readers.messages import GUESSED
 from erstwhile.ingest.repeats import REPEAT
 from erstwhile.ingest.rows import fields_of
 from erstwhile.language.boilerplate import strip_injected
 from erstwhile.language.fields import storable
 from erstwhile.language.secrets import MASK, mask
-from erstwhile.store import imported_rows, imports, records
+from erstwhile.store import endings, imported_rows, imports, records
+from erstwhile.store.protocol import Store
 from erstwhile.store.records import Row as Record
 
 _CLOCK_SKEW = 60_000_000
+_POSITION = re.compile(r"[:#][^/\\:#]*\Z")
 
 
 class _Candidate(NamedTuple):
@@ -42,34 +48,38 @@ class Format1:
     def __init__(self, engine: Engine, file: File, *, sections: bool, live: bool, dry_run: bool) -> None:
         self._engine, self._store, self._path = engine, engine.store, mask(file.name)
         self._sections, self._live, self._dry_run = sections, live, dry_run
-        self._last = imported_rows.last_of_format_1(self._store)
-        self._until = imported_rows.recorded_by(self._store, self._last) + _CLOCK_SKEW if self._last else 0
+        self.last = imported_rows.last_of_format_1(self._store)
+        self._until = imported_rows.recorded_by(self._store, self.last) + _CLOCK_SKEW if self.last else 0
         self._sessions: dict[object, Index] = {}
         self._renamed: dict[tuple[str, str], str] = {}
-        self._taken: set[int] = set()
-        self._left_root = False
+        self.taken: set[int] = set()
+        """The records that the file's rows were recognised as."""
+        self.left_root: set[str] = set()
+        """The scopes of the rows that format 1 put in the root."""
         self.known = 0
 
     def new(self, rows: Iterable[Row]) -> Iterator[Row]:
         """The other rows."""
         for row in rows:
             formerly = row.pop(FORMERLY, {})
-            self._left_root |= formerly.get("scope") == "" and bool(row["scope"])
-            if self._last and self._is_known(row, formerly):
+            if self.last and formerly.get("scope") == "" and row["scope"]:
+                self.left_root.add(str(row["scope"]))
+            if self.last and self._is_known(row, formerly):
                 self.known += 1
             else:
                 yield row
 
     def finish(self) -> None:
-        """Retire the sections in the root that a document which left the root has lost: no link joins two scopes."""
-        if not (self._last and self._sections and self._left_root) or self._dry_run:
+        """End the sections in the root that a document which left the root has lost: no link joins two scopes."""
+        if not (self._sections and self.left_root) or self._dry_run:
             return
         held = [row.n for row in imports.sections_of(self._store, self._path, "") if not row.scope]
-        if lost := [number for number in held if number <= self._last and number not in self._taken]:
+        if lost := [number for number in held if number <= self.last and number not in self.taken]:
             with self._store.writing():
                 imports.change_sections(self._store, self._path, [], lost)
-                for number in set(lost) - {number for _, number in imports.holders(self._store, lost)}:
-                    records.set_retired(self._store, number, True, self._engine.now())
+                ended = set(lost) - {number for _, number in imports.holders(self._store, lost)}
+                now = self._engine.now()
+                endings.add(self._store, [(number, now, now) for number in ended])
 
     def _is_known(self, row: Row, formerly: Row) -> bool:
         try:
@@ -84,7 +94,10 @@ class Format1:
             if (scope, session) not in self._renamed:
                 self._renamed[scope, session] = self._session_opening(scope, formerly["opening"]) or session
             names["session"] = self._renamed[scope, session]
-        found = self._find(draft.row._replace(scope=scope, **names), dated=not row.get(UNDATED))  # type: ignore[arg-type]
+        wanted = draft.row._replace(scope=scope, **names)  # type: ignore[arg-type]
+        found = self._find(wanted, dated=not row.get(UNDATED))
+        if not found and (other := row.get(OTHER_READING)):
+            found = self._find(wanted._replace(at=other), dated=True, swapped=True)
         if found and found.scope == draft.row.scope and not self._dry_run:
             records.add_keys(self._store, [(key, found.n) for key in draft.keys if found.id != draft.row.id])
         return found is not None
@@ -96,7 +109,7 @@ class Format1:
         if scope not in built:
             turns: dict[str | None, list[int]] = {}
             index = defaultdict(list)
-            for record in imported_rows.in_sessions_named(self._store, self._last, scope, GUESSED):
+            for record in imported_rows.in_sessions_named(self._store, self.last, scope, GUESSED):
                 if record.session not in turns:
                     index[hash(_start(record.text))].append(turns.setdefault(record.session, []))
                 if record.source != "tool" and len(turns[record.session]) < 2:
@@ -109,19 +122,21 @@ class Format1:
                 return None if old == texts else stored[0].session
         return None
 
-    def _find(self, wanted: Record, *, dated: bool) -> Record | None:
-        """The first record that no earlier row has claimed."""
+    def _find(self, wanted: Record, *, dated: bool, swapped: bool = False) -> Record | None:
+        """The first record that no earlier row has claimed. `swapped`: under the other order of day and month."""
         index, text, masked = self._index(wanted), hash(wanted.text), MASK in wanted.text
         by_ref, by_time, by_words = self._places(wanted)
         # A turn that a hook captured has no ref, and a time of its own.
         places = [by_ref or (by_time if dated else by_words), *([by_words] if self._live else ())]
         for place in [by_words] if self._sections else places:
             for one in index.get(place, ()):
-                if one.number in self._taken or not (one.text == text or one.masked or masked):
+                if one.number in self.taken or not (one.text == text or one.masked or masked):
                     continue
                 found = records.by_numbers(self._store, [one.number]).get(one.number)
+                if found and swapped and not _same_file_or_line(found.origin or "", wanted.origin or ""):
+                    continue  # the same words may well be said on 3 April and on 4 March
                 if found and _agree(found.text, wanted.text) and self._fits(found, wanted, dated):
-                    self._taken.add(found.n)
+                    self.taken.add(found.n)
                     return found
         return self._in_another_session(wanted) if len(wanted.ref or "") >= LONG_ID else None
 
@@ -129,7 +144,7 @@ class Format1:
         """A fork repeats turns under their ids."""
         for found in imported_rows.with_refs(self._store, [wanted.ref or ""]):
             is_turn = found.kind == "message" and (found.scope, found.speaker) == (wanted.scope, wanted.speaker)
-            if found.n <= self._last and is_turn and found.text != wanted.text and _agree(found.text, wanted.text):
+            if found.n <= self.last and is_turn and found.text != wanted.text and _agree(found.text, wanted.text):
                 return found
         return None
 
@@ -150,13 +165,29 @@ class Format1:
         built = self._sessions if session else self._engine.caches.setdefault("format 1", {})
         if (name := (wanted.scope, session, self._sections)) not in built:
             index = defaultdict(list)
-            for record in imported_rows.up_to(self._store, self._last, wanted.scope, session, sections=self._sections):
+            for record in imported_rows.up_to(self._store, self.last, wanted.scope, session, sections=self._sections):
                 by_ref, *others = self._places(record)
                 candidate = _Candidate(record.n, hash(record.text), MASK in record.text)
                 for place in [by_ref] if by_ref else others:
                     index[place].append(candidate)
             built[name] = index
         return built[name]
+
+
+def count_in_root(store: Store) -> int:
+    """How many records imports put in the root under format 1, less the user's instructions for every project."""
+    files = Counter[str]()
+    for origin, count in imported_rows.origins_in_root(store, imported_rows.last_of_format_1(store)):
+        files[_POSITION.sub("", origin)] += count
+    return sum(count for name, count in files.items() if Path(name).is_absolute() and not _is_for_all(Path(name)))
+
+
+def _is_for_all(path: Path) -> bool:
+    return documents.scope_of(File(str(path), 0, datetime.now(UTC), lambda: path.open("rb"), path=path)) == ""
+
+
+def _same_file_or_line(one: str, other: str) -> bool:
+    return _POSITION.sub("", one) == _POSITION.sub("", other) or _POSITION.findall(one) == _POSITION.findall(other)
 
 
 def _stored(name: object) -> str | None:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from itertools import count
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from erstwhile.errors import InputError, StoreError
@@ -65,6 +65,16 @@ def has_left(store: Store, scope: str, folder: str | os.PathLike[str]) -> bool:
     """Whether a project was in a folder that now holds another."""
     seen = projects.at_paths(store, _upwards(locate(folder)))
     return any(checkout.scope == scope for checkout in seen) and find(store, folder).scope != scope
+
+
+def places_left(store: Store, scope: str, folder: str | os.PathLike[str]) -> list[tuple[Path, Path]]:
+    """Each place that the project in a folder has moved from, with the place that it has there."""
+    seen = projects.in_scope(store, scope)
+    if len(seen) < 2:
+        return []
+    top, here = locate(folder).top, {checkout.path for checkout in seen if _is_in_place(checkout)}
+    left = {checkout.path for checkout in seen} - here
+    return [(Path(path), Path(top)) for path in sorted(left) if top in here]
 
 
 def find(store: Store, folder: str | os.PathLike[str], at: int | None = None) -> Project:

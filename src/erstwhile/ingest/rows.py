@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cache
 from typing import Any
 
 from erstwhile.errors import InputError
 from erstwhile.index.engine import Engine
-from erstwhile.ingest.drafting import UNDATED, UNSCOPED_KEYS
+from erstwhile.ingest.drafting import OTHER_READING, UNDATED, UNMASKED, UNSCOPED_KEYS
 from erstwhile.ingest.fields import EXPIRES, FORMERLY
 from erstwhile.ingest.files import READ_ERRORS
-from erstwhile.ingest.keys import key
+from erstwhile.ingest.keys import key, wording
 from erstwhile.ingest.placing import default_scope
 from erstwhile.ingest.reader import File, Found, Note, Problem, Reader, Row
 from erstwhile.ingest.readers import (
@@ -31,11 +31,13 @@ from erstwhile.ingest.repeats import Repeats
 from erstwhile.language.instants import file_time, is_whole_day, parse_time
 from erstwhile.settings import Settings
 from erstwhile.store.scopes import contains
+from erstwhile.types import to_micros
 
 ROOT = "/"
 """Stands for the root where an import is asked for it. No caller's scope can be spelled so."""
 _PROGRAMS = [module.READER for module in (chatgpt, claude_ai, claude_code, codex, documents, gemini, mcp_memory)]
 _NUMERIC_DATE = re.compile(r"(?<![\d:./-])(\d\d?)([-/.])(\d\d?)\2\d\d")
+_IMPORTERS_OWN = frozenset({UNDATED, UNSCOPED_KEYS, FORMERLY, OTHER_READING, UNMASKED})
 _ORDERS = {"dmy": "day/month/year", "mdy": "month/day/year"}
 
 
@@ -62,6 +64,16 @@ def _dated(row: Row, order: str, settings: Settings) -> Any:
         return row["at"]  # the writer reports it
 
 
+def _note_both_readings(row: Row, order: str, settings: Settings) -> None:
+    """Let the row be known again by an import that takes day and month in the other order."""
+    readings = {one: _dated(row, one, settings) for one in _ORDERS}
+    if isinstance(row.get("text"), str) and all(isinstance(at, datetime) for at in readings.values()):
+        names = [row.get(name) for name in ("scope", "session", "speaker", "source", "ref")]
+        as_written = key("date", to_micros(readings["dmy"]), *names, wording(row["text"]))
+        row["keys"] = [*(row.get("keys") or ()), as_written]
+        row[OTHER_READING] = to_micros(readings["mdy" if order == "dmy" else "dmy"])
+
+
 def _lifetime(row: Row, expires: object, settings: Settings) -> timedelta:
     """From the row's time to its expiry. A day is lived to its end."""
     start, end = (
@@ -78,7 +90,7 @@ def states_its_rows(reader: Reader) -> bool:
 
 def fields_of(row: Row) -> Row:
     """The row without what only the importer reads."""
-    return {name: value for name, value in row.items() if name not in (UNDATED, UNSCOPED_KEYS, FORMERLY)}
+    return {name: value for name, value in row.items() if name not in _IMPORTERS_OWN}
 
 
 class _Scopes:
@@ -157,6 +169,7 @@ def finished(engine: Engine, reader: Reader, file: File, scope: str, *, dry_run:
                 order = settings.date_order
                 advice = "set ERSTWHILE_DATE_ORDER to dmy or mdy"
                 yield Note(row["origin"], f"dates such as {row['at']!r:.40} are read as {_ORDERS[order]}; {advice}")
+            _note_both_readings(row, order, settings)
             row["at"] = _dated(row, order, settings)
         else:
             row["at"] = file_time(row["at"])

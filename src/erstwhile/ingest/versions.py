@@ -7,12 +7,14 @@ from os.path import isfile
 
 from erstwhile.errors import InputError
 from erstwhile.index.engine import Engine
-from erstwhile.ingest.drafting import UNSCOPED_KEYS
+from erstwhile.ingest.drafting import UNMASKED, UNSCOPED_KEYS
 from erstwhile.ingest.fields import FORMERLY
 from erstwhile.ingest.keys import key
 from erstwhile.ingest.reader import File, Row
+from erstwhile.ingest.sections import front_matter
+from erstwhile.ingest.sections import sections as split
 from erstwhile.language.fields import scope_path
-from erstwhile.language.secrets import mask
+from erstwhile.language.secrets import MASK, mask
 from erstwhile.store import endings, imports, links, records, tombstones
 from erstwhile.store.protocol import Store
 from erstwhile.types import from_micros, to_micros
@@ -20,9 +22,18 @@ from erstwhile.types import from_micros, to_micros
 _MOST_COMPARISONS = 20_000
 
 
-def held_elsewhere(store: Store, numbers: Sequence[int]) -> set[int]:
-    """Those sections that a document which still exists has."""
-    return {number for path, number in imports.holders(store, numbers) if isfile(path)}  # noqa: PTH113 (never raises)
+def held_elsewhere(store: Store, numbers: Sequence[int], path: str) -> set[int]:
+    """Those sections that a document which still exists has, other than the one at `path`."""
+    return {n for holder, n in imports.holders(store, numbers) if holder != path and isfile(holder)}  # noqa: PTH113
+
+
+def _note_unmasked(file: File, rows: list[Row]) -> None:
+    """A section may have been forgotten when its secret was not yet masked."""
+    with file.text() as stream:
+        bodies = {f"{file.name}:{line}": body for line, _, body in split(front_matter(stream.read())[1])}
+    for row in rows:
+        if body := bodies.get(row["origin"]):
+            row[UNMASKED] = f"{row['meta'].get('heading', '')}\n\n{body}".strip("\n")
 
 
 class Version:
@@ -37,6 +48,8 @@ class Version:
         latest = max((row.at for row in self._before.values()), default=None)
         self._edited = to_micros(file.modified) if latest is None else max(to_micros(file.modified), latest + 1)
         self.rows = [self._row(section) for section in sections]
+        if (masked := [row for row in self.rows if MASK in row["text"]]) and tombstones.exist(self._store):
+            _note_unmasked(file, masked)
         for row in self.rows if latest is not None else ():
             with suppress(InputError):  # an edit seldom moves the date in the front matter
                 if engine.instant("at", row["at"]) <= (latest or 0):
@@ -86,7 +99,7 @@ class Version:
             now = records.by_numbers(store, self._numbers([row["ref"] for row in self.rows]))
             lost = [number for number in self._before if number not in now]
             imports.change_sections(store, self._path, list(now), lost)
-            elsewhere = held_elsewhere(store, lost)
+            elsewhere = held_elsewhere(store, lost, self._path)
             gone = list(records.by_numbers(store, [number for number in lost if number not in elsewhere]).values())
             heirs = [row for row in now.values() if row.n not in self._before] or list(now.values())
             if heirs:

@@ -26,9 +26,22 @@ def any_from_file(store: Store, path: str, refs: Sequence[str]) -> bool:
     return bool(store.rows(query, list(refs), *_from_file(path)))
 
 
-def from_file(store: Store, path: str, scope: str) -> Iterator[Row]:
-    """The records in `scope` that the file gave and that have a ref."""
-    return _pages(store, f"scope = ? AND ref IS NOT NULL AND {_FROM_FILE}", scope, *_from_file(path))
+def any_said_at(store: Store, path: str, times: Sequence[int]) -> bool:
+    """Whether the file gave a record with one of these times."""
+    query = f"SELECT 1 FROM records WHERE at IN ? AND {_FROM_FILE} LIMIT 1"
+    return bool(store.rows(query, list(times), *_from_file(path)))
+
+
+def from_file(store: Store, path: str, scope: str, times: tuple[int, int] | None) -> Iterator[Row]:
+    """The records in `scope` that the file gave, from the first of `times` to the second."""
+    within = " AND at BETWEEN ? AND ?" if times else ""
+    return _pages(store, f"scope = ? AND {_FROM_FILE}{within}", scope, *_from_file(path), *(times or ()))
+
+
+def origins_in_root(store: Store, last: int) -> list[tuple[str, int]]:
+    """The origins of the root's records up to the number `last`, each with its count."""
+    query = "SELECT origin, count(*) FROM records WHERE scope = '' AND n <= ? AND origin IS NOT NULL GROUP BY origin"
+    return store.rows(query, last)
 
 
 def last_of_format_1(store: Store) -> int:

@@ -20,7 +20,8 @@ from erstwhile.ingest.readers import documents
 from erstwhile.ingest.spool import Event
 from erstwhile.ingest.versions import Version
 from erstwhile.language.projects import in_repository
-from erstwhile.store import hooks
+from erstwhile.language.secrets import mask
+from erstwhile.store import hooks, imports
 from erstwhile.types import DAY, present
 
 INSTRUCTION_FILES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md")
@@ -47,6 +48,19 @@ def name_files(engine: Engine, event: Event, scope: str) -> None:
     for file in hooks.followed(store, 0) if event.kind == "start" else ():
         if file.scope == scope and _stamp(Path(file.path), document=True)[0] != file.stamp:
             hooks.follow(store, file.path, scope, event.at)  # it may have been last named long ago
+    for _, path in _moved(engine, scope, event.folder) if event.kind == "start" else ():
+        hooks.follow(store, str(path), scope, event.at)
+        hooks.set_stamp(store, str(path), "")
+
+
+def _moved(engine: Engine, scope: str, folder: str | Path) -> list[tuple[str, Path]]:
+    """The instruction files in force at places that a project has left, each with the path that it would have now."""
+    return [
+        (path, new / Path(path).relative_to(mask(str(old))))
+        for old, new in projects.places_left(engine.store, scope, folder)
+        for path in imports.documents_under(engine.store, mask(str(old)), scope)
+        if Path(path).name in INSTRUCTION_FILES
+    ]
 
 
 def import_changed(engine: Engine, *, rested: float, transcripts: bool = True) -> None:
@@ -66,7 +80,8 @@ def import_changed(engine: Engine, *, rested: float, transcripts: bool = True) -
         else:
             hooks.set_stamp(engine.store, file.path, stamp)
     for file, stamp in documents_changed:  # last, since a file that is gone may be one of the others under a new name
-        for path in deleted_documents(engine.store, resolved(file.path), file.scope):
+        moved = [old for old, new in _moved(engine, file.scope, Path(file.path).parent) if new == Path(file.path)]
+        for path in [*deleted_documents(engine.store, resolved(file.path), file.scope), *moved]:
             end_document(engine, path, file.scope)
         hooks.set_stamp(engine.store, file.path, stamp)
 
