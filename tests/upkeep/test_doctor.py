@@ -10,6 +10,7 @@ import pytest
 
 from erstwhile import ErstwhileError, Memory
 from erstwhile.index.rebuild import repair
+from erstwhile.store import imported_rows
 from erstwhile.upkeep.doctor import doctor
 
 PAGE = 8192
@@ -147,3 +148,13 @@ def test_a_file_that_is_not_ours_or_is_newer_is_left_alone(full_file, tmp_path):
         assert doctor(path, repair=True).damaged
         assert (path.read_bytes(), path.stat().st_mode) == before
     assert not list(tmp_path.glob("*salvaged*"))
+
+
+def test_imports_that_format_1_left_in_the_root_are_noted(db, no_models, tmp_path):
+    (diary := tmp_path / "diary.md").write_text("# May\nRain\n# June\nSun")
+    with Memory(db, settings=no_models) as memory:
+        memory.ingest(diary, shared=True)
+        assert "scopes" not in statuses(doctor(db, settings=no_models))
+        imported_rows.note_format_1(memory.engine.store, 2)
+    (found,) = [finding for finding in doctor(db, settings=no_models).findings if finding.name == "scopes"]
+    assert (found.status, found.detail[:10]) == ("note", "2 records ")

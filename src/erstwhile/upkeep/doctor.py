@@ -12,7 +12,7 @@ from erstwhile.errors import ModelError, StoreError
 from erstwhile.index import rebuild
 from erstwhile.index.backlog import catch_up
 from erstwhile.index.engine import ENCODER_NAME, Engine
-from erstwhile.ingest import spool
+from erstwhile.ingest import format_1, spool
 from erstwhile.models import Models
 from erstwhile.settings import Settings
 from erstwhile.store import Location, erasure, imports, inspection, journal, open_store, passages, records, state
@@ -156,6 +156,9 @@ def _findings(engine: Engine, faults: Faults) -> Iterator[Finding]:
     if ahead := _clock_ahead(engine):
         advice = f"if the system's clock is right, {_REPAIR} sets the store's by it"
         yield Finding("clock", NOTE, f"the last change is dated {ahead}; {advice}")
+    if shared := format_1.count_in_root(store):
+        told = f"{shared:,} records that an earlier release imported lie in the root, where every project sees them"
+        yield Finding("scopes", NOTE, f'{told}; "Scopes" in docs/importing.md says how to move them')
     yield _encoder(engine)
     yield _lag(engine)
 
