@@ -10,7 +10,7 @@ from erstwhile import features
 from erstwhile.agenda import bridge
 from erstwhile.context.trace import Trace
 from erstwhile.errors import InputError, ScopeError
-from erstwhile.index import backlog, outranked, standing, writer
+from erstwhile.index import backlog, batches, outranked, standing, writer
 from erstwhile.index.background import Rebuilder
 from erstwhile.index.engine import Engine
 from erstwhile.knowledge import beliefs
@@ -175,7 +175,7 @@ class Memory:
         """Store dicts with the fields of `remember`. A bad row is reported in `.problems`; the rest go in."""
         if isinstance(rows, str | bytes | Mapping) or not isinstance(rows, Iterable):
             raise InputError("rows", f"expected a list of dicts, not {type(rows).__name__}")
-        return writer.write_many(self.engine, rows, wait=wait, live=True, progress=progress)
+        return batches.write_many(self.engine, rows, wait=wait, live=True, progress=progress)
 
     def ingest(
         self,

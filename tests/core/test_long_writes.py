@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from erstwhile import Memory, Settings
-from erstwhile.index import analyst, cards, writer
+from erstwhile.index import analyst, batches, cards
 
 BATCH, ROWS = 20, 110
 SETTINGS = {"zone": ZoneInfo("Pacific/Auckland"), "date_order": "mdy"}
@@ -26,7 +26,7 @@ def passages(path):
 @pytest.fixture
 def alone(tmp_path, monkeypatch):
     """The passages that one process makes by itself."""
-    monkeypatch.setattr(writer, "_BATCH_ROWS", BATCH)
+    monkeypatch.setattr(batches, "_BATCH_ROWS", BATCH)
     monkeypatch.setattr(analyst, "cores", lambda: 1)
     with Memory(tmp_path / "alone.db", settings=Settings(**SETTINGS)) as memory:
         memory.remember_many(rows(), wait=False)

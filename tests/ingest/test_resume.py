@@ -10,7 +10,7 @@ import pytest
 from ingest.histories import AT, claude, said, tool
 
 from erstwhile import Memory
-from erstwhile.index import writer
+from erstwhile.index import batches
 from erstwhile.ingest import log, spool, turns
 from erstwhile.ingest.json_items import read_line
 from erstwhile.store import imports
@@ -234,7 +234,7 @@ def test_the_resume_point_holds_no_text_and_goes_with_its_file(plain_memory, sav
     assert store.rows("SELECT 1 FROM resume_points UNION ALL SELECT 1 FROM resume_counts") == []
 
 
-@pytest.mark.parametrize(("module", "step"), [(writer, "commit"), (imports, "save_resume_point")])
+@pytest.mark.parametrize(("module", "step"), [(batches, "commit"), (imports, "save_resume_point")])
 def test_an_import_that_breaks_off_leaves_the_point_behind_its_rows(plain_memory, save, monkeypatch, module, step):
     def interrupt(*_, **__):
         raise KeyboardInterrupt

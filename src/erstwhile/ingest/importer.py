@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from erstwhile.errors import FormatError, InputError, ModelError
-from erstwhile.index import writer
+from erstwhile.index import batches
 from erstwhile.index.backlog import catch_up
 from erstwhile.index.engine import Engine
 from erstwhile.ingest import projects
@@ -122,7 +122,7 @@ class Import:
 
     def __post_init__(self) -> None:
         self._project = projects.for_import(self.engine, dry_run=self.dry_run or bool(self.scope))
-        self._preview = writer.Preview(self.engine, revive=self.revive)
+        self._preview = batches.Preview(self.engine, revive=self.revive)
         self._own_file = os.path.realpath(self.engine.store.location)
 
     def take(self, entries: Sequence[File | Problem | Note], *, named: bool) -> Imported:
@@ -209,7 +209,7 @@ class Import:
             self._tell(Note(file.name, f"read as {file.encoding}, a guess; if letters look wrong, save it as UTF-8"))
         refused = bool(written.problems) and not written.added + written.unchanged
         self._absorb(written)
-        if refused and writer.FORGOTTEN_NOTE not in written.notes:
+        if refused and batches.FORGOTTEN_NOTE not in written.notes:
             raise FormatError("none of its rows could be stored")
         if not reading.rows and reading.understood:
             self._tell(Note(file.name, UNDERSTOOD.reason))
@@ -260,7 +260,7 @@ class Import:
         drafts = drafted(self.engine, rows)
         if self.dry_run:
             return self._preview.count(drafts)
-        return writer.write_many(self.engine, drafts, wait=self.wait, revive=self.revive)
+        return batches.write_many(self.engine, drafts, wait=self.wait, revive=self.revive)
 
     def _document(self, file: File, sections: list[Row]) -> Written:
         scope = scope_of_document(self.engine, file, self.scope, dry_run=self.dry_run)

@@ -9,7 +9,7 @@ from functools import partial
 from typing import TextIO
 
 from erstwhile.errors import InputError
-from erstwhile.index import ids, sameness, writer
+from erstwhile.index import batches, ids, sameness, writer
 from erstwhile.index.drafts import MAX_LINKS, Draft
 from erstwhile.index.engine import Engine
 from erstwhile.ingest import deletions, export_format
@@ -160,7 +160,7 @@ class Merge:
         self.result.added += outcomes.count(sameness.ADDED) + outcomes.count(sameness.NEW)
         self.result.unchanged += outcomes.count(sameness.UNCHANGED)
         self.result.skipped += outcomes.count(sameness.FORGOTTEN)
-        self.result.notes += [writer.FORGOTTEN_NOTE] * (sameness.FORGOTTEN in outcomes)
+        self.result.notes += [batches.FORGOTTEN_NOTE] * (sameness.FORGOTTEN in outcomes)
 
     def _note_other_ids(self, rows: list[Line], entries: list[writer.Entry]) -> None:
         """A turn that both stores captured in their own way has two ids. Links and tombstones may use either."""

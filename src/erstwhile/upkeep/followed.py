@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from erstwhile.index import writer
+from erstwhile.index import batches
 from erstwhile.index.engine import Engine
 from erstwhile.ingest import projects
 from erstwhile.ingest.deleted import deleted_documents, end_document, is_missing
@@ -99,7 +99,7 @@ def _import_as_agents(engine: Engine, file: File, scope: str) -> None:
     """The importer takes a document for external, since it cannot know who wrote it. A hook saw who did."""
     sections = [row | {"source": "agent"} for row in documents.READER.read(file) if isinstance(row, dict)]
     version = Version(engine, file, sections, scope)
-    writer.write_many(engine, drafted(engine, version.rows), wait=False)
+    batches.write_many(engine, drafted(engine, version.rows), wait=False)
     version.finish()
 
 
