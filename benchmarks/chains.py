@@ -8,6 +8,7 @@ the size of the long store, which shows what any larger store costs.
 
 import argparse
 import itertools
+import logging
 import shutil
 import statistics
 import time
@@ -86,6 +87,7 @@ def milliseconds(calls, rounds):
 
 
 def main():
+    logging.disable(logging.WARNING)
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--versions", type=int, default=10_000)

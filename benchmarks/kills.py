@@ -30,7 +30,7 @@ from erstwhile.store import derived, migrations
 
 FORK = multiprocessing.get_context("fork")
 ROLES = ("write", "write", "import", "import", "rebuild", "repair")
-KILLS_A_ROUND, FILES, ROWS = 20, 60, 20
+KILLS_A_ROUND, MIGRATIONS_KILLED, FILES, ROWS = 20, 4, 60, 20
 names = itertools.count()
 
 
@@ -101,12 +101,12 @@ def play(location, folder, chance, totals):
         while True:
             for worker in workers:
                 worker.listen()
-            if busy := [worker for worker in workers if worker.doing]:
+            spared = (None,) if left > KILLS_A_ROUND - MIGRATIONS_KILLED else (None, "migrate")
+            if busy := [worker for worker in workers if worker.doing not in spared]:
                 break
             wait([worker.pipe for worker in workers])
         victim = chance.choice(busy)
-        migrating = victim.doing == "migrate" and left > KILLS_A_ROUND - 4
-        time.sleep(chance.uniform(0, 0.04 if migrating else 0.3))
+        time.sleep(chance.uniform(0, 0.04 if victim.doing == "migrate" else 0.3))
         totals["failed"] += not victim.kill()
         totals[f"kills in {victim.doing}"] += 1
         workers[workers.index(victim)] = Worker(victim.role, location, folder, acknowledged)
