@@ -2,6 +2,8 @@
 
 import json
 import os
+import tempfile
+from pathlib import Path
 
 import pytest
 from ingest.histories import claude, said
@@ -66,11 +68,13 @@ def test_a_short_conversation_that_is_cut_keeps_the_turns_before_the_cut(memory,
     assert memory.ingest(path, wait=False).added == 1
 
 
-def test_a_file_whose_time_is_off_the_calendar_counts_as_1970(memory, tmp_path):
-    path = tmp_path / "kiln.md"
-    path.write_text("Light it")
-    os.utime(path, (1e15, 1e15))
-    if path.stat().st_mtime != 1e15:
-        pytest.skip("this file system cannot hold such a time")
-    memory.ingest(path, wait=False)
+def test_a_file_whose_time_is_off_the_calendar_counts_as_1970(memory):
+    in_memory = Path("/dev/shm")  # disks' file systems seldom hold such a time
+    with tempfile.TemporaryDirectory(dir=in_memory if in_memory.is_dir() else None) as folder:
+        path = Path(folder, "kiln.md")
+        path.write_text("Light it")
+        os.utime(path, (1e15, 1e15))
+        if path.stat().st_mtime != 1e15:
+            pytest.skip("this file system cannot hold such a time")
+        memory.ingest(path, wait=False)
     assert [(record.text, record.at.year) for record in memory.records()] == [("Light it", 1970)]

@@ -163,8 +163,8 @@ def lag_in_words(lag: Lag) -> list[str]:
     lines = []
     if lag.records:
         lines.append(
-            f"{counted(lag.records, 'record')} without vectors can be found by keyword only; "
-            "`erstwhile doctor --repair` catches up"
+            f"{counted(lag.records, 'record')} without vectors, or with an outdated index, may be found by "
+            "keyword only; `erstwhile doctor --repair` catches up"
         )
     if lag.seconds:
         behind = timedelta(seconds=max(1, round(lag.seconds)))
