@@ -16,7 +16,7 @@ from erstwhile.types import Progress, Written
 
 _BATCH_ROWS = 2_000
 _BATCH_CHARACTERS = 400_000
-_MOST_PROBLEMS = 1_000
+MOST_PROBLEMS = 1_000
 FORGOTTEN_NOTE = (
     "records that were forgotten earlier were not stored again; `erstwhile ingest --revive` (revive=True) takes them"
 )
@@ -134,7 +134,7 @@ def _notices(entry: Entry) -> list[str]:
 def _tally(batch: Batch, written: Written) -> None:
     notes = [batch.notice]
     for entry in batch.entries:
-        if len(written.notes) + len(notes) < _MOST_PROBLEMS:
+        if len(written.notes) + len(notes) < MOST_PROBLEMS:
             notes += _notices(entry)
         if entry.error:
             _report(written, f"{entry.place}: {entry.error}")
@@ -150,7 +150,7 @@ def _tally(batch: Batch, written: Written) -> None:
 
 def _report(written: Written, problem: str) -> None:
     written.skipped += 1
-    if len(written.problems) < _MOST_PROBLEMS:
+    if len(written.problems) < MOST_PROBLEMS:
         written.problems.append(problem)
-    elif len(written.problems) == _MOST_PROBLEMS:
-        written.problems.append(f"more than {_MOST_PROBLEMS:,} problems: the rest are only counted")
+    elif len(written.problems) == MOST_PROBLEMS:
+        written.problems.append(f"more than {MOST_PROBLEMS:,} problems: the rest are only counted")

@@ -7,28 +7,27 @@ from erstwhile.store import endings, facts, links, records
 from erstwhile.store.endings import Ending
 from erstwhile.store.facts import Claim
 from erstwhile.store.protocol import Store
-from erstwhile.types import present
 
 
-def end_replaced(store: Store, numbers: Sequence[int], now: int | None = None) -> None:
+def end_replaced(store: Store, numbers: Sequence[int], now: int) -> None:
     """Inside the write that is about to delete these records, end whatever they replaced or held back.
 
     A record that is retired, or that has not taken effect by `now`, the present, ends nothing. Nor does a guess.
     """
-    doomed, moment = set(numbers), present() if now is None else now
+    doomed = set(numbers)
     retired = records.retired(store, None)
     found = [
         (link.earlier, link.at, link.effective)
         for link in links.touching(store, numbers)
-        if link.kind == links.SUPERSEDES and not link.is_guess and link.effective <= moment
+        if link.kind == links.SUPERSEDES and not link.is_guess and link.effective <= now
         if link.earlier not in doomed and link.later not in retired
     ]
     for key, scope in by_key(facts.by_numbers(store, numbers)):
         claims = facts.in_scope(store, key, scope)
         if not doomed.issuperset(claim.n for claim in claims):
-            claims = [claim for claim in claims if claim.n not in doomed or claim.valid_from <= moment]
+            claims = [claim for claim in claims if claim.n not in doomed or claim.valid_from <= now]
             found += _replaced(claims, doomed, retired)
-            found += _held_back(known(store, claims, None), doomed, moment)
+            found += _held_back(known(store, claims, None), doomed, now)
     endings.add(store, found)
 
 

@@ -6,6 +6,7 @@ from functools import cache
 from itertools import islice
 
 from erstwhile.errors import FormatError
+from erstwhile.ingest.export_format import MARKDOWN_START
 from erstwhile.ingest.json_items import Item, is_json, json_items
 from erstwhile.ingest.reader import File, Problem, Reader
 from erstwhile.ingest.readers import (
@@ -32,7 +33,6 @@ EXPORT = Reader(
 _VENDORS = tuple(module.READER for module in (claude_code, codex, gemini, chatgpt, claude_ai, mem0, mcp_memory))
 _SAMPLE_ITEMS, _SAMPLE_BYTES = 25, 4 << 20
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-_OUR_MARKDOWN = re.compile(r"# Memory(?: of .{1,2000})?\r?\n\r?\nTimes are in \S{1,100}\.\r?\n")
 
 
 class UnrelatedError(FormatError):
@@ -86,7 +86,7 @@ def detect(file: File, *, named: bool) -> Reader:
         if documents.READER.recognises(file):
             return documents.READER  # it may have had sections before
         raise EmptyError("it is empty")
-    if _OUR_MARKDOWN.match(file.head):  # as a document it would double every record, and bring back forgotten ones
+    if MARKDOWN_START.match(file.head):  # as a document it would double every record, and bring back forgotten ones
         raise UnrelatedError("it is an erstwhile export for reading; only an export as JSON Lines can be imported")
     looks_like_json = is_json(file)
     fault = _take_sample(file) if looks_like_json else None

@@ -32,7 +32,6 @@ from erstwhile.language.secrets import mask
 from erstwhile.store import imports, records
 from erstwhile.types import Progress, Written, to_micros
 
-MOST_LISTED = 1_000
 _ROWS_BETWEEN_REPORTS = 100
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
@@ -135,8 +134,8 @@ class Import:
                 self._advance(0)
             else:
                 self._tell(entry, fails=True)
-        if self._problems > MOST_LISTED:
-            self.result.problems.append(f"more than {MOST_LISTED:,} problems: the rest are only counted")
+        if self._problems > batches.MOST_PROBLEMS:
+            self.result.problems.append(f"more than {batches.MOST_PROBLEMS:,} problems: the rest are only counted")
         if self.wait and not self.dry_run:
             try:
                 catch_up(self.engine)
@@ -284,7 +283,7 @@ class Import:
         self._absorb(written)
 
     def _absorb(self, written: Written) -> None:
-        room = max(0, MOST_LISTED - self._problems)
+        room = max(0, batches.MOST_PROBLEMS - self._problems)
         self._problems += len(written.problems)
         written.problems = [mask(problem) for problem in written.problems[:room]]  # they quote what they refuse
         self.result.absorb(written)
@@ -294,7 +293,7 @@ class Import:
         if isinstance(found, Problem):
             self._absorb(Written(skipped=1, problems=[line]))
             self.result.failed += fails
-        elif len(self.result.notes) < MOST_LISTED:
+        elif len(self.result.notes) < batches.MOST_PROBLEMS:
             self.result.notes.append(line)
 
     def _advance(self, position: int) -> None:

@@ -22,7 +22,7 @@ from erstwhile.store.tombstones import Tombstone
 from erstwhile.types import Progress, Written
 
 _BATCH_ROWS, _BATCH_CHARACTERS = 2_000, 1_000_000
-_MOST_PROBLEMS, _MOST_SHOWN = 1_000, 20
+_MOST_SHOWN = 20
 _AGENDA = ("intentions", "priorities", "work_states", "work_items")
 
 
@@ -98,7 +98,7 @@ class Merge:
     def report(self, problem: str) -> None:
         """Count a line that could not be taken."""
         self.result.skipped += 1
-        if len(self.result.problems) < _MOST_PROBLEMS:
+        if len(self.result.problems) < batches.MOST_PROBLEMS:
             self.result.problems.append(problem)
 
     def finish(self) -> Written:
@@ -138,7 +138,7 @@ class Merge:
             if not self.dry_run:
                 deletions.apply(engine, planned, self.scope)
                 return
-            shown = [f"{row.id} {row.text}" for row in erasure.rows_of(store, planned.records[:_MOST_SHOWN])]
+            shown = [f"{row.id} {row.text}" for row in records.rows_of(store, planned.records[:_MOST_SHOWN])]
             shown += [entry.texts[0] for entry in planned.agenda[:_MOST_SHOWN] if entry.texts]
             self.result.notes += [f"would delete: {one_line(text, 120)}" for text in shown]
 

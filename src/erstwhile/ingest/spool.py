@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from erstwhile.disk import sync_folder
 from erstwhile.errors import InputError
 
 REFUSED = ".refused"
@@ -157,7 +158,7 @@ def _write(spool: Path, event: Event) -> None:
     finally:
         Path(draft).unlink(missing_ok=True)
     for changed in (spool, *(path.parent for path in made)):
-        _sync_folder(changed)
+        sync_folder(changed)
 
 
 def _file_name(spool: Path, event: Event) -> str:
@@ -166,16 +167,6 @@ def _file_name(spool: Path, event: Event) -> str:
     orders = (int(start) + 1 for name in names if (start := name[:_ORDER_DIGITS]).isdecimal())
     new = f"{max(event.at, *orders, 0):0{_ORDER_DIGITS}d}{ending}"
     return next((name for name in names if name.endswith(ending)), new)
-
-
-def _sync_folder(path: Path) -> None:
-    """A new name outlives a power cut only once its folder is synced. Windows and some mounts cannot do that."""
-    with suppress(OSError):
-        handle = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(handle)
-        finally:
-            os.close(handle)
 
 
 def _digest(*parts: str) -> str:

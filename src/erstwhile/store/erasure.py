@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from erstwhile.store import activity, beliefs, links, passages, records, scopes, state, tables, tombstones
@@ -76,12 +76,6 @@ def matching(scope: str, session: str | None, origins: Sequence[str], ids: Seque
     return condition, values
 
 
-def rows_of(store: Store, numbers: Sequence[int]) -> Iterator[Row]:
-    """Records by number, without holding them all."""
-    for start in range(0, len(numbers), _PAGE):
-        yield from sorted(records.by_numbers(store, numbers[start : start + _PAGE]).values())
-
-
 def numbers_where(store: Store, selected: Condition) -> list[int]:
     """The selected records, in said order."""
     return [n for (n,) in store.rows(f"SELECT n FROM records WHERE {selected[0]} ORDER BY at, n", *selected[1])]
@@ -113,7 +107,7 @@ def with_derived(store: Store, numbers: Sequence[int], chosen: Iterable[Entry] =
             taken[entry.id] = entry
         for text in entry.texts if entry.record is None else ():
             by_place[entry.scope, entry.session][_level(text)].append(entry)
-    for row in rows_of(store, doomed) if by_place else ():
+    for row in records.rows_of(store, doomed) if by_place else ():
         said = _level(row.text)
         quoting = list(by_place.get((row.scope, None), {}).get(said, ()))
         for text, holders in by_place.get((row.scope, row.session), {}).items() if row.session else ():
@@ -188,7 +182,7 @@ def _erase_records(store: Store, numbers: list[int], now: int) -> None:
     ids, keys, left = [], defaultdict(list), []
     for key, number in store.rows("SELECT key, record FROM record_keys WHERE record IN ?", numbers):
         keys[number].append(key)
-    for row in rows_of(store, numbers):
+    for row in records.rows_of(store, numbers):
         ids.append(row.id)
         # Only a record with keys can have come from a file that gave it no time.
         elsewhere = tombstones.keys_left(row, keyed=row.n in keys)

@@ -7,7 +7,6 @@ from erstwhile.store.protocol import Store
 from erstwhile.store.records import Row
 
 FORMAT_1 = "format_1_records"
-_PAGE = 500
 _FROM_FILE = "substr(origin, 1, CAST(? AS INTEGER)) IN ?"
 
 
@@ -77,5 +76,4 @@ def in_sessions_named(store: Store, last: int, scope: str, prefix: str) -> Itera
 
 def _pages(store: Store, condition: str, *parameters: object) -> Iterator[Row]:
     numbers = sorted(n for (n,) in store.rows(f"SELECT n FROM records WHERE {condition}", *parameters))
-    for start in range(0, len(numbers), _PAGE):
-        yield from sorted(records.by_numbers(store, numbers[start : start + _PAGE]).values())
+    yield from records.rows_of(store, numbers)

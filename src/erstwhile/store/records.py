@@ -83,6 +83,12 @@ def by_numbers(store: Store, numbers: Sequence[int]) -> dict[int, Row]:
     return {row.n: row for row in where(store, "n IN ?", list(numbers))}
 
 
+def rows_of(store: Store, numbers: Sequence[int]) -> Iterator[Row]:
+    """Records by number, without holding them all."""
+    for start in range(0, len(numbers), _PAGE):
+        yield from sorted(by_numbers(store, numbers[start : start + _PAGE]).values())
+
+
 def by_ids(store: Store, ids: Sequence[str]) -> dict[str, Row]:
     """Rows by their id."""
     return {row.id: row for row in where(store, "id IN ?", list(ids))}

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from erstwhile.disk import sync_folder
 from erstwhile.errors import InputError, StoreError
 from erstwhile.settings import default_location
 from erstwhile.store import Location
@@ -83,12 +84,7 @@ def put_in_place(draft: Path, target: Path) -> None:
     with draft.open("rb+") as file:
         os.fsync(file.fileno())
     draft.replace(target)
-    with suppress(OSError):  # Windows, and some file systems, cannot flush a folder
-        folder = os.open(target.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+    sync_folder(target.parent)
 
 
 @contextmanager

@@ -45,10 +45,12 @@ def name_files(engine: Engine, event: Event, scope: str) -> None:
             stamp = _stamp(path, document=True)[0]
             if stamp != _ABSENT and (stamp != _DELETED or any(deleted_documents(store, resolved(path), scope))):
                 hooks.follow(store, str(path), scope, event.at)
-    for file in hooks.followed(store, 0) if event.kind == "start" else ():
+    if event.kind != "start":
+        return
+    for file in hooks.followed(store, 0):
         if file.scope == scope and _stamp(Path(file.path), document=True)[0] != file.stamp:
             hooks.follow(store, file.path, scope, event.at)  # it may have been last named long ago
-    for _, path in _moved(engine, scope, event.folder) if event.kind == "start" else ():
+    for _, path in _moved(engine, scope, event.folder):
         hooks.follow(store, str(path), scope, event.at)
         hooks.set_stamp(store, str(path), "")
 

@@ -117,7 +117,7 @@ def _records(engine: Engine, wanted: _Selection) -> list[int]:
             numbers = list(dict.fromkeys([*renamed, *numbers]))
     if wanted.search is None:
         return numbers
-    found = {row.n for row in erasure.rows_of(store, numbers) if wanted.search(_words(row))}
+    found = {row.n for row in records.rows_of(store, numbers) if wanted.search(_words(row))}
     return [number for number in numbers if number in found]
 
 
@@ -164,7 +164,7 @@ def _erase(engine: Engine, trace: "Trace", wanted: _Selection, numbers: list[int
     store = engine.store
     by_name = not wanted.ids and wanted.search is None
     whole = {"scope": wanted.scope or None, "session": wanted.session} if by_name and not wanted.origins else {}
-    mentions = trace.scrub(erasure.rows_of(store, numbers), **whole)
+    mentions = trace.scrub(records.rows_of(store, numbers), **whole)
     if wanted.search and not wanted.ids and not wanted.origins:
         mentions += erasure.erase_questions(store, wanted.scope, wanted.session, wanted.search)
     if by_name:
