@@ -10,7 +10,7 @@ from erstwhile import features
 from erstwhile.agenda import bridge
 from erstwhile.context.trace import Trace
 from erstwhile.errors import InputError, ScopeError
-from erstwhile.index import backlog, batches, outranked, standing, writer
+from erstwhile.index import backlog, batches, outranked, writer
 from erstwhile.index.background import Rebuilder
 from erstwhile.index.engine import Engine
 from erstwhile.knowledge import beliefs
@@ -21,6 +21,7 @@ from erstwhile.recall.results import Recall
 from erstwhile.settings import Settings
 from erstwhile.store import Location, open_store, records
 from erstwhile.types import Kind, Progress, Record, When, Written
+from erstwhile.versions import pairs, standing
 
 if TYPE_CHECKING:
     from erstwhile.agenda.handover import Handover
@@ -92,6 +93,7 @@ class Memory:
         if not self.scope:
             self._rebuilder.close()
             self.trace.close()
+            pairs.close(self.engine)
             self.engine.store.close()
 
     @cached_property
@@ -246,7 +248,7 @@ class Memory:
 
         `now` hides whatever was said after it. `as_of` seeks how things stood at a time and `between` what
         happened in a stretch of it; a bare date means all of that day. `history=False` returns no superseded record.
-        `deep=True` blends in a cross-encoder.
+        `deep=True` has the reader read more candidates.
         """
         filters = {"scope": scope, "speaker": speaker, "source": source, "kind": kind, "session": session}
         times = {"now": now, "as_of": as_of, "between": between}

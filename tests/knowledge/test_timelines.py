@@ -7,8 +7,8 @@ from itertools import pairwise
 import pytest
 
 from erstwhile import Memory
-from erstwhile.index.facts import in_force, known, timeline
-from erstwhile.index.standing import standings
+from erstwhile.versions.facts import in_force, known, timeline
+from erstwhile.versions.standing import standings
 from erstwhile.store import facts, links, migrations, records, runs
 from erstwhile.types import optional_instant, to_micros
 

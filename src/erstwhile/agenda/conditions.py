@@ -11,13 +11,13 @@ from typing import Any
 from erstwhile.agenda.schedule import NEVER
 from erstwhile.errors import InputError
 from erstwhile.index.engine import Engine
-from erstwhile.index.facts import fact_key, in_force, known, timeline
 from erstwhile.language.fields import storable
 from erstwhile.language.secrets import mask_value
 from erstwhile.store import facts, intentions, scopes
 from erstwhile.store.facts import Claim
 from erstwhile.store.intentions import ALWAYS, HELD, Change, Row
 from erstwhile.types import present
+from erstwhile.versions.facts import fact_key, in_force, known, timeline
 
 OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
     **{"==": operator.eq, "!=": operator.ne, "<=": operator.le},

@@ -12,12 +12,12 @@ from erstwhile.agenda.schedule import Status
 from erstwhile.agenda.views import Intention
 from erstwhile.agenda.work import FIELDS, Work, WorkState
 from erstwhile.index.engine import Engine
-from erstwhile.index.standing import standings
 from erstwhile.language.display import one_line
 from erstwhile.language.instants import zoned_time
 from erstwhile.store import intentions, priorities, records, work
 from erstwhile.store.scopes import Condition
 from erstwhile.types import DAY, Kind, Source, State, from_micros, optional_instant, present, to_micros
+from erstwhile.versions.standing import standings
 
 SECTIONS = ("Priorities", "Due now", "Working state", "Open work", "Stuck", "Waiting", "The last day")
 _SESSIONS = 3

@@ -17,6 +17,7 @@ from erstwhile.recall.query import make_query
 from erstwhile.store import hooks, state
 from erstwhile.types import DAY, present
 from erstwhile.upkeep import captured, followed
+from erstwhile.versions import pairs
 
 if TYPE_CHECKING:
     from erstwhile.agents.resident import Resident
@@ -92,7 +93,7 @@ class Chores:
         with surviving("loading the models"):
             spare.encoder()
             pipeline.recall(spare, make_query(spare, "What did we decide yesterday?"))
-            spare.models.reranker()
+            pairs.has_reader(spare)
         self._engine.models = spare.models
         self.warm.set()
 

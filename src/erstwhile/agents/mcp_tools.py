@@ -1,5 +1,6 @@
 """What a model can do with its memory. Each method's docstring is the description that the model reads."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any, Literal
@@ -203,7 +204,7 @@ class Tools:
             )
         return record
 
-    def _briefs(self, hits: list[Hit]) -> list[Reply]:
+    def _briefs(self, hits: Sequence[Record]) -> list[Reply]:
         return [self._brief(hit) for hit in hits]
 
     def _brief(self, record: Record) -> Reply:

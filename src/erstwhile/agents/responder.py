@@ -11,9 +11,7 @@ from erstwhile.context.assembly import session_start
 from erstwhile.errors import ModelError, StoreError
 from erstwhile.ingest import spool
 from erstwhile.memory import Memory
-from erstwhile.models import Models
-from erstwhile.models.catalogue import Role
-from erstwhile.models.registry import Model
+from erstwhile.models import Encoder, Models, Reader
 from erstwhile.upkeep import captured, followed
 
 _WAIT = 0.1
@@ -25,7 +23,10 @@ Output = dict[str, Any] | None
 class _Unloaded(Models):
     """Loading could mean a download, which no hook can wait for."""
 
-    def _get(self, role: Role, name: str) -> Model:
+    def encoder(self, name: str | None = None) -> Encoder:
+        raise ModelError("the models are not loaded yet")
+
+    def reranker(self) -> Reader:
         raise ModelError("the models are not loaded yet")
 
 

@@ -21,7 +21,7 @@ from erstwhile.language.display import one_line
 @click.command("ask")
 @click.argument("question", nargs=-1, required=True)
 @as_of_option
-@click.option("--deep", is_flag=True, help="Rerank with a cross-encoder. Slower.")
+@click.option("--deep", is_flag=True, help="Have the reader read more candidates. Slower.")
 @now_option
 @scope_option
 @db_option

@@ -14,7 +14,7 @@ from erstwhile.cli.bench_common import CONFIG_HELP, FILE, print_table, takes_exa
 from erstwhile.cli.common import json_option, print_json, progress_bar, say
 
 config_option = click.option("--config", default="default", metavar="CONFIG", help=CONFIG_HELP)
-deep_option = click.option("--deep", is_flag=True, help="Blend in the cross-encoder.")
+deep_option = click.option("--deep", is_flag=True, help="Have the reader read more candidates.")
 
 
 @click.command()

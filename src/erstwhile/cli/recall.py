@@ -44,7 +44,7 @@ _MOST_PROBLEMS = 5
 @click.option("--session", metavar="NAME", multiple=True, help="Only from this conversation. May be repeated.")
 @click.option("--paths", "--path", metavar="NAMES", multiple=True, help=f"Search only by: {', '.join(PATHS)}.")
 @click.option("--history/--no-history", default=True, help="--no-history: leave out superseded records.")
-@click.option("--deep", is_flag=True, help="Rerank with a cross-encoder: slower, and better on hard questions.")
+@click.option("--deep", is_flag=True, help="Have the reader read more candidates. Slower.")
 @click.option("-C", "--around", type=click.IntRange(0, 1_000), default=0, metavar="N", help="Show N turns either side.")
 @click.option("--full", is_flag=True, help="Show whole records, not just the passage that matched.")
 @click.option("--why", is_flag=True, help="Show each score, and what made it.")

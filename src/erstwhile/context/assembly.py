@@ -16,7 +16,7 @@ from erstwhile.recall.query import Query
 from erstwhile.recall.results import Hit
 from erstwhile.store.activity import MEMORIES, Item
 from erstwhile.store.protocol import View
-from erstwhile.types import When, present, to_micros
+from erstwhile.types import When, present
 
 _WEIGHTS = {"priorities": 2, "intentions": 2, MEMORIES: 6, "handover": 3, "operator_words": 2, "own_record": 1.5}
 """The blocks in the order shown, each with its claim on a budget that cannot hold everything."""
@@ -106,15 +106,14 @@ def _assemble(turn: Turn, trace: Trace, window: Window, gist: prompts.Gist, budg
 
 def _memories(turn: Turn, window: Window, gist: prompts.Gist, notices: list[str]) -> list[Line]:
     view, zone = View(turn.scope, turn.now), turn.engine.settings.zone
-    chosen = selection.choose(
-        turn.engine, view, gist, lambda hit: turn.in_view(hit.session, hit.kind, to_micros(hit.at)), notices
-    )
+    chosen = selection.choose(turn.engine, view, gist, lambda row: turn.in_view(row.session, row.kind, row.at), notices)
     # Left out only now: what the agent was shown before must not make room for something less relevant.
+    groups = ([hit for hit in group if hit.id not in window.shown] for group in chosen)
     return [
-        Line(MEMORIES, "May bear on this prompt", hit.id, note, excerpt(hit, _MEMORY_WIDTH), _MEMORY_WIDTH, hit)
-        for hit in chosen
-        if hit.id not in window.shown
-        for note in [attribution(hit, zone)]
+        Line(MEMORIES, "May bear on this prompt", hit.id, note, text, _MEMORY_WIDTH, hit, hit is not group[-1])
+        for group in groups
+        for hit in group
+        for note, text in [(attribution(hit, zone), excerpt(hit, _MEMORY_WIDTH))]
     ]
 
 

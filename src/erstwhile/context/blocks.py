@@ -12,11 +12,11 @@ from erstwhile.agenda.sections import waits_for
 from erstwhile.context.fence import attribution
 from erstwhile.context.layout import Line
 from erstwhile.index.engine import Engine
-from erstwhile.index.standing import standings
 from erstwhile.language import prompts
 from erstwhile.store import activity, work
 from erstwhile.store.records import Row
 from erstwhile.types import DAY, Kind, Source, State, from_micros, optional_instant, present
+from erstwhile.versions.standing import standings
 
 OPERATOR_DAYS = 5
 _ON_EVERY_TURN = ("Priorities", "Due now")

@@ -22,6 +22,8 @@ class Line(NamedTuple):
     text: str
     width: int
     hit: Hit | None = None
+    continued: bool = False
+    """Whether it would mislead without the next line."""
 
 
 class Block(NamedTuple):
@@ -55,7 +57,7 @@ def fit(lines: Sequence[Line], room: int) -> Block:
         count += 1
     for kept in range(count, 0, -1):
         least = _SHORTEST if kept > 1 else _LEAST_ALONE
-        if text := _widest(lines[:kept], len(lines) - kept, least, room):
+        if not lines[kept - 1].continued and (text := _widest(lines[:kept], len(lines) - kept, least, room)):
             return Block(lines[:kept], text)
     return Block((), "")
 

@@ -1,98 +1,149 @@
-"""Choose the memories that bear on a prompt: search, screen on cheap signals, then judge the best few closely."""
+"""Choose the memories that bear on a prompt: take recall's candidates unread, read the best once, and weigh them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from erstwhile.context import rivals, signals
-from erstwhile.context.relevance import Relevance, shipped
-from erstwhile.context.signals import Column, Table
 from erstwhile.errors import ModelError
+from erstwhile.index import cards
 from erstwhile.index.engine import Engine
 from erstwhile.language.prompts import Gist, restates
-from erstwhile.recall import pipeline
+from erstwhile.language.terms import TOKEN
+from erstwhile.language.traits import TRAITS, count_traits
+from erstwhile.recall import reading, reranking
+from erstwhile.recall.candidates import Candidates
+from erstwhile.recall.inquiry import inquire
+from erstwhile.recall.presenting import make_hits
+from erstwhile.recall.proposing import propose
 from erstwhile.recall.query import Query
+from erstwhile.recall.ranking import sigmoid
 from erstwhile.recall.results import Hit
+from erstwhile.recall.scene import Floats, Scene, open_scene
+from erstwhile.recall.weights import SHIPPED, Weights, load
+from erstwhile.store import records
 from erstwhile.store.protocol import View
+from erstwhile.store.records import Row
+from erstwhile.types import State
+from erstwhile.versions.history import successors
+from erstwhile.versions.pairs import POSSIBLE
 
-POOL = 40
-JUDGED = 9
-_READ = 320
-"""The characters of a passage that the cross-encoder reads. It takes most of a turn's time."""
-_UNFILTERED = 3
-_DEPTHS = (50, 300)
+MOST_CHOSEN = 5
+BUDGET = reading.Budget(words=620, fewest=9, most=18, further=3, pairs=4)
+"""For a whole prompt. Its parts share it."""
+_DEPTHS = (10, 150)
 """The second is for a long session, whose own turns can fill the first."""
+_ENOUGH_UNSEEN = 12
+InView = Callable[[Row], bool]
 
 
-class Pool(NamedTuple):
-    """The candidates for one part of a prompt."""
+def choose(engine: Engine, view: View, gist: Gist, in_view: InView, notices: list[str]) -> list[list[Hit]]:
+    """Up to five records, most relevant first, each among those that must be shown with it. A `score` is a chance.
 
-    part: str
-    hits: list[Hit]
-    table: Table
-
-    def best(self, model: Relevance, count: int) -> "Pool":
-        """The `count` candidates that `model` likes most."""
-        places = np.argsort(-model.chances(self.table), kind="stable")[:count]
-        table = {name: column[places] for name, column in self.table.items()}
-        return Pool(self.part, [self.hits[place] for place in places], table)
-
-
-def choose(engine: Engine, view: View, gist: Gist, in_view: Callable[[Hit], bool], notices: list[str]) -> list[Hit]:
-    """Up to five current records, most relevant first, each with its chance of relevance as its `score`."""
-    pools = gather(engine, view, gist, in_view, notices)
-    if not pools:
+    The weights are the shipped ones, since a store's own were fitted to questions.
+    """
+    weights = load(SHIPPED)
+    if not gist.parts:
         return []
-    if any("cosine" not in pool.table for pool in pools):
-        return decide(shipped("keywords"), pools, gist)
+    with open_scene(engine, Query(gist.text, view, history=False), notices) as scene:
+        parts = studied(scene, weights, gist, in_view, notices)
+        chosen = decide(weights, gist, parts)
+        finders = [(number, part) for group, part, _ in chosen for number in group]
+        hits = iter(make_hits(scene, weights, finders))
+        return [[replace(next(hits), score=chance) for _ in group] for group, _, chance in chosen]
+
+
+def studied(scene: Scene, weights: Weights, gist: Gist, in_view: InView, notices: list[str]) -> list[Candidates]:
+    """The candidates for each part of a prompt, read and compared if there is a reader."""
+    parts = [found for text in gist.parts if (found := _unseen(scene, weights, text, in_view))]
+    budget = reading.Budget(*(-(-amount // max(len(parts), 1)) for amount in BUDGET))
     try:
-        judged = shortlisted(shipped("screen"), pools, engine.models.reranker().score)
+        return [reading.compare(reading.read(part, budget, _rules(part)), budget) for part in parts]
     except ModelError as error:
-        notices.append(f"memories were not filtered for relevance: {error}")
-        return pools[0].hits[:_UNFILTERED]
-    return decide(shipped("judge"), judged, gist)
+        notices.append(f"memories were chosen without being read: {error}")
+        return parts
 
 
-def gather(engine: Engine, view: View, gist: Gist, in_view: Callable[[Hit], bool], notices: list[str]) -> list[Pool]:
-    """Search on each part of a prompt, leaving out repeats and what the agent can see already."""
-    pools = []
-    for part in gist.parts:
-        for depth in _DEPTHS:
-            found = pipeline.recall(engine, Query(part, view, k=depth, history=False))
-            unseen = [hit for hit in found.hits if not in_view(hit)]
-            if len(found.hits) < depth or len(unseen) >= POOL // 3:
-                break
-        notices += found.notices
-        distinct: dict[str, Hit] = {}
-        for hit in unseen:
-            if len(distinct) < POOL and not restates(hit.passage, part):
-                distinct.setdefault(hit.passage, hit)
-        hits, table = signals.gather(engine, view, part, list(distinct.values()))
-        if hits:
-            pools.append(Pool(part, hits, rivals.compared(table)))
-    return pools
+def _unseen(scene: Scene, weights: Weights, text: str, in_view: InView) -> Candidates | None:
+    """The candidates without copies, earlier askings of the same, and what the agent can see already."""
+    for depth in _DEPTHS:
+        scene = replace(scene, query=replace(scene.query, k=depth))
+        if (found := propose(scene, inquire(scene, weights, text))) is None:
+            return None
+        rows = records.by_numbers(scene.engine.store, found.order)
+        unseen = [number for number in found.order if not in_view(rows[number])]
+        if len(unseen) >= min(_ENOUGH_UNSEEN, len(found.order)):
+            break
+    assert found
+    distinct: dict[str, int] = {}
+    for number, row in zip(unseen, found.rows(unseen), strict=True):
+        distinct.setdefault(cards.passage(found.pool.cards[row], rows[number].text), number)
+    close = {
+        n for n, share in zip(unseen, found.findings.proposals.match.coverage[found.rows(unseen)], strict=True) if share
+    }
+    order = [number for passage, number in distinct.items() if number not in close or not restates(passage, text)]
+    return replace(found, order=order, wanted=None) if order else None
 
 
-def shortlisted(screen: Relevance, pools: Sequence[Pool], score: Callable[[str, list[str]], object]) -> list[Pool]:
-    """The best few of the pools, `JUDGED` in all, with the cross-encoder's `score` among their signals."""
-    judged = []
-    for pool in pools:
-        few = pool.best(screen, JUDGED // len(pools))
-        logits = np.asarray(score(few.part, [hit.passage[:_READ] for hit in few.hits]), float)
-        judged.append(few._replace(table=rivals.with_reranker(few.table, logits)))
-    return judged
+def _rules(found: Candidates) -> list[int]:
+    """The candidates that are worded as rules, nearest first. A rule seldom shares a word with an order."""
+    rows = found.rows(found.order)
+    rows = rows[found.pool.trait("rule")[rows] > 0]
+    return list(found.pool.records[rows[np.argsort(-found.findings.proposals.match.cosine[rows])]].tolist())
 
 
-def decide(model: Relevance, pools: Sequence[Pool], gist: Gist) -> list[Hit]:
-    """The candidates that pass. One that several parts found counts with the best of its chances."""
-    best: dict[str, tuple[float, Hit]] = {}
-    for pool in pools:
-        for hit, chance in zip(pool.hits, model.chances(pool.table).tolist(), strict=True):
-            if hit.id not in best or chance > best[hit.id][0]:
-                best[hit.id] = chance, hit
-    found = list(best.values())
-    chances: Column = np.array([chance for chance, _ in found])
-    kept = model.kept(chances, leans=gist.leans, few=pools[0].table["few_records"][0] if pools else 0)
-    return [replace(found[place][1], score=found[place][0]) for place in kept]
+def inputs(found: Candidates, gist: Gist) -> tuple[list[int], Floats]:
+    """Recall's signals for the records that may be shown, with the kind of statement and of prompt."""
+    numbers, signals = reranking.inputs(found)
+    if found.answers:
+        signals = signals[[number in found.answers for number in numbers]]
+        numbers = [number for number in numbers if number in found.answers]
+    rows, prompt = found.rows(numbers), count_traits(TOKEN.findall(found.inquiry.asked.text), 0)
+    says = [np.minimum(found.pool.trait(name)[rows], 2) for name in ("rule", "social", "names", "number", "maybe")]
+    asks = [gist.leans, min(prompt[TRAITS.index("social")], 1), len(gist.parts) > 1]
+    return numbers, np.column_stack([signals, *says, np.tile(asks, (len(rows), 1))]).astype(np.float32)
+
+
+def decide(weights: Weights, gist: Gist, parts: Sequence[Candidates]) -> list[tuple[list[int], Candidates, float]]:
+    """The groups of records to show, each with the part that found it and its chance. No record comes twice."""
+    passing = []
+    for part in parts:
+        name = "inject" if part.answers else "inject_unread"
+        numbers, signals = inputs(part, gist)
+        chances = sigmoid(weights.network(name)(signals)).tolist()
+        first, further = weights[f"{name}_thresholds"].tolist()
+        if max(chances) >= first:
+            bar = min(further, max(chances))
+            passing += [(chance, n, part) for n, chance in zip(numbers, chances, strict=True) if chance >= bar]
+    groups, shown = [], set[int]()
+    for chance, number, part in sorted(passing, key=lambda one: -one[0]):
+        if len(shown) < MOST_CHOSEN and (group := [n for n in _group(part, number) if n not in shown]):
+            groups.append((group, part, round(chance, 4)))
+            shown.update(group)
+    return groups
+
+
+def _group(found: Candidates, number: int) -> list[int]:
+    """What is shown for a record: itself or what replaced it, with every rival that may hold and what each leans on."""
+    versions, unseen = found.versions, set(found.order)
+    holding = {n for n in successors(number, versions) if versions.of(n).state != State.SUPERSEDED}
+    holding |= {later for n in holding for later in reranking.doubts(found, n)}
+    holding |= {old for (old, new), chance in found.changes.items() if new in holding and chance >= POSSIBLE}
+    holding |= {other for n in holding for other in (*versions.of(n).disputes, *versions.of(n).replaces)}
+    holding = {n for n in holding & unseen if versions.of(n).state != State.SUPERSEDED}
+    latest_first = sorted(holding, key=lambda n: (versions.since[n], n), reverse=True)
+    return [n for n in dict.fromkeys(turn for n in latest_first for turn in _exchange(found, n)) if n in unseen]
+
+
+def _exchange(found: Candidates, number: int) -> Iterator[int]:
+    """A question comes before its brief reply, and a correction before what it corrects."""
+    needed = reranking.leaned_on(found, number)
+    corrected = needed is not None and reranking.may_replace(found, needed, number)
+    if needed and not corrected:
+        yield needed
+    yield number
+    if needed and corrected:
+        yield needed
+    if found.pool.trait("asks")[found.pool.row_of[number]]:
+        replies = (turn for turn, before in found.previous.items() if before == number)
+        yield from (turn for turn in replies if found.versions.of(turn).state != State.SUPERSEDED)

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from erstwhile.context import entries
 from erstwhile.context.entries import MOST_QUERIES, Asked, Entry, Marked
-from erstwhile.context.outbox import Outbox
 from erstwhile.context.usage import MOST_READ, Observed
 from erstwhile.errors import InputError
 from erstwhile.index.engine import Engine
@@ -16,6 +15,7 @@ from erstwhile.recall.query import Query
 from erstwhile.recall.results import Recall
 from erstwhile.store import activity, scopes
 from erstwhile.store.activity import CONTEXT, MEMORIES, RECALL, Item
+from erstwhile.store.outbox import Outbox
 from erstwhile.store.records import Row
 from erstwhile.types import When, present
 

@@ -1,5 +1,6 @@
 """From a record's text to one card for each of its passages."""
 
+import re
 import struct
 from array import array
 from collections.abc import Sequence
@@ -31,7 +32,7 @@ DATE = np.dtype([("start", "<i8"), ("end", "<i8"), ("role", "u1"), ("vague", "?"
 """One entry of a card's `dates`."""
 ROLES = ("on", "from", "until", "before", "after")
 
-_REVISION = 1
+_REVISION = 2
 """Raise it with any change to the code that makes cards. A test fails until you do."""
 _WORD_LISTS = [sorted(words) for words in (lexicon.STOP_WORDS, lexicon.NEVER_NAMES, *lexicon.CUES.values())]
 ANALYSER = f"{crc32(repr((_REVISION, _WORD_LISTS, TRAITS, ROLES, PASSAGE_BYTES, Stemmer.version())).encode()):08x}"
@@ -40,6 +41,9 @@ ANALYSER = f"{crc32(repr((_REVISION, _WORD_LISTS, TRAITS, ROLES, PASSAGE_BYTES, 
 _PROFILE_HEAD = struct.Struct("<IIqq")
 _DATE = struct.Struct("<qqB?")
 _MOST_DATES = 8
+_GIVES_VALUE = re.compile(
+    r"\b(?:to|is|are|be|due|now|for|[a-z]+['’]s) (?:(?:on|now|the|next|this) ){0,3}$", re.IGNORECASE
+)
 
 
 def make_cards(row: Row, settings: Settings) -> list[Card]:
@@ -65,7 +69,7 @@ def make_cards(row: Row, settings: Settings) -> list[Card]:
             marks.update(date_marks(first, last))
             dates += _DATE.pack(first, last, ROLES.index(mention.role), mention.vague)
         traits = count_traits(tokens, names)
-        since = to_micros(_holds_since(mentions, said, traits)) if mentions else row.at
+        since = to_micros(_holds_since(text, mentions, said, traits)) if mentions else row.at
         cards.append(
             Card(
                 id=position,
@@ -107,6 +111,12 @@ def terms_of(card: Card) -> set[int]:
     return set(memoryview(card.terms).cast("I"))
 
 
+def cosine(one: Card, other: Card) -> float:
+    """How alike in meaning two encoded passages are."""
+    first, second = (np.frombuffer(card.vector or b"", np.int8).astype(np.float32) for card in (one, other))
+    return float(first @ second) / max(float(np.sqrt((first @ first) * (second @ second))), 1)
+
+
 def since(card: Card) -> int:
     """From when what a passage says holds in the world."""
     return int(_PROFILE_HEAD.unpack_from(card.profile)[3])
@@ -123,14 +133,21 @@ def _packed_terms(token: str) -> bytes:
     return array("I", found.stems + found.verbatim).tobytes()
 
 
-def _holds_since(mentions: Sequence[Mention], said: datetime, traits: bytes) -> datetime:
+def _holds_since(text: str, mentions: Sequence[Mention], said: datetime, traits: bytes) -> datetime:
     """When a statement takes effect: the day that it says it does, else the day that it tells of, else when said.
 
-    A day to come counts only where a change is announced: "the deadline is 17 March" holds as soon as it is said.
+    A day to come counts only where a change is announced. A date that is the value is not the time: "the deadline
+    moved to 17 March" holds as soon as it is said.
     """
     dated = [mention for mention in mentions if not mention.vague]
     starts = [mention for mention in dated if mention.role == "from"]
     days = [mention for mention in dated if mention.role == "on" and mention.grain in ("day", "days", "week")]
+    days = [mention for mention in days if not _is_value(text, mention)]
     announces = any(traits[TRAITS.index(name)] for name in ("change", "start", "stop"))
     told = starts or [mention for mention in days if mention.start <= said] or (days if announces else [])
     return told[0].start if told and not told[0].start <= said < told[0].end else said
+
+
+def _is_value(text: str, mention: Mention) -> bool:
+    lead = text[max(0, mention.span[0] - 30) : mention.span[0]]
+    return bool(_GIVES_VALUE.search(lead) or _GIVES_VALUE.fullmatch(mention.text.partition(" ")[0] + " "))

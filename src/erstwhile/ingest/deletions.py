@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import NamedTuple
 
-from erstwhile.index.endings import end_replaced
 from erstwhile.index.engine import Engine
 from erstwhile.store import activity, erasure, scopes, tombstones
 from erstwhile.store.erasure import Entry
 from erstwhile.store.records import Row
 from erstwhile.store.tombstones import Tombstone
 from erstwhile.types import present
+from erstwhile.versions.endings import end_replaced
 
 
 class Deletions(NamedTuple):

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from erstwhile.errors import InputError
-from erstwhile.index import outranked, standing, writer
+from erstwhile.index import outranked, writer
 from erstwhile.index.drafts import MAX_LINKS, make_draft
 from erstwhile.index.engine import Engine
 from erstwhile.language.fields import label
 from erstwhile.store import beliefs, records, scopes
 from erstwhile.store.records import Row
 from erstwhile.types import Kind, Record, State, When
+from erstwhile.versions import standing
 
 MAX_CHARACTERS = 1_000
 MAX_LINES = 8

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from erstwhile.errors import NotFoundError
-from erstwhile.index import standing
 from erstwhile.index.engine import Engine
 from erstwhile.store import links, records
 from erstwhile.store.links import Link
 from erstwhile.store.records import Row
 from erstwhile.types import Record, When
+from erstwhile.versions import standing
 
 
 @dataclass(frozen=True)

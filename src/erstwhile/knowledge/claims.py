@@ -4,14 +4,14 @@ import json
 
 from erstwhile.errors import InputError, ModelError
 from erstwhile.index.engine import Engine
-from erstwhile.knowledge import statements
 from erstwhile.knowledge.beliefs import Beliefs
-from erstwhile.knowledge.partners import is_conversation
+from erstwhile.language.prompts import has_subject
 from erstwhile.language.terms import terms, words
 from erstwhile.models import Llm
 from erstwhile.store import beliefs, ledger, records
 from erstwhile.store.records import Row
 from erstwhile.types import Kind, Source, from_micros
+from erstwhile.versions.partners import is_conversation
 
 MOST_CALLS = 50
 """Records that one run shows to the model. The rest wait for the next."""
@@ -61,7 +61,8 @@ def extract(engine: Engine, llm: Llm, notices: list[str]) -> int:
 def _worth_asking(row: Row) -> bool:
     """A belief would lend an outsider's words more authority than they have."""
     trusted = Source(row.source).authority > Source.INFERRED.authority
-    return trusted and row.kind != Kind.BELIEF and is_conversation(row) and statements.read(row.text).is_claim
+    tells = has_subject(row.text) and ("." in row.text or not row.text.rstrip().endswith("?"))
+    return trusted and tells and row.kind != Kind.BELIEF and is_conversation(row)
 
 
 def _ask(llm: Llm, row: Row, notices: list[str]) -> list[tuple[str, str]]:

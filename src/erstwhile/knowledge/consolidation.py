@@ -12,13 +12,14 @@ from erstwhile.errors import ModelError
 from erstwhile.index.backlog import catch_up
 from erstwhile.index.engine import Engine
 from erstwhile.index.rebuild import reindex
-from erstwhile.knowledge import claims, noticing, partners
+from erstwhile.knowledge import claims
 from erstwhile.knowledge.explanations import noticed_causes
 from erstwhile.knowledge.retirement import retire_lapsed
 from erstwhile.language.fields import whole_number
 from erstwhile.store import ledger, links, records
 from erstwhile.store.records import Row
 from erstwhile.types import Progress, When, present
+from erstwhile.versions import noticing, pairs, partners
 
 LEAST_BUDGET, MOST_BUDGET = 40, 5_000
 """By default a run judges as many pairs as its new records added, within these bounds: it costs what the news does."""
@@ -35,7 +36,7 @@ class Consolidation:
     examined: int = 0
     """New records read."""
     passed_over: int = 0
-    """Claims in a very large backlog that did not look for what they replace. Later ones can still replace them."""
+    """Records in a very large backlog that did not look for what they replace. Later ones can still replace them."""
     qualifying: int = 0
     probed: int = 0
     left: int = 0
@@ -56,13 +57,14 @@ def consolidate(engine: Engine, *, budget: int | None, now: When | None, progres
     report, started = Consolidation(), time.monotonic()
     if "noticed" not in engine.off:
         reindex(engine, progress=progress)
-        before = ledger.waiting(engine.store)
         try:
+            ledger.adopt_reader(engine.store, pairs.reader_for(engine).fingerprint)
+            before = ledger.waiting(engine.store)
             _examine(engine, report, max(MOST_SEARCHES, most or 0), progress)
+            default = min(max(ledger.waiting(engine.store) - before, LEAST_BUDGET), MOST_BUDGET)
+            _judge(engine, report, default if most is None else most, progress)
         except ModelError as error:
-            report.notices.append(f"new records were not examined, for want of vectors: {error}")
-        default = min(max(ledger.waiting(engine.store) - before, LEAST_BUDGET), MOST_BUDGET)
-        _judge(engine, report, default if most is None else most, progress)
+            report.notices.append(f"no changes were looked for: {error}")
     if "claims" in engine.settings.llm_features and "claims" not in engine.off and (llm := engine.models.llm()):
         report.claims = claims.extract(engine, llm, report.notices)
     report.retired = retire_lapsed(engine, moment)
@@ -78,7 +80,7 @@ def _examine(engine: Engine, report: Consolidation, searches: int, progress: Pro
     if not total:
         return
     catch_up(engine, progress=progress)
-    probes = partners.probe_vectors(engine)
+    engine.encoder()  # pairs are found by their vectors
     searched = 0
     while reached < last:
         with store.reading():
@@ -87,11 +89,11 @@ def _examine(engine: Engine, report: Consolidation, searches: int, progress: Pro
             retired = records.retired(store, None, [row.n for row in rows])
             seekers = live = [row for row in rows if row.n not in retired]
             if total > searches:  # spread them over the backlog; what one stretch does not use, the next may
-                seekers, surplus = partners.newsiest(live, searches * report.examined // total - searched)
+                seekers, surplus = partners.newsiest(engine, live, searches * report.examined // total - searched)
                 searched += len(seekers)
                 report.passed_over += surplus
-            finders = ((partners.Finder(engine, scope, probes), some) for scope, some in _by_scope(seekers))
-            suspects = noticing.screened([pair for finder, some in finders for pair in finder.pairs(some)])
+            finders = ((partners.Finder(engine, scope), some) for scope, some in _by_scope(seekers))
+            suspects = [suspect for finder, some in finders for suspect in finder.suspects(some)]
             causes = [link for scope, some in _by_scope(live) for link in noticed_causes(engine, scope, some)]
         reached = rows[-1].n if rows else last
         with store.writing():
@@ -114,4 +116,3 @@ def _judge(engine: Engine, report: Consolidation, budget: int, progress: Progres
     report.probed, report.left = judged.probed, ledger.waiting(engine.store)
     report.qualifying = report.probed + report.left
     report.superseded, report.disputed = judged.linked[links.SUPERSEDES], judged.linked[links.DISPUTES]
-    report.notices += filter(None, [judged.notice])

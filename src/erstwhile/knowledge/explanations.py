@@ -13,14 +13,14 @@ import numpy as np
 
 from erstwhile.index import cards, stated
 from erstwhile.index.engine import Engine
-from erstwhile.knowledge import statements
-from erstwhile.knowledge.partners import is_conversation
-from erstwhile.knowledge.wording import BIT
+from erstwhile.language.entities import find_entities
+from erstwhile.language.terms import words
 from erstwhile.language.traits import TRAITS
 from erstwhile.store import links, passages, records
 from erstwhile.store.links import Link
 from erstwhile.store.protocol import PASSAGE_BITS, Search, View
 from erstwhile.store.records import Row
+from erstwhile.versions.partners import is_conversation
 
 _CAUSE_FOLLOWS = (
     r"because|caused by|due to|owing to|triggered by|brought on by|(?:root )?cause(?: was| is| of|:)|root cause"
@@ -37,6 +37,7 @@ _DOUBTED = re.compile(r"(?:\bnot|n['’]t|\bnever|\bmaybe|\bmight|\bmay|\bcould|
 _SENTENCE_END = re.compile(r"[.!](?=\s|$)|[?\n]")
 _CAUSE_OF = re.compile(r"cause of (.{1,200}?) (?:was|is) (.*)", re.IGNORECASE | re.DOTALL)
 _HAPPENED = [TRAITS.index(trait) for trait in ("past", "change", "trouble", "stop")]
+_UNSURE = [TRAITS.index(trait) for trait in ("question", "maybe")]
 _RARE = 8
 _ENOUGH = 2
 """Rare plain words that it takes to tie two records."""
@@ -69,18 +70,19 @@ def noticed_causes(engine: Engine, scope: str, rows: Sequence[Row]) -> Iterator[
         if not (told := sides(row.text)):
             continue
         search = search or engine.store.search(View(scope=scope))
-        event, strength = next(_tied(engine, search, row, _worth(told[0], ("code",)), row.at), (None, 0.0))
+        event, strength = next(_tied(engine, search, row, _worth(told[0], names=False), row.at), (None, 0.0))
         if event:
             yield stated.link_to(event, (links.CAUSED_BY, row), event.at, links.NOTICED, strength)
-        causes = _tied(engine, search, row, _worth(told[1], ("code", "name")), event.at if event else row.at, event)
+        causes = _tied(engine, search, row, _worth(told[1], names=True), event.at if event else row.at, event)
         for _, (cause, strength) in zip(range(_MOST_CAUSES), causes, strict=False):
             yield stated.link_to(row, (links.CAUSED_BY, cause), row.at, links.NOTICED, strength)
 
 
-def _worth(side: str, decisive: tuple[str, ...]) -> dict[int, int]:
+def _worth(side: str, *, names: bool) -> dict[int, int]:
     """What each word of one side counts for. An identifier can stand for an event; a name only takes part in one."""
-    terms = statements.read("and " + side).terms  # so that its first word does not open a sentence
-    return {term.key: _ENOUGH if term.kind in decisive else 1 for term in terms if not term.is_cue}
+    entities = find_entities(f"and {side}") if names else ()  # so that its first word does not open a sentence
+    named = {found for entity in entities if entity.certain for found in words(entity.text)}
+    return {(one.verbatim or one.stems)[0]: _ENOUGH if one.is_code or one in named else 1 for one in words(side)}
 
 
 def _tied(
@@ -114,13 +116,7 @@ def _happenings(engine: Engine, explanation: Row, ids: list[int], until: int) ->
         said_before = row.at <= until and (row.at, row.n) < (explanation.at, explanation.n)
         if not (own and own.vector and card.vector and said_before and row.scope == explanation.scope):
             continue
-        one, other = (np.frombuffer(vector, np.int8).astype(np.float32) for vector in (own.vector, card.vector))
-        cosine = float(one @ other) / max(float(np.linalg.norm(one) * np.linalg.norm(other)), 1)
-        happened = np.frombuffer(card.profile, cards.PROFILE)["traits"][0, _HAPPENED].any()
-        if cosine >= _LEAST_COSINE and happened and is_conversation(row) and _is_asserted(row.text):
+        cosine, traits = cards.cosine(own, card), np.frombuffer(card.profile, cards.PROFILE)["traits"][0]
+        if cosine >= _LEAST_COSINE and traits[_HAPPENED].any() and not traits[_UNSURE].any() and is_conversation(row):
             kept.append((card.id, row, cosine))
     return kept
-
-
-def _is_asserted(text: str) -> bool:
-    return not statements.read(text).cues & (BIT["question"] | BIT["hedge"])

@@ -12,13 +12,13 @@ from erstwhile.errors import InputError
 from erstwhile.index import writer
 from erstwhile.index.drafts import make_draft
 from erstwhile.index.engine import Engine
-from erstwhile.index.facts import AUTHORITY, Span, excerpt, fact_key, in_force, known, order, timeline
 from erstwhile.language.fields import choice, storable
 from erstwhile.language.secrets import mask_value
 from erstwhile.recall.query import last_instant
 from erstwhile.store import facts, records, scopes
 from erstwhile.store.facts import Claim
 from erstwhile.types import DAY, Source, State, When, from_micros, optional_instant
+from erstwhile.versions.facts import AUTHORITY, Span, excerpt, fact_key, in_force, known, order, timeline
 
 MAX_VALUE = 100_000
 """Characters, as JSON."""

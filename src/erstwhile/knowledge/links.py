@@ -7,13 +7,14 @@ from datetime import datetime
 from graphlib import CycleError, TopologicalSorter
 
 from erstwhile.errors import InputError, NotFoundError
-from erstwhile.index import cards, standing, stated
+from erstwhile.index import cards, stated
 from erstwhile.index.engine import Engine
-from erstwhile.index.facts import timeline
 from erstwhile.language.fields import checked_text, whole_number
 from erstwhile.store import facts, links, passages, records
 from erstwhile.store.protocol import PASSAGE_BITS
 from erstwhile.types import Record, When, from_micros
+from erstwhile.versions import standing
+from erstwhile.versions.facts import timeline
 
 KINDS = (links.SUPERSEDES, links.DISPUTES, links.CAUSED_BY)
 BASES = (links.STATED, links.NOTICED)
@@ -36,6 +37,8 @@ class Link:
     confidence: float
     review: str | None
     """`confirmed`, `undone`, or None if nobody has looked."""
+    ended: tuple[int, int] | None = None
+    """The span of the earlier record's text that ended, or None if all of it did."""
 
 
 class Links:
@@ -142,6 +145,7 @@ def _shown(engine: Engine, found: Sequence[links.Link]) -> list[Link]:
             effective=from_micros(link.effective),
             confidence=link.confidence,
             review=link.review,
+            ended=link.ended,
         )
         for link in found
     ]

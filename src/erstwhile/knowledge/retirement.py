@@ -1,11 +1,11 @@
 """Take records out of recall, reversibly."""
 
 from erstwhile.errors import InputError
-from erstwhile.index import standing
 from erstwhile.index.engine import Engine
 from erstwhile.language.fields import choice
 from erstwhile.store import beliefs, records
 from erstwhile.types import DAY, Record, Source
+from erstwhile.versions import standing
 
 
 def retire(engine: Engine, id: str, *, scope: str | None, source: str) -> Record:

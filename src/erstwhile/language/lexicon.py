@@ -89,11 +89,3 @@ def _entries(listing: str) -> list[str]:
 
 
 CUES = {name: frozenset(_entries(listing)) for name, listing in _CUES.items()}
-
-RELATIONS = frozenset(
-    """sister brother mother father mum mom dad parents son daughter wife husband friend friends cousin aunt uncle
-    neighbour neighbor colleague coworker boss roommate flatmate grandma grandmother grandfather grandson granddaughter
-    niece nephew girlfriend boyfriend partner kids children neighbours neighbors colleagues manager landlord client
-    customer teammate""".split()  # noqa: SIM905
-)
-"""Words for somebody other than the speaker."""

@@ -1,11 +1,11 @@
-"""Local models (encoder, reranker, contradiction judge) and the optional LLM. docs/models.md is the manual."""
+"""Local models (encoder and reader) and the optional LLM. docs/models.md is the manual."""
 
 import os
 
 from erstwhile.models.catalogue import MULTILINGUAL_ENCODER
-from erstwhile.models.cross import Nli, Reranker
 from erstwhile.models.encoder import Encoded, Encoder
 from erstwhile.models.llm import Llm
+from erstwhile.models.reading import Reader
 from erstwhile.models.registry import Models, ModelStatus
 from erstwhile.models.stock import stock_encoder_rate
 
@@ -16,8 +16,7 @@ __all__ = [
     "Llm",
     "ModelStatus",
     "Models",
-    "Nli",
-    "Reranker",
+    "Reader",
     "stock_encoder_rate",
 ]
 

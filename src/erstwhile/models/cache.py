@@ -32,7 +32,7 @@ class Manifest:
 def folder_for(source: Source, cache: Path) -> Path:
     """Where the build of this source is kept."""
     try:
-        key = hashlib.sha256(ascii((FORMAT, source.role, source.identity())).encode()).hexdigest()[:12]
+        key = hashlib.sha256(ascii((FORMAT, "encoder", source.identity())).encode()).hexdigest()[:12]
     except OSError as error:
         raise ModelError(f"cannot read the model {source.name}: {error}") from error
     return cache / "models" / f"{re.sub(r'[^A-Za-z0-9._-]', '_', source.short_name)[:80]}-{key}"

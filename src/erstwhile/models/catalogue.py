@@ -1,42 +1,32 @@
-"""Which models are known, and where the files of a named model are to be found."""
+"""Which encoders are known, and where the files of a named model are to be found."""
 
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from erstwhile.errors import ModelError
 from erstwhile.settings import DEFAULT_ENCODER, Settings
 
-Role = Literal["encoder", "reranker", "nli"]
-
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
-NLI = "cross-encoder/nli-MiniLM2-L6-H768"
 STOCK_EXPORT = "Xenova/all-MiniLM-L6-v2"
 REVISIONS = {
     DEFAULT_ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     MULTILINGUAL_ENCODER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
-    RERANKER: "233902d25c440f23af6f7d6e94d2946bac0bee0a",
-    NLI: "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
     STOCK_EXPORT: "751bff37182d3f1213fa05d7196b954e230abad9",
 }
 FINGERPRINTS = {
     DEFAULT_ENCODER: "53aa51172d14",
     MULTILINGUAL_ENCODER: "eaa086f0ffee",
-    RERANKER: "821d1aa69520",
-    NLI: "ec9c5b6a08b6",
 }
 CONFIG, TOKENIZER, WEIGHTS = FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
 
 @dataclass(frozen=True)
 class Source:
-    """A model's name and role, and its folder unless it comes from the hub."""
+    """A model's name, and its folder unless it comes from the hub."""
 
     name: str
-    role: Role
     folder: Path | None = None
 
     @property
@@ -63,31 +53,31 @@ def fingerprint_of(weights: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:12]
 
 
-def locate(name: str, role: Role, settings: Settings) -> Source:
+def locate(name: str, settings: Settings) -> Source:
     """Resolve a hub name, a folder's name or a folder's path. Folders win over the hub."""
     try:
-        return _locate(name, role, settings)
+        return _locate(name, settings)
     except (OSError, RuntimeError, ValueError) as error:  # RuntimeError: a home folder that cannot be determined
         raise ModelError(f"cannot look for the model {name!r}: {error}") from error
 
 
-def _locate(name: str, role: Role, settings: Settings) -> Source:
+def _locate(name: str, settings: Settings) -> Source:
     if _is_path(name):
         folder = Path(name).expanduser().absolute()
         if missing := _missing(folder):
             raise ModelError(f"{folder} is not a model folder: it lacks {', '.join(missing)}")
-        return Source(_full(folder.name), role, folder)
+        return Source(_full(folder.name), folder)
     name = _full(name)
     # A store passes back the folder's name, not the path that the user configured.
     chosen = settings.encoder
-    if role == "encoder" and chosen and _is_path(chosen) and _full(Path(chosen).absolute().name) == name:
-        return _locate(chosen, role, settings)
+    if chosen and _is_path(chosen) and _full(Path(chosen).absolute().name) == name:
+        return _locate(chosen, settings)
     if settings.models is None:
-        return Source(name, role)
+        return Source(name)
     if not settings.models.is_dir():
         raise ModelError(f"ERSTWHILE_MODELS names {settings.models}, which is not a folder")
     found = (folder.absolute() for folder in _layouts(settings.models, name) if not _missing(folder))
-    return Source(name, role, next(found, None))
+    return Source(name, next(found, None))
 
 
 def _is_path(name: str) -> bool:

@@ -33,17 +33,7 @@ class Checkpoint:
             raise ValueError(f"its weights lack {name}")
         return np.asarray(self._file.get_tensor(self._names[name]), np.float32)  # type: ignore[no-untyped-call]
 
-    @property
-    def head(self) -> tuple[str, str]:
-        """The names of a classifier's two layers."""
-        return ("pooler.dense", "classifier") if self._bert else ("classifier.dense", "classifier.out_proj")
-
     def positions(self) -> NDArray[np.float32]:
         """Position embeddings from the first token's on; RoBERTa counts from after its padding id."""
         first = 0 if self._bert else self.config.get("pad_token_id", 1) + 1
         return self["embeddings.position_embeddings.weight"][first:]
-
-    def types(self) -> NDArray[np.float32]:
-        """Embeddings for the two halves of a pair; RoBERTa has one for both."""
-        table = self["embeddings.token_type_embeddings.weight"]
-        return table[[0, min(1, len(table) - 1)]]

@@ -19,14 +19,17 @@ SMOOTHING = 0.5  # The power of a channel's peak that moves into the weights.
 Array = NDArray[Any]
 
 
-def build_graph(checkpoint: Checkpoint, *, classify: bool, peaks: Array | None = None) -> bytes:
-    """A graph from ids, types and lengths to hidden states, or to logits if `classify`.
+def build_graph(checkpoint: Checkpoint, peaks: Array | None = None, *, head: str | None = None) -> bytes:
+    """A graph from ids, types and lengths to hidden states, or to what the linear layer `head` makes of each.
 
     It is int8 when given `peaks`, the largest magnitude seen in each channel of `activation_graph`.
     """
     graph = _Graph(checkpoint, peaks)
     states = graph.transformer()
-    return graph.serialise(graph.classifier(states) if classify else states)
+    if head:
+        weight, bias = graph.parameters(head)
+        states = graph.op("Add", graph.op("MatMul", states, weight.T), bias)
+    return graph.serialise(states)
 
 
 def activation_graph(checkpoint: Checkpoint) -> bytes:
@@ -99,7 +102,7 @@ class _Graph:
             words = self.op("Mul", words, self.op("Gather", scale, "ids"))
         width = self.op("Shape", "ids", start=1)
         positions = self.op("Slice", self.checkpoint.positions(), np.zeros(1, np.int64), width)
-        types = self.op("Gather", self.checkpoint.types(), "types")
+        types = self.op("Gather", self.checkpoint["embeddings.token_type_embeddings.weight"], "types")
         return self.add_norm(words, self.op("Add", types, positions), "embeddings")
 
     def layer(self, states: str, name: str) -> str:
@@ -142,12 +145,6 @@ class _Graph:
         epsilon = self.config.get("layer_norm_eps", 1e-12)
         # Six times faster than the fused SkipLayerNormalization, whose CPU kernel is not vectorised.
         return self.op("LayerNormalization", self.op("Add", states, skip), *norm, epsilon=epsilon)
-
-    def classifier(self, states: str) -> str:
-        pooler, output = self.checkpoint.head
-        first = self.op("Gather", states, np.array(0, np.int64), axis=1)
-        pooled = self.op("Tanh", self.op("Gemm", first, *self.parameters(pooler), transB=1))
-        return self.op("Gemm", pooled, *self.parameters(output), transB=1)
 
     def serialise(self, output: str) -> bytes:
         shapes = {"ids": ["batch", "tokens"], "types": ["batch", "tokens"], "lengths": ["batch"]}

@@ -4,13 +4,11 @@ import threading
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import cast, get_args
 
 from erstwhile.children import at_fork
 from erstwhile.errors import InputError, ModelError
-from erstwhile.models import cache
-from erstwhile.models.catalogue import NLI, RERANKER, TOKENIZER, Role, Source, locate
-from erstwhile.models.cross import Nli, Reranker
+from erstwhile.models import cache, reading
+from erstwhile.models.catalogue import TOKENIZER, Source, locate
 from erstwhile.models.encoder import Encoder
 from erstwhile.models.fetch import Progress, fetch
 from erstwhile.models.llm import Llm
@@ -18,9 +16,7 @@ from erstwhile.models.runtime import Runtime, load_tokenizer
 from erstwhile.settings import DEFAULT_ENCODER, Settings
 
 RETRY_SECONDS = 60.0
-ROLES: tuple[Role, ...] = get_args(Role)
-
-Model = Encoder | Reranker | Nli
+ROLES = ("encoder", "reranker")
 
 
 @dataclass(frozen=True)
@@ -43,7 +39,7 @@ class _Slot:
     """What this process knows of one cached model. A failure is kept as its time and message."""
 
     lock: threading.Lock = field(default_factory=threading.Lock)
-    model: Model | None = None
+    model: Encoder | None = None
     failures: dict[tuple[bool, float], tuple[float, str]] = field(default_factory=dict)
 
 
@@ -63,19 +59,19 @@ class Models:
         self._settings = settings
         self._progress = progress
         self._patience = patience
-        self._held: dict[tuple[Role, str], Model] = {}
+        self._held: dict[str, Encoder] = {}
 
     def encoder(self, name: str | None = None) -> Encoder:
         """The encoder of that name or folder; by default the configured one."""
-        return cast(Encoder, self._get("encoder", name or self._name("encoder")))
+        name = name or self._name
+        if name not in self._held:
+            source = locate(name, self._settings)
+            self._held[name] = self._shared(source, cache.folder_for(source, self._settings.cache))
+        return self._held[name]
 
-    def reranker(self) -> Reranker:
-        """The cross-encoder that scores texts against a question."""
-        return cast(Reranker, self._get("reranker", RERANKER))
-
-    def nli(self) -> Nli:
-        """The cross-encoder that detects contradictions."""
-        return cast(Nli, self._get("nli", NLI))
+    def reranker(self) -> reading.Reader:
+        """The reader, which ships with the package."""
+        return reading.shipped()
 
     def llm(self) -> Llm | None:
         """The configured language model, if any. Nothing is contacted until it is asked something."""
@@ -85,47 +81,44 @@ class Models:
         return Llm(settings.llm_url, model=settings.llm_model, key=settings.llm_key, timeout=settings.llm_timeout)
 
     def cached(self, which: str, name: str | None = None) -> bool:
-        """Whether "encoder", "reranker" or "nli" loads with no download or build. `name` picks another encoder."""
+        """Whether "encoder" or "reranker" loads with no download or build. `name` picks another encoder."""
         if which not in ROLES:
             raise InputError("which", f"{which!r} is not one of {', '.join(ROLES)}")
-        name = name or self._name(which)
-        if (which, name) in self._held:
+        if which == "reranker":
+            return _reader_status().cached
+        name = name or self._name
+        if name in self._held:
             return True
         try:
-            folder = cache.folder_for(locate(name, which, self._settings), self._settings.cache)
+            folder = cache.folder_for(locate(name, self._settings), self._settings.cache)
         except ModelError:
             return False
         return _slots.get(folder, _Slot()).model is not None or cache.verified(folder) is not None
 
     def status(self) -> list[ModelStatus]:
         """The state on disk of each local model. Nothing is fetched, built or loaded."""
-        return [self._status(role) for role in ROLES]
+        return [ModelStatus("encoder", *self._encoder_status()), _reader_status()]
 
-    def _name(self, role: Role) -> str:
-        return {"encoder": self._settings.encoder or DEFAULT_ENCODER, "reranker": RERANKER, "nli": NLI}[role]
+    @property
+    def _name(self) -> str:
+        return self._settings.encoder or DEFAULT_ENCODER
 
-    def _status(self, role: Role) -> ModelStatus:
+    def _encoder_status(self) -> tuple[str, str, str]:
         try:
-            source = locate(self._name(role), role, self._settings)
+            source = locate(self._name, self._settings)
             folder = cache.folder_for(source, self._settings.cache)
         except ModelError as error:
-            return ModelStatus(role, self._name(role), "misconfigured", str(error))
+            return self._name, "misconfigured", str(error)
         if manifest := cache.verified(folder):
-            return ModelStatus(role, source.name, "ready", f"{manifest.precision}, in {folder}")
+            return source.name, "ready", f"{manifest.precision}, in {folder}"
         if cache.finished(folder):
-            return ModelStatus(role, source.name, "damaged", f"{folder} will be rebuilt on next use")
+            return source.name, "damaged", f"{folder} will be rebuilt on next use"
         if source.folder:
-            return ModelStatus(role, source.name, "absent", f"built from {source.folder} on first use")
+            return source.name, "absent", f"built from {source.folder} on first use"
         detail = "not fetched while offline mode is on" if self._settings.offline else "fetched on first use"
-        return ModelStatus(role, source.name, "absent", detail)
+        return source.name, "absent", detail
 
-    def _get(self, role: Role, name: str) -> Model:
-        if (role, name) not in self._held:
-            source = locate(name, role, self._settings)
-            self._held[role, name] = self._shared(source, cache.folder_for(source, self._settings.cache))
-        return self._held[role, name]
-
-    def _shared(self, source: Source, folder: Path) -> Model:
+    def _shared(self, source: Source, folder: Path) -> Encoder:
         slot = _slots.setdefault(folder, _Slot())
         attempt = (self._settings.offline, self._patience)  # Failing offline says nothing about trying online.
         with slot.lock:
@@ -142,12 +135,16 @@ class Models:
                 raise
             return slot.model
 
-    def _load(self, source: Source, folder: Path) -> Model:
+    def _load(self, source: Source, folder: Path) -> Encoder:
         manifest = cache.ensure(source, folder, lambda: fetch(source, self._settings, self._progress, self._patience))
         try:
             runtime = Runtime(folder / cache.GRAPH, load_tokenizer(folder / TOKENIZER, manifest.max_tokens))
         except Exception as error:  # onnxruntime's errors share no base class.
             raise ModelError(f"the model {source.name} cannot be loaded: {error}. Delete {folder}") from error
-        if source.role == "encoder":
-            return Encoder(runtime, source.name, manifest.fingerprint, manifest.dimensions)
-        return Reranker(runtime) if source.role == "reranker" else Nli(runtime)
+        return Encoder(runtime, source.name, manifest.fingerprint, manifest.dimensions)
+
+
+def _reader_status() -> ModelStatus:
+    if reading.is_whole(reading.FOLDER):
+        return ModelStatus("reranker", "reader", "ready", f"int8, in {reading.FOLDER}")
+    return ModelStatus("reranker", "reader", "damaged", f"{reading.FOLDER} is not as shipped; install erstwhile again")

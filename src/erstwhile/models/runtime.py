@@ -1,4 +1,4 @@
-"""Run a graph on texts or pairs: tokenise, batch by length, and spread the batches over the cores."""
+"""Run a graph on texts: tokenise, batch by length, and spread the batches over the cores."""
 
 import re
 from collections.abc import Sequence
@@ -64,16 +64,20 @@ class Runtime:
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
         self.tokenizer = tokenizer
 
-    def run(self, inputs: Sequence[str | tuple[str, str]]) -> list[tuple[list[int], Floats]]:
-        """Each input's token ids and the graph's output for it, in input order. Hidden states include padding."""
+    def run(self, texts: Sequence[str]) -> list[tuple[list[int], Floats]]:
+        """Each text's token ids and the graph's output for it, in input order."""
         # Text that spells "[SEP]" stays text.
-        encodings = [self.tokenizer.encode(item, encode_special_tokens=True) for item in inputs]
-        groups = batches([len(encoding) for encoding in encodings], BATCH_TOKENS)
+        encodings = [self.tokenizer.encode(text, encode_special_tokens=True) for text in texts]
+        return list(zip((encoding.ids for encoding in encodings), self.run_tokens(encodings), strict=True))
+
+    def run_tokens(self, encodings: Sequence[Any]) -> list[Floats]:
+        """The graph's output, padding included, for each thing that has `ids` and `type_ids`."""
+        groups = batches([len(encoding.ids) for encoding in encodings], BATCH_TOKENS)
         work = [[encodings[position] for position in group] for group in groups]
         outputs: dict[int, Floats] = {}
         for group, rows in zip(groups, self._run_all(work), strict=True):
             outputs.update(zip(group, rows, strict=True))
-        return [(encoding.ids, outputs[position]) for position, encoding in enumerate(encodings)]
+        return [outputs[position] for position in range(len(encodings))]
 
     def _run_all(self, work: list[list[Any]]) -> list[Floats]:
         threads = min(len(work), cores(), MAX_THREADS)
@@ -83,7 +87,7 @@ class Runtime:
             return list(pool.map(self._run_batch, work))
 
     def _run_batch(self, encodings: list[Any]) -> Floats:
-        lengths = np.array([len(encoding) for encoding in encodings], np.int32)
+        lengths = np.array([len(encoding.ids) for encoding in encodings], np.int32)
         ids, types = np.zeros((2, len(encodings), lengths.max()), np.int32)
         for row, encoding in enumerate(encodings):
             ids[row, : lengths[row]] = encoding.ids

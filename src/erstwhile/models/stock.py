@@ -12,7 +12,7 @@ from erstwhile.models.fetch import download
 from erstwhile.models.runtime import Floats, batches, load_tokenizer, readable
 from erstwhile.settings import Settings
 
-STOCK = Source(STOCK_EXPORT, "encoder")
+STOCK = Source(STOCK_EXPORT)
 BATCH_TOKENS = 1024
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from erstwhile.index.cards import DATE, since
 from erstwhile.language.dates import Anchor
-from erstwhile.recall.reading import Asked, Window, state_time
+from erstwhile.recall.parsing import Asked, Window, state_time
 from erstwhile.recall.scene import Scene
 from erstwhile.store.passages import Card
 from erstwhile.types import DAY, from_micros, to_micros

@@ -1,21 +1,28 @@
 """Take one question, or one part of one, from its text to scored candidates."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
+from erstwhile.errors import ModelError
 from erstwhile.language.questions import find_cues
 from erstwhile.language.terms import is_unspaced
 from erstwhile.recall import anchoring, ranking
-from erstwhile.recall.paths.gathering import Candidates, gather
+from erstwhile.recall.parsing import Asked, read
+from erstwhile.recall.paths.gathering import Proposals, gather
 from erstwhile.recall.probe import Probe, make_probe
-from erstwhile.recall.reading import Asked, read
 from erstwhile.recall.scene import Floats, Scene
 from erstwhile.recall.signals import Table, make_table, wording
 from erstwhile.recall.weights import Weights
+from erstwhile.versions import answers, pairs
 
 _WITNESSES = 6
-_LITERAL = 1.0
+_LITERAL, _READ = 1.0, 0.7
+"""The weights, beside its log relevance, of a witness's share of the words and of the reader's log chance."""
+_HAPPENED, _HAPPENED_TO_STRANGER = 0.03, 0.7
+"""How surely some record must tell of an anchor event, and of one with a name that no record holds."""
 _WANTS_RIVALS = 0.2
 """Looking for more statements like the best matches costs a second scan, which only states and causes repay."""
 _UNKNOWN_INTENT = np.full(len(ranking.INTENTS), 1 / len(ranking.INTENTS), np.float32)
@@ -27,7 +34,7 @@ _OF_AN_EVENT = np.array([{"other": 0.7, "history": 0.3}.get(name, 0) for name in
 class Findings:
     """The candidates for a question, with their signals and scores."""
 
-    candidates: Candidates
+    proposals: Proposals
     table: Table
     scores: ranking.Scores
 
@@ -55,7 +62,13 @@ class Inquiry:
 
 
 def inquire(
-    scene: Scene, weights: Weights | None, text: str, *, anchored: bool = True, hyde: Floats | None = None
+    scene: Scene,
+    weights: Weights | None,
+    text: str,
+    *,
+    anchored: bool = True,
+    hyde: Floats | None = None,
+    also: Sequence[int] = (),
 ) -> Inquiry:
     """Read, gather and score. With no weights, as before the first fit, the score is the rough topical one."""
     asked = read(scene, text, anchored=anchored)
@@ -69,7 +82,7 @@ def inquire(
     if not anchored:
         intent = _OF_AN_EVENT
     rivals = anchored and intent[ranking.STATE_INTENTS].sum() + intent[ranking.INTENTS.index("why")] > _WANTS_RIVALS
-    found = gather(scene, asked, probe, rivals=rivals, hyde=hyde)
+    found = gather(scene, asked, probe, rivals=rivals, hyde=hyde, also=also)
     if found is None or not found.eligible.any():
         return Inquiry(asked, probe, intent, None)
     table = make_table(scene, asked, probe, found, of_question)
@@ -99,15 +112,21 @@ def _intent(scene: Scene, weights: Weights | None, of_question: dict[str, float]
 
 
 def _witnesses(scene: Scene, weights: Weights | None, phrase: str) -> list[anchoring.Event]:
-    """The records likeliest to tell when an event happened: the answers to asking just that."""
-    findings = inquire(scene, weights, f"When did {phrase}?", anchored=False).findings
-    if findings is None:
+    """The records likeliest to tell when an event happened: the answers to asking just that. None if it never did."""
+    inquiry = inquire(scene, weights, question := f"When did {phrase}?", anchored=False)
+    if (findings := inquiry.findings) is None:
         return []
     # The order favours later statements, and an anchor is named rather than described: relevance and its words decide.
-    scores = np.log(findings.scores.relevance.clip(1e-6)) + _LITERAL * findings.candidates.match.coverage
+    scores = np.log(findings.scores.relevance.clip(1e-6)) + _LITERAL * findings.proposals.match.coverage
     rows = findings.scores.finalists
     rows = rows[np.argsort(-scores[rows], kind="stable")][:_WITNESSES]
-    shares = ranking.softmax(scores[rows]).tolist()
-    return anchoring.events(
-        scene, [(findings.candidates.pool.cards[row], share) for row, share in zip(rows, shares, strict=True)]
-    )
+    held, scores = [findings.proposals.pool.cards[row] for row in rows], scores[rows]
+    with suppress(ModelError):  # the reading of the hits says why
+        told = answers.statements(scene.engine, held, set(inquiry.probe.terms))
+        read = answers.read(scene.engine, question, told) if pairs.reader_for(scene.engine).can_read(question) else {}
+        if len(read) == len(held):
+            chances = np.array([answer.chance for answer in read.values()], np.float32)
+            if chances.max() < (_HAPPENED_TO_STRANGER if inquiry.probe.unknown else _HAPPENED):
+                return []
+            scores = scores + _READ * np.log(chances + 1e-3)
+    return anchoring.events(scene, list(zip(held, ranking.softmax(scores).tolist(), strict=True)))

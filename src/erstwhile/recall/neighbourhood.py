@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from erstwhile.errors import InputError
-from erstwhile.index import cards, standing
+from erstwhile.index import cards
 from erstwhile.index.engine import Engine
 from erstwhile.index.rebuild import current_cards
 from erstwhile.language.entities import Entity, any_form, entities_among
@@ -15,6 +15,7 @@ from erstwhile.store import records
 from erstwhile.store.protocol import Search, View
 from erstwhile.store.records import Row
 from erstwhile.types import Record, When
+from erstwhile.versions import standing
 
 MAX_NAME = 200
 MOST_READ = 500

@@ -98,6 +98,22 @@ class Pool:
                 spread[self.row_of[record]] = value
         return spread
 
+    def greatest(self, values: np.ndarray) -> Floats:
+        """The greatest of a value over each row's dates."""
+        best = np.zeros(self.size, np.float32)
+        np.maximum.at(best, self.dates[1], values.astype(np.float32))
+        return best
+
+    def about(self, start: int, end: int) -> Floats:
+        """How much of a date that each row mentions lies between two instants."""
+        dates = self.dates[0]
+        shared = np.minimum(dates["end"], end) - np.maximum(dates["start"], start)
+        return self.greatest(np.maximum(shared, 0) / np.maximum(dates["end"] - dates["start"], 1))
+
+    def said_in(self, start: int, end: int) -> np.ndarray:
+        """Which rows were said between two instants."""
+        return (self.at >= start) & (self.at < end)
+
     def counts(self, terms: Sequence[int] | np.ndarray) -> Floats:
         """How often each row holds each of some distinct terms or marks."""
         wanted = np.asarray(terms, np.uint32)

@@ -1,22 +1,22 @@
 """Turn ranked rows into hits, and an inquiry into its reading."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
-from erstwhile.index import cards, standing
+from erstwhile.index import cards
 from erstwhile.language.entities import find_entities
 from erstwhile.recall import ranking
-from erstwhile.recall.history import Versions
+from erstwhile.recall.candidates import Candidates
 from erstwhile.recall.inquiry import Findings, Inquiry
-from erstwhile.recall.reading import span_of
+from erstwhile.recall.parsing import span_of
 from erstwhile.recall.results import AnchorRead, DateRead, Hit, Reading, Step
-from erstwhile.recall.scene import Floats, Scene
+from erstwhile.recall.scene import Scene
 from erstwhile.recall.weights import Weights
 from erstwhile.store import records
 from erstwhile.types import from_micros
+from erstwhile.versions import standing
 
 _SHOWN_CUES = ("current", "as_of", "event", "previous", "original", "sequence", "until", "why", "effect")
 _LONGEST_CHAIN = 6
@@ -24,23 +24,7 @@ _EXPLAINED = 20
 _DIRECT_MATCH, _STRONG_SEED = 0.5, 0.3
 
 
-@dataclass(frozen=True)
-class Ranked:
-    """One part of a question with its records in their final order."""
-
-    inquiry: Inquiry
-    findings: Findings
-    scores: Floats
-    versions: Versions
-    order: list[int]
-    asks_for_past: bool
-
-    def rows(self, count: int) -> list[int]:
-        """The rows of the first records."""
-        return [self.findings.candidates.pool.row_of[number] for number in self.order[:count]]
-
-
-def make_hits(scene: Scene, weights: Weights, chosen: Sequence[tuple[int, Ranked]]) -> list[Hit]:
+def make_hits(scene: Scene, weights: Weights, chosen: Sequence[tuple[int, Candidates]]) -> list[Hit]:
     """Hits for records, each with the part that found it. Rules lift records, so a score is capped by the one above."""
     routes = {number: _route(part.findings, number) for number, part in chosen}
     stored = records.by_numbers(scene.engine.store, [*routes, *(n for route in routes.values() for n, _ in route)])
@@ -48,7 +32,7 @@ def make_hits(scene: Scene, weights: Weights, chosen: Sequence[tuple[int, Ranked
     reasons = {key: _reasons(weights, findings, list(routes)[:_EXPLAINED]) for key, findings in parts.items()}
     hits: list[Hit] = []
     for number, part in chosen:
-        found, row = part.findings.candidates, part.findings.candidates.pool.row_of[number]
+        found, row = part.findings.proposals, part.findings.proposals.pool.row_of[number]
         span = cards.span(found.pool.cards[row])
         asked_for = scene.query.paths or found.proposed
         paths = tuple(name for name, proposed in found.proposed.items() if number in proposed and name in asked_for)
@@ -65,6 +49,7 @@ def make_hits(scene: Scene, weights: Weights, chosen: Sequence[tuple[int, Ranked
                 span=span,
                 chain=tuple(Step(stored[n].id, _via(stored[n].text, how)) for n, how in routes[number] if n in stored),
                 why=reasons[id(part)].get(row, {}),
+                answers=round(part.chance(number), 3) if number in part.answers else None,
             )
         )
     return hits
@@ -105,7 +90,7 @@ def make_reading(scene: Scene, inquiries: Sequence[Inquiry]) -> Reading:
 
 def _route(findings: Findings, number: int) -> list[tuple[int, int | str]]:
     """The records that led to one that matches poorly by itself, first to last, each with what it passed on."""
-    found = findings.candidates
+    found = findings.proposals
     row = found.pool.row_of[number]
     by_cause = number in found.causes.routes
     if not by_cause and (found.match.coverage[row] >= _DIRECT_MATCH or found.seeds[row] >= _STRONG_SEED):
@@ -129,7 +114,7 @@ def _reasons(weights: Weights, findings: Findings, numbers: list[int]) -> dict[i
     """For the row of each of those records that was a finalist, the score that it would lose with each group of its
     signals no better than the finalists' average."""
     scores = findings.scores
-    wanted = np.isin(findings.candidates.pool.records[scores.finalists], numbers)
+    wanted = np.isin(findings.proposals.pool.records[scores.finalists], numbers)
     groups, masks = _groups(findings.table.names, scores.inputs.shape[1])
     trials = np.where(masks, scores.inputs.mean(0), scores.inputs[wanted, None]).reshape(-1, masks.shape[1])
     relevance = weights.network("relevance")

@@ -48,6 +48,11 @@ def intents(weights: Weights, asked: Floats, vector: Floats | None) -> Floats:
     return softmax(np.concatenate([vector, asked, [1]]) @ weights["intent"])
 
 
+def asks_why(intent: Floats) -> bool:
+    """Whether a question is likely enough to want a cause that causes are searched for."""
+    return bool(intent[INTENTS.index("why")] > 0.3)
+
+
 def expectations(weights: Weights, vector: Floats | None, table: Table) -> Floats:
     """Signals fitted on the vectors themselves: how like an answer to this question, or to any, each row looks."""
     vectors, spread = table.vectors, table.centred

@@ -1,128 +1,115 @@
-"""Read one question: who it names, what time it is about, and what is left to search for."""
+"""The reader's stages: read the best candidates with the question, then rival answers with each other."""
 
-import re
-from dataclasses import dataclass, field
-from datetime import datetime
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import accumulate, chain, zip_longest
+from typing import NamedTuple
 
-from erstwhile.language.dates import Anchor, Mention, find_anchor, find_dates
-from erstwhile.language.lexicon import CUES, NEVER_NAMES
-from erstwhile.language.questions import find_cues
-from erstwhile.language.terms import TOKEN, fold, word
-from erstwhile.recall.scene import Scene
-from erstwhile.types import DAY, Source, from_micros, to_micros
+import numpy as np
 
-_ROLE_NAMES = frozenset(("user", "assistant", "agent", "human", "operator", "system", "tool", "model", "bot"))
-_CALENDAR_WORDS = (
-    NEVER_NAMES | CUES["time"] | CUES["length"] | CUES["count"] | {"early", "mid", "late", "end", "full", "past"}
-)
-_ONWARDS = re.compile(r"\b(?:since|starting|beginning|onwards?)\b", re.I)
-"""In a question, "the payment from 24 June" and "as of 24 June" are about that day alone."""
-_FAR = 36_500 * DAY
+from erstwhile.language.excerpts import excerpt
+from erstwhile.language.terms import terms
+from erstwhile.models.reader_input import QUESTION_WORDS
+from erstwhile.recall.candidates import Candidates
+from erstwhile.store import passages
+from erstwhile.types import Source
+from erstwhile.versions import answers, rivals
+from erstwhile.versions.history import Versions, successors
+from erstwhile.versions.pairs import reader_for
+from erstwhile.versions.statements import Statement
 
-
-@dataclass(frozen=True)
-class Window:
-    """A stretch of world time that a question may be about, and how likely that is."""
-
-    start: int
-    end: int
-    belief: float = 1.0
+FRAGMENT_WORDS = 12
+"""A turn this short may mean nothing without the one before it."""
+_FOLLOWED = 3
+"""The answers whose next turns and later versions are read too."""
 
 
-@dataclass
-class Asked:
-    """One question, or one part of one. `windows` and the anchor's fields are completed by `recall.anchoring`."""
+class Budget(NamedTuple):
+    """How much is read. `words` ends the first round between `fewest` and `most` turns; `further` bounds the second."""
 
-    text: str
-    subject: str
-    """The text to search for: without dates, and with a named speaker speaking for themselves."""
-    cues: frozenset[str]
-    speakers: frozenset[str]
-    """Named speakers, as the store spells them."""
-    conversants: tuple[int, ...]
-    """Terms for the names of those who take part in the conversation, which were taken out of `subject`."""
-    dates: list[Mention]
-    anchor: Anchor | None
-    windows: list[Window] = field(default_factory=list)
-    target: int | None = None
-    """The instant whose state is wanted, if this asks for a state at all and not the present one."""
-    anchors: dict[int, float] = field(default_factory=dict)
-    """The records that may tell of the anchor event, likeliest first."""
-    anchor_at: int | None = None
+    words: int
+    fewest: int
+    most: int
+    further: int
+    pairs: int
 
 
-def read(scene: Scene, text: str, *, anchored: bool = True) -> Asked:
-    """Read a question. `as_of=` and `between=` outrank any time that it names."""
-    query, settings = scene.query, scene.engine.settings
-    timed = not {"timeline", "as_of"} <= scene.off
-    dates = find_dates(text, from_micros(scene.moment), zone=settings.zone, order=settings.date_order, question=True)
-    dates = dates if timed else []
-    stated = query.between is not None or query.as_of is not None
-    anchor = find_anchor(text) if anchored and timed and not stated else None
-    cuts = [(*mention.span, _topic_words(mention.text)) for mention in dates]
-    if anchor and (anchor.precise or anchor.relation == "between"):
-        cuts = [cut for cut in cuts if cut[1] <= anchor.span[0] or cut[0] >= anchor.span[1]] + [(*anchor.span, "")]
-    subject = text
-    for start, end, kept in sorted(cuts, reverse=True):
-        subject = subject[:start] + kept + subject[end:]
-    cues = find_cues(subject)
-    subject, speakers, conversants = _speakers(scene, subject if subject.strip(" ?.,") else text)
-    asked = Asked(text, subject, cues, speakers, conversants, dates, anchor)
-    if query.between and anchored:
-        asked.windows = [Window(*query.between)]
-    elif dates and not (stated and anchored):
-        asked.windows = [_window(mention, scene.moment) for mention in dates[:3]]
-    asked.target = query.as_of if query.as_of is not None and anchored else state_time(asked.windows, scene.moment)
-    return asked
+USUAL, DEEP = Budget(380, 7, 13, 3, 4), Budget(1600, 24, 32, 8, 12)
 
 
-def state_time(windows: list[Window], moment: int) -> int | None:
-    """The instant that stands for a window when a state is asked for: the end of a day, the middle of a month."""
-    if not windows:
-        return None
-    start, end = windows[0].start, windows[0].end
-    if start <= moment < end:
-        return moment
-    return end - 1 if end - start <= 3 * DAY or end - start >= _FAR else (start + end) // 2
+def question_of(found: Candidates) -> str:
+    """The question as the reader is shown it."""
+    text = found.inquiry.asked.text
+    return text[slice(*excerpt(text, set(), QUESTION_WORDS))]
 
 
-def span_of(window: Window) -> tuple[datetime, datetime]:
-    """A window as callers see it."""
-    return from_micros(window.start), from_micros(window.end)
+def read(found: Candidates, budget: Budget, also: Sequence[int] = ()) -> Candidates:
+    """Read the best by score and by plain likeness, then what may continue or replace the answers among them.
+
+    Those of `also` take turns with the best by likeness. A question that the reader cannot read leaves all unread.
+    """
+    question, reader = question_of(found), reader_for(found.scene.engine)
+    if not found.order or not reader.can_read(question):
+        return found
+    alike = np.array(found.order)[np.argsort(-found.findings.proposals.match.topical[found.rows(found.order)])]
+    turns = zip_longest(found.order[::2], found.order[1::2], alike.tolist(), also)
+    queue = list(dict.fromkeys(filter(None, chain.from_iterable(turns))))[: budget.most]
+    told = _statements(found, queue)
+    if not reader.can_read(told[0].turn.text):
+        return found
+    sizes = accumulate(len(f"{question} {one.turn.text}".split()) for one in told)
+    first = told[: max(budget.fewest, sum(size <= budget.words for size in sizes))]
+    found = _with_answers(found, first)
+    return _with_answers(found, _statements(found, _sequels(found)[: budget.further]))
 
 
-def _window(mention: Mention, moment: int) -> Window:
-    start, end = to_micros(mention.start), to_micros(mention.end)
-    belief = 0.5 if mention.vague else 1.0
-    if mention.role == "before":
-        return Window(start - _FAR, start, belief)
-    if mention.role == "after" or (mention.role == "from" and _ONWARDS.search(mention.text)):
-        return Window(end if mention.role == "after" else start, max(moment, end) + DAY, belief)
-    return Window(start, end, belief)
+def compare(found: Candidates, budget: Budget) -> Candidates:
+    """Settle which of the answers have ended."""
+    scene, versions = found.scene, found.versions
+    if not found.answers or "history_rule" in scene.off:
+        return found
+    told = list(found.answers.values())
+    settled = rivals.resolve(scene.engine, question_of(found), told, versions.standings, scene.moment, budget.pairs)
+    since = versions.since | {number: answer.statement.since for number, answer in found.answers.items()}
+    versions = Versions(settled.standings, since, versions.skips)
+    return replace(found, versions=versions, changes=settled.changes)
 
 
-def _topic_words(date: str) -> str:
-    """A date such as "Christmas" or "the summer" may be the subject too."""
-    tokens = TOKEN.findall(date)
-    return " ".join(t for t in tokens if t.isalpha() and word(t).stems and word(t).plain not in _CALENDAR_WORDS)
+def _statements(found: Candidates, numbers: list[int]) -> list[Statement]:
+    if not numbers:
+        return []
+    asked, voices = found.inquiry.asked, found.scene.voices.values()
+    # Where the operator is asked about by name, their unsigned turns are theirs too.
+    operators = {voice.speaker for voice in voices if voice.source == Source.OPERATOR} - {"", "user"}
+    user = min(operators).split()[0] if len(operators) == 1 and operators <= asked.speakers else "user"
+    held = [found.pool.cards[row] for row in found.rows(numbers)]
+    told = answers.statements(found.scene.engine, held, set(terms(asked.subject)), asked.speakers, user)
+    # To a question that asks when, a date in the answer is the value and not the time from which it holds.
+    return [one._replace(since=one.row.at if "when" in asked.cues else found.versions.since[one.row.n]) for one in told]
 
 
-def _speakers(scene: Scene, text: str) -> tuple[str, frozenset[str], tuple[int, ...]]:
-    """People seldom say their own name, so a conversant's name is matched against who spoke, not against the text."""
-    if "speaker" in scene.off:
-        return text, frozenset(), ()
-    said = {word(token).plain: token for token in TOKEN.findall(text)}
-    named: set[str] = set()
-    taking_part: set[str] = set()
-    for speaker, source in {(voice.speaker, voice.source) for voice in scene.voices.values()}:
-        parts = [part for part in fold(speaker).split() if part not in NEVER_NAMES and part not in _ROLE_NAMES]
-        if parts and parts[0] in said and len(parts[0]) > 1:
-            named.add(speaker)
-            taking_part.update(said[part] for part in parts if part in said and source == Source.OPERATOR)
-    subject = text
-    for token in taking_part:
-        pronoun = "" if len(named) > 1 else "my" if token.endswith(("'s", "’s")) else "I"
-        subject = re.sub(rf"(?<!\w){re.escape(token)}(?!\w)", pronoun, subject)
-    if not any(word(token).stems for token in TOKEN.findall(subject)):
-        subject = text
-    return subject, frozenset(named), tuple(term for token in taking_part for term in word(token).stems)
+def _with_answers(found: Candidates, told: list[Statement]) -> Candidates:
+    if not told:
+        return found
+    runs = passages.turns(found.scene.engine.store, [one.row.n for one in told])
+    previous = {run[2]: run[1] for run in runs if run[1] and run[2]}
+    new = answers.read(found.scene.engine, question_of(found), told)
+    return replace(found, answers=found.answers | new, previous=found.previous | previous)
+
+
+def _sequels(found: Candidates) -> list[int]:
+    """Unread records that replaced the best answers, or that follow them briefly or in reply."""
+    best = sorted(found.answers, key=found.chance, reverse=True)[:_FOLLOWED]
+    best = list(dict.fromkeys([*(n for n in best if found.chance(n) >= rivals.MAY_ANSWER), *found.order[:1]]))
+    after = {run[2]: run[3:] for run in found.findings.proposals.turns}
+    pool, sequels = found.pool, list[int]()
+    words, asks = pool.trait("words"), pool.trait("asks")
+    for number in best:
+        sequels += successors(number, found.versions)[:1]
+        sequels += [link.later for link in found.versions.of(number).in_part]
+        for place, turn in enumerate(after.get(number, ())):
+            if turn and turn in pool.row_of:
+                replies = not place and (asks[pool.row_of[number]] or found.chance(number) < rivals.ANSWERS)
+                sequels += [turn] if replies or words[pool.row_of[turn]] <= FRAGMENT_WORDS else []
+    unread = set(found.order) - found.answers.keys()
+    return [number for number in dict.fromkeys(sequels) if number in unread]

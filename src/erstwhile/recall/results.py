@@ -35,6 +35,8 @@ class Hit(Record):
     chain: tuple[Step, ...] = ()
     why: dict[str, float] = field(default_factory=dict)
     """What each group of signals added to the score, against an average candidate. Empty past the twentieth hit."""
+    answers: float | None = None
+    """The reader's chance that it answers the question, now or once. None if it was not read."""
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,23 @@
 """Whether the first five hits hold the answer, and what is missing if they seem not to."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
 from erstwhile.language.questions import kind_wanted
 from erstwhile.recall import ranking
+from erstwhile.recall.candidates import Candidates
 from erstwhile.recall.inquiry import Findings, Inquiry
+from erstwhile.recall.reranking import log_odds, question_inputs
 from erstwhile.recall.results import Verdict
 from erstwhile.recall.scene import Floats
 from erstwhile.recall.signals import Table
 from erstwhile.recall.weights import Weights
+from erstwhile.types import State
+from erstwhile.versions import pairs
 
 JUDGED = 5
 _SIGNALS = (
@@ -22,7 +29,21 @@ _SIGNALS = (
     *("priors.number", "timeline.said_in", "timeline.about", "associate.names", "associate.names_meet"),
     *("as_of.like_best", "as_of.replaces", "graph.completes"),
 )
+_OF_BEST_READ = (
+    *("keyword.coverage", "keyword.exact", "keyword.near_miss", "semantic.cosine", "tokens.words"),
+    *("tokens.worst_word", "speaker.somebody_else", "priors.lacks_kind", "priors.asks"),
+)
 _UNMATCHED, _WHOLE = 0.42, 0.99
+_MOSTLY = 0.8
+"""The mean strength from which a question is `found` though one of its parts is `weak`."""
+
+
+class Judgement(NamedTuple):
+    """A verdict, the chance behind it, and what seems to be missing if it is not `found`."""
+
+    verdict: Verdict
+    strength: float
+    missing: str | None
 
 
 def verdict_inputs(table: Table, scores: ranking.Scores, intent: Floats, rows: Sequence[int]) -> Floats:
@@ -51,21 +72,98 @@ def verdict_inputs(table: Table, scores: ranking.Scores, intent: Floats, rows: S
     return np.concatenate(pieces, dtype=np.float32)
 
 
-def strength(weights: Weights, inquiry: Inquiry, findings: Findings, rows: Sequence[int]) -> float:
-    """The probability that the first five of `rows` hold the answer. A name never seen keeps it short of `found`."""
-    inputs = verdict_inputs(findings.table, findings.scores, inquiry.intent, rows)
-    chance = float(ranking.sigmoid(weights.network("verdict")(inputs[None]))[0])
-    if inquiry.unspaced and findings.candidates.match.held[rows[0]].max() > _WHOLE:
-        chance = max(chance, float(weights["thresholds"][0]) + 0.01)  # its particles look like words that are missing
-    if _empty_time(inquiry, findings, rows):
-        return min(chance, float(weights["thresholds"][0]) / 2)
-    return min(chance, float(weights["thresholds"][1]) - 0.01) if inquiry.probe.unknown else chance
+def judge(weights: Weights, inquiries: Sequence[Inquiry], parts: Sequence[Candidates | None]) -> Judgement:
+    """The verdict on a whole question. It is not `found` while one part has nothing."""
+    each = [_judged(weights, inquiry, part) for inquiry, part in zip(inquiries, parts, strict=True)]
+    weakest, strength = min(each, key=lambda one: one.strength), fmean(one.strength for one in each)
+    verdicts = {one.verdict for one in each}
+    mixed = Verdict.FOUND if verdicts == {Verdict.FOUND, Verdict.WEAK} and strength >= _MOSTLY else Verdict.WEAK
+    return Judgement(verdicts.pop() if len(verdicts) == 1 else mixed, round(strength, 4), weakest.missing)
 
 
-def verdict_for(weights: Weights, chance: float) -> Verdict:
-    """The verdict that a strength earns."""
-    nothing_below, found_from = weights["thresholds"]
-    return Verdict.FOUND if chance >= found_from else Verdict.WEAK if chance >= nothing_below else Verdict.NOTHING
+def judged_records(found: Candidates) -> list[int]:
+    """The first hits that can answer. One that has ended, with no later version among the hits, cannot."""
+    ended = set() if found.wanted else found.versions.ended(found.order)
+    return ([number for number in found.order if number not in ended] or found.order)[:JUDGED]
+
+
+def unread_strength(weights: Weights, found: Candidates, first: list[int]) -> float:
+    """The chance that the records `first` hold the answer, by their signals alone."""
+    findings, rows = found.findings, found.rows(first).tolist()
+    table = findings.table
+    if not found.wanted and (ended := found.versions.ended(found.order) - {*first}):
+        table = replace(table, eligible=table.eligible & ~np.isin(found.pool.records, list(ended)))
+    inputs = verdict_inputs(table, findings.scores, found.inquiry.intent, rows)
+    return float(ranking.sigmoid(weights.network("verdict")(inputs[None]))[0])
+
+
+def read_inputs(weights: Weights, found: Candidates) -> Floats:
+    """The signals of the verdict on hits that were read. What replaces an answer is as sure as that answer."""
+    first, versions, table = judged_records(found), found.versions, found.findings.table
+    inherited = {later: found.chance(n) for n in sorted(found.answers, key=found.chance) for later in versions.later(n)}
+    chances = np.array([max(found.chance(n), inherited.get(n, 0)) for n in first] + [0.0])
+    rows = found.rows(first)
+    inside = 1 - np.nan_to_num(table.column("timeline.outside")[rows])
+    best = rows[chances[:-1].argmax()]
+    own = [chances[0], *np.sort(chances)[-2:], (chances[:-1] * inside).max(), unread_strength(weights, found, first)]
+    signals = [
+        *log_odds(np.array(own)),
+        *own,
+        *log_odds(found.findings.scores.relevance[[best, rows[0]]]),
+        *(np.nan_to_num(table.column(name)[best]) for name in _OF_BEST_READ),
+        ranking.softmax(found.scores[found.rows(found.order)])[0],
+        inside.max(),
+        bool(found.inquiry.probe.unknown),
+        found.inquiry.probe.unseen.sum() / max(len(found.inquiry.probe.words), 1),
+    ]
+    return np.array([*signals, *question_inputs(found)], np.float32)
+
+
+def _judged(weights: Weights, inquiry: Inquiry, found: Candidates | None) -> Judgement:
+    anchor = inquiry.asked.anchor
+    if anchor and inquiry.asked.anchor_at is None and (anchor.precise or anchor.relation == "between"):
+        return Judgement(Verdict.NOTHING, 0.0, f"nothing about {_listed([repr(one) for one in anchor.phrases])}")
+    if found is None or not found.order:
+        return Judgement(Verdict.NOTHING, 0.0, missing(inquiry, [], 0))
+    first = judged_records(found)
+    rows = found.rows(first).tolist()
+    if found.answers:
+        low, high = weights["read_thresholds"].tolist()
+        chance = float(ranking.sigmoid(weights.network("read_verdict")(read_inputs(weights, found)[None]))[0])
+    else:
+        low, high = weights["thresholds"].tolist()
+        chance = unread_strength(weights, found, first)
+        if inquiry.unspaced and found.findings.proposals.match.held[rows[0]].max() > _WHOLE:
+            chance = max(chance, low + 0.01)  # its particles look like words that are missing
+    if _empty_time(inquiry, found.findings, rows):
+        chance = min(chance, low / 2)
+    elif _is_doubtful(found, first):
+        chance = min(chance, high - 0.01)
+    verdict = Verdict.FOUND if chance >= high else Verdict.WEAK if chance >= low else Verdict.NOTHING
+    return Judgement(verdict, chance, missing(inquiry, rows, chance))
+
+
+def _is_doubtful(found: Candidates, first: list[int]) -> bool:
+    """What keeps any match short of `found`."""
+    scene, versions = found.scene, found.versions
+    if found.inquiry.probe.unknown or _too_early(found.inquiry, found.findings, found.rows(first).tolist()):
+        return True
+    if not found.answers and not pairs.has_reader(scene.engine):
+        return True
+    if not found.wanted:
+        return first[0] in versions.ended(found.order)
+    matched = found.pool.records[np.where(found.findings.table.eligible, found.scores, -np.inf).argmax()]
+    return not scene.query.history and versions.of(int(matched)).state == State.SUPERSEDED
+
+
+def _too_early(inquiry: Inquiry, findings: Findings, rows: Sequence[int]) -> bool:
+    """Whether it asks what happened on a certain day, and the first hit was said before that day and not about it."""
+    asked, pool = inquiry.asked, findings.proposals.pool
+    if len(asked.windows) != 1 or asked.anchor or not {"past", "yes_no"} <= asked.cues:
+        return False
+    window = asked.windows[0]
+    happening = window.belief == 1 and asked.text.lower().lstrip().startswith(("did", "has", "have"))
+    return happening and pool.at[rows[0]] < window.start and not pool.about(window.start, window.end)[rows[0]]
 
 
 def missing(inquiry: Inquiry, rows: Sequence[int], chance: float) -> str | None:
@@ -75,13 +173,13 @@ def missing(inquiry: Inquiry, rows: Sequence[int], chance: float) -> str | None:
         return f"nothing about {_listed(probe.unknown[:3])}"
     if findings is None or not first:
         return "nothing recorded matches"
-    table, match = findings.table, findings.candidates.match
+    table, match = findings.table, findings.proposals.match
     named = [name.text for name in probe.named]
     of_whom = f" for {named[0]}" if named else ""
     wanted = kind_wanted(inquiry.asked.text)
     if wanted and table.column("priors.lacks_kind")[first[0]] > 0:
         return f"nothing about {wanted[0]}{of_whom}"
-    if _empty_time(inquiry, findings, first):
+    if _empty_time(inquiry, findings, first) or _too_early(inquiry, findings, first):
         return "nothing from that time"
     lacking = (_UNMATCHED - match.likeness[first].max(0)) * (match.held[first].max(0) == 0) * probe.word_weights
     places = sorted(place for place in np.argsort(-lacking)[:2].tolist() if lacking[place] > 0)

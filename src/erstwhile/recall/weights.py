@@ -5,7 +5,7 @@ import io
 import os
 import zipfile
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,8 @@ from erstwhile.recall.scene import Floats
 from erstwhile.store import state
 
 SHIPPED = Path(__file__).with_name("weights.npz")
+AROUND_READER = Path(__file__).with_name("around_reader.npz")
+"""The networks that weigh what the reader says. They are fitted with it, so weights files need not hold them."""
 _ADOPTED, _ADOPTED_EDITION = "weights", "weights_edition"
 
 
@@ -49,10 +51,10 @@ class Weights:
         self.arrays = {name: a.astype(np.float32) if a.dtype.kind == "f" else a for name, a in arrays.items()}
 
     def __getitem__(self, name: str) -> Floats:
-        return self.arrays[name]
+        return self.arrays[name] if name in self.arrays else _around_reader()[name]
 
     def network(self, name: str) -> Network:
-        """One of the networks: `relevance`, `order` or `verdict`."""
+        """`relevance`, `order`, `verdict`, or one that is in `AROUND_READER`."""
         return Network(*(self[f"{name}.{part}"] for part in Network.__dataclass_fields__))
 
     def to_bytes(self) -> bytes:
@@ -67,6 +69,12 @@ class Weights:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a weights file."""
         Path(path).write_bytes(self.to_bytes())
+
+
+@cache
+def _around_reader() -> dict[str, np.ndarray]:
+    with np.load(AROUND_READER, allow_pickle=False) as file:
+        return Weights(dict(file)).arrays
 
 
 def _read(data: bytes, origin: str) -> Weights:

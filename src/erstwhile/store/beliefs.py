@@ -33,6 +33,14 @@ def support(store: Store, numbers: Sequence[int]) -> dict[int, list[str]]:
     return found
 
 
+def evidence(store: Store, numbers: Sequence[int]) -> dict[int, list[int]]:
+    """The numbers of the records behind each belief that cites any."""
+    found = defaultdict(list)
+    for belief, record in store.rows("SELECT belief, record FROM supports WHERE belief IN ?", list(numbers)):
+        found[belief].append(record)
+    return found
+
+
 def derived_from(store: Store, numbers: Sequence[int]) -> list[int]:
     """The extracted beliefs that cite any of these records, and so must be forgotten with them."""
     query = "SELECT DISTINCT r.n FROM supports s JOIN records r ON r.n = s.belief WHERE s.record IN ? AND r.origin = ?"
@@ -48,6 +56,7 @@ def undermined(store: Store, now: int) -> list[int]:
     """Extracted beliefs whose record had been replaced by `now`, and that nobody has ever retired or restored."""
     query = (
         "SELECT DISTINCT r.n FROM supports s JOIN records r ON r.n = s.belief JOIN links l ON l.earlier = s.record"
-        f" WHERE r.origin = ? AND l.kind = ? AND l.effective <= ? AND coalesce(l.review, '') <> ? AND {_UNTOUCHED}"
+        f" WHERE r.origin = ? AND l.kind = ? AND l.effective <= ? AND l.ended_start IS NULL"
+        f" AND coalesce(l.review, '') <> ? AND {_UNTOUCHED}"
     )
     return [n for (n,) in store.rows(query, EXTRACTED, links.SUPERSEDES, now, links.UNDONE)]

@@ -3,32 +3,34 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from erstwhile.store import records
-from erstwhile.store.protocol import Store
+from erstwhile.store import links, records, state
+from erstwhile.store.protocol import PASSAGE_BITS, Store
 
 PAIRING = "links"
 """The stage that looks for the pairs."""
+_READER = "reader"
 
 
 class Suspect(NamedTuple):
-    """A pair that waits to be judged. `signals` are 32-bit floats."""
+    """A pair that waits to be judged."""
 
     later: int
     earlier: int
     later_passage: int
     earlier_passage: int
     promise: float
-    signals: bytes
 
 
 class Verdict(NamedTuple):
-    """What the NLI model made of two texts. It goes when either of the records that it was made for does."""
+    """The chance that one text ends a span of another. It goes when either of the records that it was made for does."""
 
     digest: int
     later: int
     earlier: int
-    contradiction: float
-    entailment: float
+    reader: str
+    chance: float
+    start: int
+    stop: int
 
 
 def bookmark(store: Store, stage: str) -> int:
@@ -52,7 +54,7 @@ def enqueue(store: Store, suspects: Sequence[Suspect]) -> None:
     """Queue pairs, inside a write. Of two that join the same records, the first stays."""
     alive = _alive(store, [end for suspect in suspects for end in suspect[:2]])
     rows = [suspect for suspect in suspects if alive.issuperset(suspect[:2])]
-    store.run_many("INSERT INTO suspects VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", rows)
+    store.run_many("INSERT INTO suspects VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", rows)
 
 
 def likeliest(store: Store, limit: int) -> list[Suspect]:
@@ -73,6 +75,18 @@ def reconsider(store: Store) -> None:
     store.run("DELETE FROM suspects")
 
 
+def adopt_reader(store: Store, fingerprint: str) -> None:
+    """If another reader judged this store, or none, have every record read again, and its guesses first of all."""
+    if state.setting(store, _READER) != fingerprint:
+        with store.writing():
+            state.save_setting(store, _READER, fingerprint)
+            store.run("DELETE FROM verdicts WHERE reader <> ?", fingerprint)
+            store.run("DELETE FROM bookmarks WHERE stage = ?", PAIRING)
+            query = "SELECT later, earlier FROM links WHERE basis = ? AND kind <> ? AND review IS NULL"
+            guesses = store.rows(query, links.NOTICED, links.CAUSED_BY)
+            enqueue(store, [Suspect(a, b, a << PASSAGE_BITS, b << PASSAGE_BITS, 1) for a, b in guesses])
+
+
 def waiting(store: Store) -> int:
     """How many pairs wait."""
     return int(store.rows("SELECT count(*) FROM suspects")[0][0])
@@ -85,11 +99,11 @@ def verdicts(store: Store, digests: Sequence[int]) -> dict[int, Verdict]:
 
 
 def save_verdicts(store: Store, new: Sequence[Verdict]) -> None:
-    """Keep verdicts for good."""
+    """Keep verdicts until their records are forgotten or another reader starts."""
     with store.writing():
         alive = _alive(store, [end for verdict in new for end in verdict[1:3]])
         rows = [verdict for verdict in new if alive.issuperset(verdict[1:3])]
-        store.run_many("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", rows)
+        store.run_many("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", rows)
 
 
 def _alive(store: Store, numbers: Sequence[int]) -> set[int]:

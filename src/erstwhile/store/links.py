@@ -31,6 +31,11 @@ class Link(NamedTuple):
     """The span of the earlier record's text that ended, or None for the whole record."""
 
     @property
+    def ended(self) -> tuple[int, int] | None:
+        """The span that ended, unless it was the whole record."""
+        return None if self.ended_start is None else (self.ended_start, self.ended_stop or 0)
+
+    @property
     def is_guess(self) -> bool:
         """Whether it was only noticed, with nobody having confirmed it."""
         return self.basis == NOTICED and self.review != CONFIRMED
@@ -96,6 +101,21 @@ def replace(store: Store, link: Link) -> None:
     with store.writing():
         store.run("DELETE FROM links WHERE later = ? AND earlier = ? AND kind = ?", *link[:3])
         add(store, [link])
+
+
+def drop_guesses(store: Store, pairs: Sequence[tuple[int, ...]], keeping: Sequence[Link]) -> None:
+    """Delete the unreviewed noticed changes between each two records, except those that `keeping` repeats."""
+    kept, joined = {(link[:3], link.ended) for link in keeping}, set(map(frozenset, pairs))
+    for link in touching(store, [pair[0] for pair in pairs]):
+        if (
+            link.is_guess
+            and link.kind != CAUSED_BY
+            and frozenset(link[:2]) in joined
+            and (link[:3], link.ended) not in kept
+        ):
+            store.run("DELETE FROM links WHERE later = ? AND earlier = ? AND kind = ?", *link[:3])
+            _index(store, link.later, link.earlier)
+            state.mark_changed(store)
 
 
 def page(store: Store, scope: str, limit: int, offset: int, **equal: str | None) -> list[Link]:

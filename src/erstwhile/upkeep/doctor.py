@@ -89,11 +89,10 @@ def model_findings(settings: Settings) -> list[Finding]:
 
 
 def fetch_models(settings: Settings | None = None) -> None:
-    """Fetch and build every model that is not ready, or raise `ModelError` with the reason."""
+    """Fetch and build the encoder unless it is ready, or raise `ModelError` with the reason."""
     models = Models(settings or Settings(), patience=_PATIENCE)
-    for role, load in (("encoder", models.encoder), ("reranker", models.reranker), ("nli", models.nli)):
-        if not models.cached(role):
-            load()
+    if not models.cached("encoder"):
+        models.encoder()
 
 
 def _check_store(

@@ -7,8 +7,6 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from erstwhile.errors import InputError, NotFoundError
-from erstwhile.index import standing
-from erstwhile.index.endings import end_replaced
 from erstwhile.index.engine import Engine
 from erstwhile.ingest.turns import SPEAKERS
 from erstwhile.language.fields import MAX_LABEL, checked_text, label, scope_path
@@ -17,6 +15,8 @@ from erstwhile.store.erasure import Entry
 from erstwhile.types import Record
 from erstwhile.upkeep.captured import discard_refused, settle
 from erstwhile.upkeep.phrases import holding
+from erstwhile.versions import standing
+from erstwhile.versions.endings import end_replaced
 
 if TYPE_CHECKING:
     from erstwhile.context.trace import Trace

@@ -9,12 +9,12 @@ from typing import TypeVar
 from erstwhile.agenda.intentions import Intentions
 from erstwhile.agenda.priorities import Priorities
 from erstwhile.agenda.work import FIELDS, Work
-from erstwhile.index import standing
 from erstwhile.index.engine import Engine
 from erstwhile.knowledge.facts import Facts
 from erstwhile.language.display import printable
 from erstwhile.store import records, scopes, tables
 from erstwhile.types import Progress, Record, State
+from erstwhile.versions import standing
 
 # What acts in CommonMark and in GitHub's extensions of it. An underscore within a word does not.
 _MARKUP = re.compile(

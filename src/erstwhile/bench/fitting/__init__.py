@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from erstwhile.bench.exams import Question
 from erstwhile.bench.fitting import calibration, training
 from erstwhile.bench.fitting.examples import collect
 from erstwhile.bench.fitting.networks import Recipe
 from erstwhile.errors import InputError
 from erstwhile.memory import Memory
+from erstwhile.recall import pipeline
+from erstwhile.recall.query import make_query
 from erstwhile.recall.weights import SHIPPED, Weights, load
 
 _CORRECTION = Recipe(hidden=0, members=1, epochs=30, batch=16, rate=0.005, decay=0.0, linear_decay=0.3)
@@ -26,7 +30,12 @@ def refit(memory: Memory, questions: Sequence[Question]) -> Weights:
     prepared = [training.prepare(shipped, example, with_vector=own) for example in examples]
     order = training.fit_order(examples, prepared, shipped.network("relevance"), shipped.network("order"), _CORRECTION)
     fitted = Weights(shipped.arrays | training.parts_of("order", order))
+    engine, read = memory.engine, {}
+    for question in questions:
+        query = make_query(engine, question.text, now=question.now, scope=question.scope)
+        read[question] = pipeline.recall(engine, query, fitted).strength
+    answerable = np.array([bool(question.evidence) for question in read])
+    bars = calibration.bars(np.array(list(read.values())), answerable, shipped["read_thresholds"])
     trials = [calibration.try_out(fitted, example, with_vector=own) for example in examples]
-    return Weights(
-        fitted.arrays | {"thresholds": calibration.thresholds(fitted.network("verdict"), trials, shipped["thresholds"])}
-    )
+    unread = calibration.thresholds(fitted.network("verdict"), trials, shipped["thresholds"])
+    return Weights(fitted.arrays | {"thresholds": unread, "read_thresholds": bars})

@@ -45,10 +45,14 @@ def fit_verdict(trials: Sequence[Trial]) -> dict[str, np.ndarray]:
 
 
 def thresholds(network: Network, trials: Sequence[Trial], fallback: Floats | None = None) -> Floats:
-    """Where `nothing` ends and `found` begins. With too few questions of either kind, the fallback stands."""
+    """Where `nothing` ends and `found` begins."""
     real = [trial for trial in trials if trial.example.weight == 1 and trial.example.question.family != FOREIGN]
     chances = ranking.sigmoid(network(np.array([trial.inputs for trial in real])))
-    answerable = np.array([bool(trial.example.question.evidence) for trial in real])
+    return bars(chances, np.array([bool(trial.example.question.evidence) for trial in real]), fallback)
+
+
+def bars(chances: np.ndarray, answerable: np.ndarray, fallback: Floats | None = None) -> Floats:
+    """The thresholds for some questions' strengths. With too few questions of either kind, the fallback stands."""
     low, high = (0.2, 0.8) if fallback is None else fallback
     if answerable.sum() >= 1 / REFUSED:
         low = np.quantile(chances[answerable], REFUSED)

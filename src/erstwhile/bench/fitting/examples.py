@@ -105,7 +105,7 @@ def _example(
         findings = inquire(scene, weights, query.question).findings
     if findings is None:
         return None
-    table, numbers = findings.table, findings.candidates.pool.records
+    table, numbers = findings.table, findings.proposals.pool.records
     evidence, stale, relevant = (
         np.isin(numbers, [rows[ref].n for ref in refs if ref in rows])
         for refs in (question.evidence, question.stale, [*question.evidence, *versions])

@@ -115,10 +115,12 @@ def fit_order(
                 )
     inputs, start, evidence, stale, weights = (padded(column, ranking.FINALISTS) for column in zip(*lists, strict=True))
     start = np.where(weights > 0, start, np.float32(-50))
-    return train(base or blank(inputs, weights > 0), inputs, _listwise(start, evidence, stale, weights[:, :1]), recipe)
+    return train(base or blank(inputs, weights > 0), inputs, listwise(start, evidence, stale, weights[:, :1]), recipe)
 
 
-def _listwise(start: Floats, evidence: np.ndarray, stale: np.ndarray, weights: Floats) -> Slope:
+def listwise(start: Floats, evidence: np.ndarray, stale: np.ndarray, weights: Floats) -> Slope:
+    """The loss of a softmax over scores that begin at `start`."""
+
     def slope(outputs: Floats, chosen: np.ndarray) -> Floats:
         scores, right, old = outputs + start[chosen], evidence[chosen], stale[chosen]
         # Each piece of evidence competes with the wrong rows only, never with the rest of the evidence.

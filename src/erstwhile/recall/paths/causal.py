@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from erstwhile.index.standing import counted
 from erstwhile.recall.pool import Pool
 from erstwhile.recall.scene import Floats, Scene
 from erstwhile.store import links
+from erstwhile.versions.standing import counted
 
 _STEPS = 4
 _MOST = 30

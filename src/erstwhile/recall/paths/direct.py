@@ -2,9 +2,9 @@
 
 from erstwhile.index.calendar import period
 from erstwhile.index.vectors import quantised
+from erstwhile.recall.parsing import Asked
 from erstwhile.recall.pool import Pool, unit
 from erstwhile.recall.probe import Probe
-from erstwhile.recall.reading import Asked
 from erstwhile.recall.scene import Floats, Scene
 from erstwhile.store.protocol import Period
 

@@ -1,18 +1,19 @@
 """Run every path for one question, and pool what they propose with the turns around it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from erstwhile.index.standing import Standing
-from erstwhile.recall.paths import causal, connections, direct, versions
+from erstwhile.recall.parsing import Asked
+from erstwhile.recall.paths import causal, chains, connections, direct
 from erstwhile.recall.pool import Match, Pool, match
 from erstwhile.recall.probe import Probe
-from erstwhile.recall.reading import Asked
 from erstwhile.recall.scene import Floats, Scene
 from erstwhile.store import passages, records
 from erstwhile.store.protocol import PASSAGE_BITS
 from erstwhile.types import State
+from erstwhile.versions.standing import Standing
 
 _SEEDS = 5
 _SEED_SHARPNESS = 8
@@ -21,7 +22,7 @@ _BY_LIKENESS = {"keyword", "semantic", "as_of"}
 
 
 @dataclass(frozen=True)
-class Candidates:
+class Proposals:
     """One row for each record, which is its best passage."""
 
     pool: Pool
@@ -40,8 +41,13 @@ class Candidates:
     """By row: whether it may be a hit. The rest are there as context."""
 
 
-def gather(scene: Scene, asked: Asked, probe: Probe, *, rivals: bool, hyde: Floats | None = None) -> Candidates | None:
-    """The candidates, or None if no path finds any. `rivals` also seeks statements like the best matches."""
+def gather(
+    scene: Scene, asked: Asked, probe: Probe, *, rivals: bool, hyde: Floats | None = None, also: Sequence[int] = ()
+) -> Proposals | None:
+    """The candidates, or None if no path finds any.
+
+    `rivals` seeks statements like the best matches too. `also` gives the passages of a search for causes.
+    """
     off = scene.off
     found = {
         "keyword": [] if "keyword" in off else direct.keyword(scene, probe),
@@ -69,7 +75,7 @@ def gather(scene: Scene, asked: Asked, probe: Probe, *, rivals: bool, hyde: Floa
     found["graph"] = [] if "graph" in off else walk.ranked()
     causes = causal.Causes() if "causal" in off else causal.follow(scene, connections.by_record(seeds))
     linked = {*causes.causes, *causes.effects, *(near for near, _ in causes.routes.values())}
-    found["causal"] = [record << PASSAGE_BITS for record in sorted(linked)]
+    found["causal"] = [record << PASSAGE_BITS for record in sorted(linked)] + list(also)
     best = list(dict.fromkeys(pool.records[order[:_WITH_TURNS]].tolist()))
     turns = [] if "neighbours" in off else passages.turns(scene.engine.store, best)
 
@@ -78,7 +84,7 @@ def gather(scene: Scene, asked: Asked, probe: Probe, *, rivals: bool, hyde: Floa
     needed = {id >> PASSAGE_BITS for id in _ids({name: found[name] for name in found.keys() - _BY_LIKENESS}, *context)}
     ranked = dict.fromkeys([*pool.records[order].tolist(), *(id >> PASSAGE_BITS for id in found["as_of"])])
     spare = [record for record in ranked if record not in needed]
-    kept, others, standing, skips = versions.beside(
+    kept, others, standing, skips = chains.beside(
         scene, asked, {id >> PASSAGE_BITS for id in ids}, best[:_SEEDS], spare
     )
     ids = [id for id in ids if id >> PASSAGE_BITS in kept]
@@ -88,7 +94,7 @@ def gather(scene: Scene, asked: Asked, probe: Probe, *, rivals: bool, hyde: Floa
     pool, matched = _best_passages(scene, probe, sorted({*ids, *(record << PASSAGE_BITS for record in others)}))
     eligible = _eligible(scene, pool, proposed, standing)
     seeded = pool.spread(connections.by_record(seeds))
-    return Candidates(pool, matched, proposed, seeded, turns, walk, causes, standing, skips, eligible)
+    return Proposals(pool, matched, proposed, seeded, turns, walk, causes, standing, skips, eligible)
 
 
 def _ids(found: dict[str, list[int]], *others: int) -> list[int]:
@@ -113,6 +119,8 @@ def _eligible(scene: Scene, pool: Pool, proposed: dict[str, set[int]], standing:
     kept = query.history or not {"history_rule", "ranking"} & scene.off
     barred = (State.RETIRED,) if kept else (State.RETIRED, State.SUPERSEDED)
     eligible &= pool.spread({number: 1.0 for number, found in standing.items() if found.state in barred}) == 0
+    if query.between:
+        eligible &= pool.said_in(*query.between) | (pool.about(*query.between) > 0)
     if query.paths is not None:
         eligible &= np.isin(pool.records, [record for name in query.paths for record in proposed[name]])
     if query.view.sessions:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from erstwhile.recall.paths.gathering import Candidates
+from erstwhile.recall.parsing import Asked
+from erstwhile.recall.paths.gathering import Proposals
 from erstwhile.recall.probe import Probe
-from erstwhile.recall.reading import Asked
 from erstwhile.recall.scene import Floats, Scene
 from erstwhile.recall.signals import conversation, likeness, relations, timing, wording
 
@@ -40,7 +40,7 @@ class Table:
         return self.signals[:, self.names.index(name)]
 
 
-def make_table(scene: Scene, asked: Asked, probe: Probe, found: Candidates, of_question: dict[str, float]) -> Table:
+def make_table(scene: Scene, asked: Asked, probe: Probe, found: Proposals, of_question: dict[str, float]) -> Table:
     """Compute every signal for the candidates. `of_question` is `wording.question` for it."""
     since = timing.world_times(found)
     target = scene.moment if asked.target is None else asked.target

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from erstwhile.recall.paths.gathering import Candidates
+from erstwhile.recall.parsing import Asked
+from erstwhile.recall.paths.gathering import Proposals
 from erstwhile.recall.pool import emphasis, scaled
 from erstwhile.recall.probe import Probe
-from erstwhile.recall.reading import Asked
 from erstwhile.recall.scene import Scene
 from erstwhile.recall.signals.likeness import Signals
 from erstwhile.types import Kind, Source
@@ -14,7 +14,7 @@ _REACH = np.array([0.4, 0.7, 1, 0.5, 0.3], np.float32)
 _LIKENESS_REACH = np.array([0.8, 0.9, 1, 0.9, 0.75], np.float32)
 
 
-def _beside(found: Candidates) -> np.ndarray:
+def _beside(found: Proposals) -> np.ndarray:
     """For each row, the rows of five turns with it in the middle. `pool.size` stands for a turn not in the pool."""
     size, row_of = found.pool.size, found.pool.row_of
     runs = np.array([[row_of.get(record or 0, size) for record in run] for run in found.turns], np.intp).reshape(-1, 5)
@@ -29,7 +29,7 @@ def _padded(values: np.ndarray) -> np.ndarray:
     return np.concatenate([values, np.zeros((1, *values.shape[1:]), values.dtype)])
 
 
-def neighbours(probe: Probe, found: Candidates) -> Signals:
+def neighbours(probe: Probe, found: Proposals) -> Signals:
     """An answer often shares no word with the question, but follows a turn that does."""
     pool, match = found.pool, found.match
     beside = _beside(found)
@@ -82,7 +82,7 @@ def neighbours(probe: Probe, found: Candidates) -> Signals:
     }
 
 
-def speaker(scene: Scene, asked: Asked, probe: Probe, found: Candidates) -> Signals:
+def speaker(scene: Scene, asked: Asked, probe: Probe, found: Proposals) -> Signals:
     """Whether the person asked about said it, and with what authority."""
     pool = found.pool
     numbers, which = np.unique(pool.voices, return_inverse=True)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from erstwhile.recall.paths.gathering import Candidates
+from erstwhile.recall.parsing import Asked
+from erstwhile.recall.paths.gathering import Proposals
 from erstwhile.recall.pool import FEW, emphasis, scaled, unit
 from erstwhile.recall.probe import Probe
-from erstwhile.recall.reading import Asked
 from erstwhile.recall.scene import Floats
 
 Signals = dict[str, np.ndarray]
@@ -16,7 +16,7 @@ def standing_out(values: Floats) -> Floats:
     return np.asarray(np.log(len(values) - np.searchsorted(np.sort(values), values)), np.float32)
 
 
-def keyword(probe: Probe, found: Candidates) -> Signals:
+def keyword(probe: Probe, found: Proposals) -> Signals:
     """BM25, coverage, phrases, identifiers with their near misses, and who used a term first (rows are in order)."""
     pool, match = found.pool, found.match
     column = {term: place for place, term in enumerate(probe.terms)}
@@ -52,7 +52,7 @@ def keyword(probe: Probe, found: Candidates) -> Signals:
     }
 
 
-def semantic(probe: Probe, found: Candidates) -> Signals:
+def semantic(probe: Probe, found: Proposals) -> Signals:
     """Cosines, plain and with what all the candidates share taken out."""
     cosine = found.match.cosine
     distinct = cosine - 0.1
@@ -68,7 +68,7 @@ def semantic(probe: Probe, found: Candidates) -> Signals:
     }
 
 
-def tokens(asked: Asked, probe: Probe, found: Candidates) -> Signals:
+def tokens(asked: Asked, probe: Probe, found: Proposals) -> Signals:
     """Each word of the question against its best match in the candidate."""
     match = found.match
     likeness = match.likeness if probe.words else np.zeros((found.pool.size, 1), np.float32)
@@ -95,7 +95,7 @@ def tokens(asked: Asked, probe: Probe, found: Candidates) -> Signals:
     }
 
 
-def overall(probe: Probe, found: Candidates) -> dict[str, float]:
+def overall(probe: Probe, found: Proposals) -> dict[str, float]:
     """How well anything at all matches."""
     match = found.match
     best = match.likeness.max(0) if probe.words else np.zeros(1)

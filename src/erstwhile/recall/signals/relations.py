@@ -3,7 +3,7 @@
 import numpy as np
 
 from erstwhile.recall.paths.connections import by_record
-from erstwhile.recall.paths.gathering import Candidates
+from erstwhile.recall.paths.gathering import Proposals
 from erstwhile.recall.pool import emphasis
 from erstwhile.recall.probe import Probe
 from erstwhile.recall.signals.likeness import Signals
@@ -12,7 +12,7 @@ from erstwhile.types import DAY
 _VALUES = ("number", "money", "clock", "percent", "length", "role", "rule")
 
 
-def rivals(found: Candidates) -> Signals:
+def rivals(found: Proposals) -> Signals:
     """A later value seldom repeats the question's words, but it resembles the earlier value that does."""
     pool, seeds = found.pool, found.seeds
     rows = np.flatnonzero(seeds)
@@ -35,7 +35,7 @@ def rivals(found: Candidates) -> Signals:
     }
 
 
-def _remainder(probe: Probe, found: Candidates) -> np.ndarray:
+def _remainder(probe: Probe, found: Proposals) -> np.ndarray:
     """How well each row matches the words that the best match lacks."""
     match = found.match
     lacking = probe.word_weights * np.maximum(0.6 - match.likeness[match.topical.argmax()], 0.02)
@@ -43,7 +43,7 @@ def _remainder(probe: Probe, found: Candidates) -> np.ndarray:
     return np.asarray(rest - rest.max())
 
 
-def associate(probe: Probe, found: Candidates) -> Signals:
+def associate(probe: Probe, found: Proposals) -> Signals:
     """Holding the question's names, or sharing one with a good match."""
     pool, walk = found.pool, found.walk
     named = np.minimum(pool.counts(list({name.mark for name in probe.named})), 1)
@@ -55,7 +55,7 @@ def associate(probe: Probe, found: Candidates) -> Signals:
     }
 
 
-def graph(probe: Probe, found: Candidates) -> Signals:
+def graph(probe: Probe, found: Proposals) -> Signals:
     """Rank from further steps, and whether a connected record supplies what the best match lacks."""
     pool = found.pool
     first, second, third = (np.sqrt(pool.spread(by_record(reached))) for reached in found.walk.steps)
@@ -68,7 +68,7 @@ def graph(probe: Probe, found: Candidates) -> Signals:
     }
 
 
-def causal(found: Candidates) -> Signals:
+def causal(found: Proposals) -> Signals:
     """Weight that came along cause links, and where a candidate lies in time beside the best match."""
     pool = found.pool
     apart = (pool.at - pool.at[found.seeds.argmax()]) / DAY

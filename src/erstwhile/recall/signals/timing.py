@@ -3,14 +3,13 @@
 import numpy as np
 
 from erstwhile.index.cards import ROLES
-from erstwhile.recall.paths.gathering import Candidates
-from erstwhile.recall.pool import Pool
-from erstwhile.recall.reading import Asked, Window
+from erstwhile.recall.parsing import Asked
+from erstwhile.recall.paths.gathering import Proposals
 from erstwhile.recall.signals.likeness import Signals
 from erstwhile.types import DAY, State
 
 
-def world_times(found: Candidates) -> np.ndarray:
+def world_times(found: Proposals) -> np.ndarray:
     """From when each candidate holds."""
     since = found.pool.profile["since"].copy()
     for record, standing in found.standings.items():
@@ -19,33 +18,14 @@ def world_times(found: Candidates) -> np.ndarray:
     return since
 
 
-def _by_row(pool: Pool, values: np.ndarray) -> np.ndarray:
-    """The greatest of a value over each row's dates."""
-    best = np.zeros(pool.size, np.float32)
-    np.maximum.at(best, pool.dates[1], values.astype(np.float32))
-    return best
-
-
-def about(pool: Pool, window: Window) -> np.ndarray:
-    """How much of a date that each row mentions lies in the window."""
-    dates = pool.dates[0]
-    shared = np.minimum(dates["end"], window.end) - np.maximum(dates["start"], window.start)
-    return _by_row(pool, np.maximum(shared, 0) / np.maximum(dates["end"] - dates["start"], 1))
-
-
-def said_in(pool: Pool, window: Window) -> np.ndarray:
-    """Which rows were said in the window."""
-    return (pool.at >= window.start) & (pool.at < window.end)
-
-
-def timeline(asked: Asked, found: Candidates) -> Signals:
+def timeline(asked: Asked, found: Proposals) -> Signals:
     """Said in the window or about it, or near it; each window counts as far as it is believed."""
     pool = found.pool
     dates = pool.dates[0]
     names = "said_in", "about", "touches", "about_near", "said_after", "said_long_after", "said_before", "elsewhere"
     totals = np.zeros((len(names), pool.size), np.float32)
     for window in asked.windows:
-        inside, told = said_in(pool, window), about(pool, window)
+        inside, told = pool.said_in(window.start, window.end), pool.about(window.start, window.end)
         apart = np.maximum(dates["start"] - window.end, window.start - dates["end"]).clip(0) / DAY
         brief = (dates["end"] - dates["start"] <= 8 * DAY) & ~dates["vague"]
         after, before = (pool.at - window.end) / DAY, (window.start - pool.at) / DAY
@@ -54,11 +34,11 @@ def timeline(asked: Asked, found: Candidates) -> Signals:
                 inside,
                 told,
                 told > 0,
-                _by_row(pool, brief * np.exp(-apart / 4)),
+                pool.greatest(brief * np.exp(-apart / 4)),
                 (after >= 0) * np.exp(-after.clip(0) / 3),
                 (after >= 0) * np.exp(-after.clip(0) / 15),
                 (before > 0) * np.exp(-before.clip(0) / 7),
-                (_by_row(pool, brief) > 0) & (told == 0),
+                (pool.greatest(brief) > 0) & (told == 0),
             ],
             np.float32,
         )
@@ -69,13 +49,13 @@ def timeline(asked: Asked, found: Candidates) -> Signals:
         "outside": (1 - within) * bool(asked.windows),
         "best_inside": within * np.exp(5 * (topical - topical[within > 0.3].max(initial=0)).clip(None, 0)),
         "anchor": pool.spread(asked.anchors),
-        "tells_of_past": _by_row(pool, ~dates["vague"] & (dates["start"] <= pool.at[pool.dates[1]])),
-        "tells_of_future": _by_row(pool, dates["start"] > pool.at[pool.dates[1]]),
-        "takes_effect": _by_row(pool, dates["role"] == ROLES.index("from")),
+        "tells_of_past": pool.greatest(~dates["vague"] & (dates["start"] <= pool.at[pool.dates[1]])),
+        "tells_of_future": pool.greatest(dates["start"] > pool.at[pool.dates[1]]),
+        "takes_effect": pool.greatest(dates["role"] == ROLES.index("from")),
     }
 
 
-def as_of(found: Candidates, since: np.ndarray, target: int) -> Signals:
+def as_of(found: Proposals, since: np.ndarray, target: int) -> Signals:
     """Whether a candidate held at the target, by its own words and by its links."""
     pool = found.pool
     age = (target - since) / DAY

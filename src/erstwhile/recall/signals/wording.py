@@ -4,10 +4,10 @@ import numpy as np
 
 from erstwhile.language.questions import CUES, kind_wanted
 from erstwhile.language.traits import TRAITS
-from erstwhile.recall.paths.gathering import Candidates
+from erstwhile.recall.parsing import Asked
+from erstwhile.recall.paths.gathering import Proposals
 from erstwhile.recall.pool import emphasis
 from erstwhile.recall.probe import Probe
-from erstwhile.recall.reading import Asked
 from erstwhile.recall.scene import Scene
 from erstwhile.recall.signals.likeness import Signals
 from erstwhile.store.protocol import PASSAGE_BITS
@@ -41,7 +41,7 @@ def question(scene: Scene, asked: Asked, probe: Probe) -> dict[str, float]:
     }
 
 
-def priors(asked: Asked, found: Candidates) -> Signals:
+def priors(asked: Asked, found: Proposals) -> Signals:
     """Traits of the candidate, and whether it holds the kind of thing asked for."""
     pool = found.pool
     wanted = kind_wanted(asked.text)

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from erstwhile.errors import InputError, NotFoundError
-from erstwhile.index import outranked, standing
+from erstwhile.index import outranked
 from erstwhile.language.fields import label
 from erstwhile.recall.query import last_instant
 from erstwhile.server.caller import Body, Caller, Limit, Names, Now, Reader, Writer
@@ -18,6 +18,7 @@ from erstwhile.store import census, records
 from erstwhile.store.scopes import Condition
 from erstwhile.types import Kind, Record, Source, Written
 from erstwhile.upkeep.forget import Forgotten
+from erstwhile.versions import standing
 
 router = APIRouter(tags=["records"])
 

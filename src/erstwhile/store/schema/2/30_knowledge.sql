@@ -44,3 +44,21 @@ UPDATE runs SET run = walked.run, place = walked.place FROM walked WHERE walked.
 CREATE INDEX runs_by_place ON runs (run, place);
 CREATE INDEX runs_by_time ON runs (run, at, place);
 CREATE INDEX runs_by_effect ON runs (run, effective, place);
+
+-- The reader needs only the passages of a waiting pair.
+DELETE FROM suspects;
+ALTER TABLE suspects DROP COLUMN signals;
+
+-- What a reader made of two texts, under a hash of its fingerprint and all that it was shown.
+DROP TABLE verdicts;
+CREATE TABLE verdicts (
+    digest BIGINT PRIMARY KEY,
+    later BIGINT NOT NULL REFERENCES records (n) ON DELETE CASCADE,
+    earlier BIGINT NOT NULL REFERENCES records (n) ON DELETE CASCADE,
+    reader TEXT NOT NULL,
+    chance DOUBLE PRECISION NOT NULL,
+    start BIGINT NOT NULL,
+    stop BIGINT NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX verdicts_by_later ON verdicts (later);
+CREATE INDEX verdicts_by_earlier ON verdicts (earlier);

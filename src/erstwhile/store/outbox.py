@@ -78,7 +78,7 @@ class Outbox(Generic[Entry]):
         self.discard(lambda _: True)
 
     def _start(self) -> None:
-        self._thread = threading.Thread(target=self._run, name="erstwhile-trace", daemon=True)
+        self._thread = threading.Thread(target=self._run, name="erstwhile-outbox", daemon=True)
         try:
             self._thread.start()
         except RuntimeError:  # no thread to be had: `close` still writes the queue

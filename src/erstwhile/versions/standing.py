@@ -6,11 +6,11 @@ from typing import Any
 
 from erstwhile.index import cards
 from erstwhile.index.engine import Engine
-from erstwhile.index.facts import Span, by_key, excerpt, timeline
-from erstwhile.store import endings, facts, links, passages, records
+from erstwhile.store import beliefs, endings, facts, links, passages, records
 from erstwhile.store.protocol import PASSAGE_BITS
 from erstwhile.store.records import Row
 from erstwhile.types import Record, State, optional_instant
+from erstwhile.versions.facts import Span, by_key, excerpt, timeline
 
 
 @dataclass(slots=True)
@@ -26,8 +26,13 @@ class Standing:
     valid_from: int | None = None
     """None where only the record's own text says when."""
     valid_to: int | None = None
-    noticed: bool = False
-    """Whether it is superseded by inference only, with nobody having said or confirmed so."""
+    in_part: list[links.Link] = field(default_factory=list)
+    """Links that end only some of its words. They count for a question that those words answer."""
+
+    @property
+    def is_open(self) -> bool:
+        """Whether nothing has ended it, or is due to."""
+        return self.valid_to is None and self.state != State.RETIRED
 
     @property
     def lapsed(self) -> bool:
@@ -57,30 +62,51 @@ def standings(
     for link in sorted(touching, key=lambda link: link.effective):
         if link.later in retired or (link.kind == links.DISPUTES and link.earlier in retired):
             continue
-        earlier, later = found.setdefault(link.earlier, Standing()), found.setdefault(link.later, Standing())
-        if link.kind == links.DISPUTES:
-            earlier.disputes.append(link.later)
-            later.disputes.append(link.earlier)
-            later.state = State.DISPUTED if later.state == State.CURRENT else later.state
-            continue
-        later.replaces.append(link.earlier)
-        earlier.valid_to = link.effective if earlier.valid_to is None else earlier.valid_to
-        if link.basis == links.STATED or link.effective <= moment:
-            earlier.noticed = link.is_guess and (earlier.noticed or not earlier.replaced_by)
-            earlier.state = State.SUPERSEDED
-            earlier.replaced_by.append(link.later)
+        if link.ended:
+            found.setdefault(link.earlier, Standing()).in_part.append(link)
+        else:
+            apply(link, found, moment)
     for number, expiry in records.expiries(store, numbers).items():
         standing = found.setdefault(number, Standing())
         standing.valid_to = expiry if standing.valid_to is None else min(expiry, standing.valid_to)
         if expiry <= moment:
-            standing.state, standing.noticed = State.SUPERSEDED, False
+            standing.state = State.SUPERSEDED
     for number, end in endings.known(store, numbers, now).items():
         if (standing := found.setdefault(number, Standing())).valid_from is None:  # a fact's timeline has done it
             standing.valid_to = end if standing.valid_to is None else min(end, standing.valid_to)
-            standing.state, standing.noticed = State.SUPERSEDED, False
+            standing.state = State.SUPERSEDED
+    for number, end in _without_evidence(engine, numbers, now, moment).items():
+        if (standing := found.setdefault(number, Standing())).state != State.SUPERSEDED:
+            standing.state, standing.valid_to = State.SUPERSEDED, end
     for number in retired:
         found.setdefault(number, Standing()).state = State.RETIRED
     return {number: found[number] for number in numbers if number in found}
+
+
+def apply(link: links.Link, found: dict[int, Standing], moment: int) -> None:
+    """Enter a replacement or a dispute in the standings of its two records."""
+    earlier, later = found.setdefault(link.earlier, Standing()), found.setdefault(link.later, Standing())
+    if link.kind == links.DISPUTES:
+        if link.later not in earlier.disputes:
+            earlier.disputes.append(link.later)
+            later.disputes.append(link.earlier)
+        later.state = State.DISPUTED if later.state == State.CURRENT else later.state
+        return
+    later.replaces.append(link.earlier)
+    earlier.valid_to = link.effective if earlier.valid_to is None else earlier.valid_to
+    if link.basis == links.STATED or link.effective <= moment:
+        earlier.state = State.SUPERSEDED
+        earlier.replaced_by.append(link.later)
+
+
+def _without_evidence(engine: Engine, numbers: Sequence[int], now: int | None, moment: int) -> dict[int, int]:
+    """The beliefs all of whose evidence has been superseded, and when the last of it was."""
+    cited = beliefs.evidence(engine.store, numbers)
+    # Only what was written before a belief is followed, so that two which cite each other cannot loop.
+    older = [record for belief, own in cited.items() for record in own if record < belief]
+    held = standings(engine, older, now, moment) if older else {}
+    ends = {number: one.valid_to or moment for number, one in held.items() if one.state == State.SUPERSEDED}
+    return {n: max(map(ends.__getitem__, own)) for n, own in cited.items() if all(record in ends for record in own)}
 
 
 def _of_facts(engine: Engine, numbers: Sequence[int], now: int | None, moment: int) -> dict[int, Standing]:

@@ -9,15 +9,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from erstwhile.index import cards
-from erstwhile.index.standing import Standing
-from erstwhile.language.questions import version_wanted, wants_present
-from erstwhile.recall import ranking
-from erstwhile.recall.inquiry import Inquiry
-from erstwhile.recall.scene import Scene
-from erstwhile.store import records
-from erstwhile.store.passages import Card
 from erstwhile.types import State
+from erstwhile.versions.standing import Standing
 
 _FRONT, _OLD_IN_FRONT = 5, 2
 _PLAIN = Standing()
@@ -79,25 +72,6 @@ def _reached(start: list[int], edges: dict[int, list[int]]) -> set[int]:
                 found.add(other)
                 waiting.append(other)
     return found
-
-
-def wanted(scene: Scene, inquiry: Inquiry, best: Card) -> str | None:
-    """`as_of`, one of `language.questions.version_wanted`, or None for the present. `best` is the best match."""
-    asked = inquiry.asked
-    if scene.query.as_of is not None:
-        return "as_of"
-    if scene.query.between:
-        return "past"
-    if wants_present(asked.text):
-        return None
-    if version := version_wanted(asked.text):
-        told = records.by_numbers(scene.engine.store, [best.record])[best.record].text
-        version = version_wanted(asked.text, cards.passage(best, told))
-    in_present = "present" in asked.cues and not version and not {"past", "as_of"} & asked.cues
-    if asked.target is None or asked.target == scene.moment or in_present or version == "sequence":
-        return version or ("past" if asked.windows and "past" in asked.cues else None)
-    state = inquiry.intent[ranking.STATE_INTENTS].sum() > inquiry.intent[ranking.INTENTS.index("event")]
-    return "as_of" if state or version == "previous" else "past"
 
 
 def arranged(

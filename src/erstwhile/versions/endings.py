@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from erstwhile.index.facts import AUTHORITY, by_key, known, order, timeline
 from erstwhile.store import endings, facts, links, records
 from erstwhile.store.endings import Ending
 from erstwhile.store.facts import Claim
 from erstwhile.store.protocol import Store
+from erstwhile.versions.facts import AUTHORITY, by_key, known, order, timeline
 
 
 def end_replaced(store: Store, numbers: Sequence[int], now: int) -> None:
@@ -19,7 +19,7 @@ def end_replaced(store: Store, numbers: Sequence[int], now: int) -> None:
     found = [
         (link.earlier, link.at, link.effective)
         for link in links.touching(store, numbers)
-        if link.kind == links.SUPERSEDES and not link.is_guess and link.effective <= now
+        if link.kind == links.SUPERSEDES and not link.is_guess and link.ended is None and link.effective <= now
         if link.earlier not in doomed and link.later not in retired
     ]
     for key, scope in by_key(facts.by_numbers(store, numbers)):

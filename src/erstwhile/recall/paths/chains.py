@@ -8,13 +8,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from erstwhile.index.facts import AUTHORITY, by_key, order
-from erstwhile.index.standing import Standing, standings
 from erstwhile.language.questions import version_wanted
-from erstwhile.recall.reading import Asked
+from erstwhile.recall.parsing import Asked
 from erstwhile.recall.scene import Scene
 from erstwhile.store import facts, runs
 from erstwhile.store.facts import Claim
+from erstwhile.versions.facts import AUTHORITY, by_key, order
+from erstwhile.versions.standing import Standing, standings
 
 LONG = 24
 """Versions in a chain."""
@@ -45,6 +45,7 @@ def beside(scene: Scene, asked: Asked, numbers: set[int], best: list[int], spare
         seen |= new
         standing |= (added := standings(scene.engine, list(new), scene.query.view.now, scene.moment))
         reached = {other for found in added.values() for other in found.disputes}
+        reached |= {link.later for number in wanted & added.keys() for link in added[number].in_part}
         inner: set[int] = set()  # the neighbours of landmarks, which are needed only if they lie outside the chain
         wanted |= landmarks
         waiting = list(added)

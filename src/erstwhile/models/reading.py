@@ -1,0 +1,87 @@
+"""The reader: a small cross-encoder that ships with the package. `training/` makes it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from erstwhile.errors import ModelError
+from erstwhile.language.excerpts import Span
+from erstwhile.models.catalogue import TOKENIZER, fingerprint_of
+from erstwhile.models.reader_input import HEADS, Input, Tokeniser, Tokens, Turn
+from erstwhile.models.runtime import Floats, Runtime, load_tokenizer
+
+FOLDER = Path(__file__).with_name("reader")
+GRAPH, FINGERPRINT = "model.onnx", "fingerprint"
+_KNOWN_WORDS = 0.6
+"""The share of a text's words that must be whole tokens. English is near 0.9, and other languages seldom over 0.5."""
+
+
+@dataclass(frozen=True)
+class Output:
+    """What the reader made of one input."""
+
+    logits: Floats
+    tokens: Tokens
+
+    def logit(self, head: str) -> float:
+        """The log odds that one of `HEADS` holds of the input."""
+        return float(self.logits[0, HEADS.index(head)])
+
+    def chance(self, head: str) -> float:
+        """The same as a probability."""
+        return float(0.5 + 0.5 * np.tanh(0.5 * self.logit(head)))
+
+    def statement(self) -> Span:
+        """The run of words that answers the question, or in a pair, that of the earlier turn which has ended."""
+        words = self.tokens.words
+        if not words:
+            return 0, 0
+        totals = np.cumsum([0, *(self.logits[positions[0], -1] for _, positions in words)])
+        last = int(np.argmax(totals[1:] - np.minimum.accumulate(totals[:-1])))
+        return words[int(np.argmin(totals[: last + 1]))][0][0], words[last][0][1]
+
+
+class Reader:
+    """Reads turns with a question or with each other. Its verdicts hold only under one `fingerprint`."""
+
+    def __init__(self, folder: Path) -> None:
+        try:
+            self.fingerprint = (folder / FINGERPRINT).read_text().strip()
+            self._runtime = Runtime(folder / GRAPH, load_tokenizer(folder / TOKENIZER))
+        except Exception as error:  # onnxruntime's errors share no base class.
+            raise ModelError(f"the reader in {folder} cannot be loaded: {error}. Install erstwhile again") from error
+        self._tokenise = Tokeniser(self._runtime.tokenizer)
+
+    def read(self, inputs: Sequence[Input]) -> list[Output]:
+        """One output for each input, in order."""
+        tokens = [self._tokenise(item) for item in inputs]
+        return [Output(*pair) for pair in zip(self._runtime.run_tokens(tokens), tokens, strict=True)]
+
+    def score(self, question: str, texts: Sequence[str]) -> Floats:
+        """For each text, the log odds that it answers the question."""
+        outputs = self.read([Input(Turn("user", text), question) for text in texts])
+        return np.array([output.logit("answers") for output in outputs], np.float32)
+
+    def can_read(self, text: str) -> bool:
+        """Whether a text is in the reader's language. Names and identifiers count for neither side."""
+        words = [word.strip(".,;:!?¿¡\"'()。？，") for word in text.split()[:80]]
+        known = [len(self._tokenise.pieces(w)) == 1 for w in words if w.isalpha() and not (w.isascii() and w.istitle())]
+        foreign = sum(character >= "\u0370" and character.isalpha() for character in text[:200])
+        return 4 * foreign < len(text[:200]) and sum(known) + 1 >= _KNOWN_WORDS * (len(known) + 1) - 0.5
+
+
+@cache
+def shipped() -> Reader:
+    """The package's own reader, loaded once."""
+    return Reader(FOLDER)
+
+
+def is_whole(folder: Path) -> bool:
+    """Whether a reader's graph is the one that its fingerprint names."""
+    try:
+        return fingerprint_of(folder / GRAPH) == (folder / FINGERPRINT).read_text().strip()
+    except OSError:
+        return False

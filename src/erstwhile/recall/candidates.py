@@ -1,0 +1,48 @@
+"""The one value that the stages of a recall hand on. Each stage returns a copy with what it has added."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from erstwhile.recall.inquiry import Findings, Inquiry
+from erstwhile.recall.pool import Pool
+from erstwhile.recall.scene import Floats, Scene
+from erstwhile.versions.answers import Answer
+from erstwhile.versions.history import Versions
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The records in the running for one question, or one part of one. They are given by number."""
+
+    scene: Scene
+    inquiry: Inquiry
+    findings: Findings
+    order: list[int]
+    """Those that may be hits, best first."""
+    scores: Floats
+    """By row of the pool."""
+    versions: Versions
+    wanted: str | None
+    """The version asked for, or None for the present one."""
+    answers: dict[int, Answer] = field(default_factory=dict)
+    """What the reader made of those that it read."""
+    previous: dict[int, int] = field(default_factory=dict)
+    """The turn before each that was read."""
+    changes: dict[tuple[int, int], float] = field(default_factory=dict)
+    """For pairs of an earlier and a later answer, the chance that the later ends the earlier."""
+    causes: dict[int, float] = field(default_factory=dict)
+    """For a question that asks why, the chance that a record tells what led to the best explanation."""
+
+    @property
+    def pool(self) -> Pool:
+        """Their stored features, a row for each."""
+        return self.findings.proposals.pool
+
+    def rows(self, numbers: list[int]) -> np.ndarray:
+        """The rows of some records."""
+        return np.array([self.pool.row_of[number] for number in numbers], np.intp)
+
+    def chance(self, number: int | None) -> float:
+        """The reader's chance that a record answers; 0 if it was not read."""
+        return self.answers[number].chance if number in self.answers else 0.0

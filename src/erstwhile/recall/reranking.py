@@ -1,0 +1,146 @@
+"""Join what the reader said to the first ranking, and put each answer's versions and companions in their places."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from erstwhile.recall import ordering, ranking
+from erstwhile.recall.candidates import Candidates
+from erstwhile.recall.reading import FRAGMENT_WORDS
+from erstwhile.recall.scene import Floats
+from erstwhile.recall.weights import Weights
+from erstwhile.types import Kind, Source, State
+from erstwhile.versions import history
+from erstwhile.versions.pairs import POSSIBLE
+from erstwhile.versions.rivals import ANSWERS
+
+RESCORED = 24
+"""The first ranking's best, which are scored again beside those that were read."""
+WANTED = (None, "as_of", "previous", "original", "sequence", "past")
+_FIRST_SIGNALS = (
+    *("keyword.coverage", "keyword.exact", "semantic.cosine", "tokens.words", "tokens.topical_gap"),
+    *("speaker.somebody_else", "timeline.outside"),
+)
+_LIKELY_CAUSE = 0.15
+_NEAR = 3
+"""The places within which the turn that the first hit leans on must come."""
+
+
+def log_odds(chances: np.ndarray) -> Floats:
+    """Probabilities as log odds, short of the extremes."""
+    clipped = np.clip(chances, 1e-3, 1 - 1e-3)
+    return np.asarray(np.log(clipped / (1 - clipped)), np.float32)
+
+
+def question_inputs(found: Candidates) -> list[float]:
+    """What the networks around the reader know of the question."""
+    asked, size = found.inquiry.asked, min(found.scene.search.size, 300)
+    kinds = [found.wanted == name for name in WANTED]
+    shape = [bool(asked.windows), bool(asked.conversants), found.inquiry.only_when, "?" in asked.text]
+    return [*found.inquiry.intent, *kinds, *shape, np.log1p(len(found.inquiry.probe.words)), np.log1p(size)]
+
+
+def inputs(found: Candidates) -> tuple[list[int], Floats]:
+    """The records that are scored again, and a row of signals for each."""
+    places = {number: place for place, number in enumerate(found.order)}
+    numbers = list(dict.fromkeys([*found.order[:RESCORED], *(n for n in found.answers if n in places)]))
+    rows, table, versions = found.rows(numbers), found.findings.table, found.versions
+    read = np.array([number in found.answers for number in numbers])
+    chance = np.array([found.chance(number) for number in numbers])
+    odds, gap = log_odds(chance), (found.scores[rows] - found.scores[rows].max()).clip(-12)
+    since = np.array([versions.since[number] for number in numbers])
+    holds = since <= table.target
+    later = (since[None] > since[:, None]) & holds[None]
+    linked = {(old, new): 1.0 for old in numbers for new in history.successors(old, versions) if new != old}
+    changes = linked | found.changes
+    ends = np.array([[changes.get((old, new), 0.0) for new in numbers] for old in numbers])
+    now, then, story = found.inquiry.intent[ranking.STATE_INTENTS]
+    following = {turn: number for number, turn in found.previous.items()}
+    voices = [found.scene.voices[found.pool.voices[row]] for row in rows]
+    of_time = [
+        (ends * holds).max(1),
+        (ends * chance[:, None]).max(0) * holds,
+        (ends * np.exp(gap)[:, None]).max(0) * holds,
+        (later * chance).max(1),
+        (later.T * chance).max(1) * chance,
+        ~holds,
+        [versions.of(number).state == State.SUPERSEDED for number in numbers],
+    ]
+    signals = [
+        *(gap, np.log1p([places[number] for number in numbers]), log_odds(found.findings.scores.relevance[rows])),
+        *(read, chance, odds * read, (odds - odds.max()) * read),
+        *of_time,
+        *(np.array(values) * share for values in (*of_time, odds * read) for share in (now, then, story)),
+        [found.chance(found.previous.get(number)) for number in numbers],
+        [found.chance(following.get(number)) for number in numbers],
+        [voice.kind == Kind.MESSAGE and voice.source != Source.OPERATOR for voice in voices],
+        np.log1p(found.pool.trait("words")[rows].astype(float)),
+        found.pool.trait("asks")[rows],
+        *(np.nan_to_num(table.column(name)[rows]) for name in _FIRST_SIGNALS),
+    ]
+    own = np.array(signals, np.float32).T
+    return numbers, np.hstack([own, np.tile(question_inputs(found), (len(numbers), 1))], dtype=np.float32)
+
+
+def rerank(found: Candidates, weights: Weights) -> Candidates:
+    """Order by the first score and the reader's together. What was not scored again stays below."""
+    if not found.answers:
+        return found
+    numbers, signals = inputs(found)
+    rows, scores = found.rows(numbers), found.scores.copy()
+    added = weights.network("rerank")(signals)
+    scores += added.min()
+    scores[rows] = found.scores[rows] + added
+    explained = np.sort(scores[rows])[-2:].min()
+    for number, chance in found.causes.items():
+        if chance >= _LIKELY_CAUSE:
+            row = found.pool.row_of[number]
+            scores[row] = max(scores[row], explained + np.log(chance))
+    kept = set(found.order)
+    order = [n for n in ordering.in_order(found.scene, found.inquiry, found.findings, scores) if n in kept]
+    return replace(found, scores=scores, order=order)
+
+
+def arrange(found: Candidates) -> Candidates:
+    """Apply the history rule, and bring up beside a brief answer the turn that it needs."""
+    scene, versions, table = found.scene, found.versions, found.findings.table
+    if {"history_rule", "ranking"} & scene.off:
+        return replace(found, wanted=found.wanted or "past")
+    # A repeat that was left out of the order may still be the version that has to lead.
+    allowed = set(found.pool.records[table.eligible].tolist())
+    if not scene.query.history:
+        allowed -= {number for number, standing in versions.standings.items() if standing.state == State.SUPERSEDED}
+    order = found.order if found.wanted else [n for number in found.order for n in (*doubts(found, number), number)]
+    order = history.arranged(list(dict.fromkeys(order)), allowed, versions, found.wanted, table.target)
+    if order and (needed := leaned_on(found, order[0])) and needed in allowed and needed not in order[:_NEAR]:
+        order = list(dict.fromkeys([order[0], needed, *order]))
+    return replace(found, order=order)
+
+
+def doubts(found: Candidates, number: int) -> list[int]:
+    """The later answers that may have replaced a record and are in effect, latest first."""
+    since, target, later = found.versions.since, found.findings.table.target, [number]
+    for earlier in later:
+        later += [
+            new
+            for (old, new), chance in found.changes.items()
+            if old == earlier and chance >= POSSIBLE and since[new] <= target and new not in later
+        ]
+    return sorted(later[1:], key=lambda new: (since[new], new), reverse=True)
+
+
+def leaned_on(found: Candidates, number: int) -> int | None:
+    """The turn without which a brief answer makes no sense: what it corrects, or the question that it answers."""
+    pool, held = found.pool, found.findings.proposals.match.coverage
+    row = pool.row_of[number]
+    if pool.trait("words")[row] > FRAGMENT_WORDS or found.chance(number) < ANSWERS:
+        return None
+    before = found.previous.get(number, 0)
+    near = [turn for turn in (found.previous.get(before, 0), before) if turn in pool.row_of]
+    needed = [turn for turn in near if may_replace(found, turn, number)] or [turn for turn in near if turn == before]
+    return next((turn for turn in needed if held[pool.row_of[turn]] > held[row]), None)
+
+
+def may_replace(found: Candidates, earlier: int, later: int) -> bool:
+    """Whether a link or the reader says that one record has ended another, or may have."""
+    return later in found.versions.of(earlier).replaced_by or found.changes.get((earlier, later), 0) >= POSSIBLE

@@ -1,0 +1,1 @@
+"""Which of several competing records holds, and when. Ranking may order records; only this package labels them."""

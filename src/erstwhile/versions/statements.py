@@ -1,0 +1,64 @@
+"""A record's words as the reader is shown them, and their order in the world."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from erstwhile.language.excerpts import Span, widened
+from erstwhile.models.reader_input import Turn
+from erstwhile.store import passages, records
+from erstwhile.store.protocol import Store
+from erstwhile.store.records import Row
+from erstwhile.types import DAY, Kind, Source
+
+_LATE_REPORT = 45 * DAY
+"""News that is dated this long before a statement is older than it, though told after it."""
+_BEFORE_CHARACTERS = 300
+_ROLES = ("user", "human", "operator", "assistant", "agent")
+
+
+class Statement(NamedTuple):
+    """The words at `span` of a record. They hold from `since`, and `before` is what was said just ahead of them."""
+
+    row: Row
+    span: Span
+    since: int
+    speaker: str
+    before: str = ""
+
+    @property
+    def turn(self) -> Turn:
+        """What the reader sees. The turn before matters only to a record's first words."""
+        return Turn(self.speaker, self.row.text[slice(*self.span)], "" if self.span[0] else self.before)
+
+    def around(self, span: Span, words: int) -> "Statement":
+        """Those of its words that lie around `span` of the record."""
+        offset = self.span[0]
+        start, stop = widened(self.turn.text, (span[0] - offset, span[1] - offset), words)
+        return self._replace(span=(offset + start, offset + stop))
+
+
+def is_reply(row: Row) -> bool:
+    """Whether a record is an assistant's side of a conversation."""
+    return row.kind == Kind.MESSAGE and row.source in (Source.AGENT, Source.TOOL)
+
+
+def speaker_of(row: Row, named: frozenset[str] = frozenset(), operator: str = "user") -> str:
+    """A first name, else a role. An assistant goes by its name only where the question has `named` it."""
+    name = "".join((row.speaker or "").split()[:1])[:24]
+    if is_reply(row) and row.speaker not in named:
+        return "assistant"
+    return name if name and name.casefold() not in _ROLES else operator
+
+
+def surroundings(store: Store, numbers: Sequence[int]) -> dict[int, str]:
+    """For each record, the end of the two turns before it."""
+    runs = passages.turns(store, numbers) if numbers else []
+    rows = records.by_numbers(store, [number for run in runs for number in run[:2] if number])
+    return {run[2] or 0: " ".join(rows[n].text[-_BEFORE_CHARACTERS:] for n in run[:2] if n) for run in runs}
+
+
+def in_world_order(one: Statement, other: Statement) -> tuple[Statement, Statement]:
+    """Earlier, then later: as they were said, unless their own dates say otherwise."""
+    first, second = sorted((one, other), key=lambda statement: (statement.row.at, statement.row.n))
+    lead = first.since - second.since
+    return (second, first) if lead > _LATE_REPORT or (lead > 0 and first.since != first.row.at) else (first, second)

@@ -1,0 +1,101 @@
+"""Fit the small networks that weigh what the reader says: the final order, the verdict, and what `context` shows."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import questions
+from trials import Trial, first_stage, trials
+
+from erstwhile.bench.exams import NO_ANSWER, Exam
+from erstwhile.bench.fitting.networks import Recipe, blank, padded, pointwise, train
+from erstwhile.bench.fitting.training import listwise, parts_of
+from erstwhile.context import selection
+from erstwhile.recall import reranking, verdict
+from erstwhile.recall.ranking import sigmoid
+from erstwhile.recall.weights import SHIPPED, Weights, load
+
+RERANK = Recipe(hidden=24, members=3, epochs=14, batch=32, rate=0.004, decay=0.003, linear_decay=0.003, dropout=0.08)
+VERDICT = Recipe(hidden=12, members=4, epochs=25, batch=64, rate=0.004, decay=0.004, linear_decay=0.004, dropout=0.08)
+INJECT = Recipe(hidden=16, members=3, epochs=20, batch=32, rate=0.004, decay=0.01, linear_decay=0.01, dropout=0.08)
+FALSE_FINDS, REFUSED = 0.07, 0.04
+"""The shares, of questions with no answer and with one, that the verdict's thresholds are set to let through."""
+SHOWN = {"inject": (0.35, 0.25), "inject_unread": (0.35, 0.3)}
+"""The chance that a prompt's best candidate must reach to be shown, and that any other must."""
+_ROWS = 44
+_NEAR_MISS = 0.3
+"""The weight, as a prompt, of a question with no answer: to show what is near it does little harm."""
+Arrays = dict[str, np.ndarray]
+
+
+def collect(public: Sequence[Exam], work: Path) -> Iterator[Trial]:
+    """Every trial. In each, both the reader and the first ranking meet a history that they were not fitted on."""
+    halves = {"even": public[::2], "odd": public[1::2]}
+    unseen = {"even": first_stage(halves["odd"], work, "odd"), "odd": first_stage(halves["even"], work, "even")}
+    for exam, weights in [
+        (questions.of_cases(), load(SHIPPED)),
+        *((e, unseen["odd"]) for e in questions.of_own_exams()),
+    ]:
+        for off in ((), ("reader",), ("reader", "semantic", "tokens")):
+            yield from trials(exam, weights, work / "stores", off=off)
+    for half, exams in halves.items():
+        yield from (trial for exam in exams for trial in trials(exam, unseen[half], work / "stores"))
+
+
+def fit(every: Sequence[Trial]) -> Arrays:
+    """The contents of `around_reader.npz`."""
+    asked = [trial for trial in every if not trial.gist and trial.parts and trial.parts[0].answers]
+    arrays = fit_rerank(asked)
+    arrays |= fit_verdict(asked, Weights(arrays))
+    return arrays | fit_inject(every, "inject", read=True) | fit_inject(every, "inject_unread", read=False)
+
+
+def fit_rerank(asked: Sequence[Trial]) -> Arrays:
+    """What is added to the first score, by a softmax over each question's candidates."""
+    lists = []
+    for trial in asked:
+        found, question = trial.parts[0], trial.question
+        numbers, inputs = reranking.inputs(found)
+        evidence, stale = (np.array(trial.among(numbers, refs)) for refs in (question.evidence, question.stale))
+        if evidence.any() and not evidence.all():
+            start, weight = found.scores[found.rows(numbers)], np.full(len(numbers), _weight(trial), np.float32)
+            lists.append((inputs, start, evidence, stale, weight))
+    inputs, start, evidence, stale, weights = (padded(column, _ROWS) for column in zip(*lists, strict=True))
+    slope = listwise(np.where(weights > 0, start, np.float32(-50)), evidence, stale, weights[:, :1])
+    return parts_of("rerank", train(blank(inputs, weights > 0), inputs, slope, RERANK))
+
+
+def fit_verdict(asked: Sequence[Trial], ordering: Weights) -> Arrays:
+    """The chance that the first five hits hold evidence, and the thresholds on it."""
+    ranked = [reranking.arrange(reranking.rerank(trial.parts[0], ordering)) for trial in asked]
+    pairs = list(zip(asked, ranked, strict=True))
+    inputs = np.array([[verdict.read_inputs(trial.weights, found)] for trial, found in pairs])
+    labels = np.array(
+        [[any(trial.among(verdict.judged_records(found), trial.question.evidence))] for trial, found in pairs]
+    )
+    weights = np.array([[_weight(trial)] for trial in asked], np.float32)
+    network = train(blank(inputs, weights > 0), inputs, pointwise(labels, weights), VERDICT)
+    chances = sigmoid(network(inputs[:, 0]))
+    answerable = np.array([bool(trial.question.evidence) for trial in asked])
+    bars = np.quantile(chances[answerable], REFUSED), np.quantile(chances[~answerable], 1 - FALSE_FINDS)
+    return parts_of("read_verdict", network) | {"read_thresholds": np.array(bars, np.float32)}
+
+
+def fit_inject(every: Sequence[Trial], name: str, *, read: bool) -> Arrays:
+    """The chance that a record should be shown."""
+    lists = []
+    for trial in every:
+        for part in trial.parts if trial.gist else ():
+            if trial.gist and bool(part.answers) == read:
+                numbers, inputs = selection.inputs(part, trial.gist)
+                weight = _weight(trial) * (_NEAR_MISS if trial.question.family == NO_ANSWER else 1)
+                labels = np.array(trial.among(numbers, trial.question.evidence))
+                lists.append((inputs, labels, np.full(len(numbers), weight, np.float32)))
+    inputs, labels, weights = (padded(column, _ROWS) for column in zip(*lists, strict=True))
+    network = train(blank(inputs, weights > 0), inputs, pointwise(labels, weights), INJECT)
+    return parts_of(name, network) | {f"{name}_thresholds": np.array(SHOWN[name], np.float32)}
+
+
+def _weight(trial: Trial) -> float:
+    """The cases are many and written like the reader's training, so each counts for less than an exam's question."""
+    return 0.7 if trial.exam.set == "cases" else 1.0

@@ -1,0 +1,73 @@
+"""The reader in torch: BERT, under the names of its checkpoint, with four token types and a layer of heads."""
+
+import json
+from pathlib import Path
+
+import torch
+from huggingface_hub import snapshot_download
+from safetensors.torch import load_file, save_file
+from torch.nn import functional
+
+from erstwhile.models.reader_input import HEADS
+
+BASE, REVISION = "cross-encoder/ms-marco-MiniLM-L6-v2", "233902d25c440f23af6f7d6e94d2946bac0bee0a"
+FROZEN = ("embeddings.word_embeddings.weight",)
+Weights = dict[str, torch.Tensor]
+
+
+def base_folder(name: str = BASE) -> Path:
+    files = ["config.json", "tokenizer.json", "model.safetensors"]
+    return Path(snapshot_download(name, revision=REVISION if name == BASE else None, allow_patterns=files))
+
+
+def initial(folder: Path) -> Weights:
+    """The base model. `answers` starts as its relevance score, and every type but the question's as its passage's."""
+    stored = {name.removeprefix("bert."): value for name, value in load_file(folder / "model.safetensors").items()}
+    weights = {name: value for name, value in stored.items() if name.startswith(("embeddings.", "encoder."))}
+    weights.pop("embeddings.position_ids", None)
+    types = weights["embeddings.token_type_embeddings.weight"][[0, 1, 1, 1]]
+    types[2:] += 0.01 * torch.randn_like(types[2:])
+    types[3] = (types[3] + types[0]) / 2
+    heads = 0.01 * torch.randn(len(HEADS), types.shape[1])
+    relevance = (stored["classifier.weight"] @ stored["pooler.dense.weight"])[0]
+    heads[0] = 0.25 * relevance / relevance.norm()
+    added = {"embeddings.token_type_embeddings.weight": types, "heads.weight": heads}
+    return weights | added | {"heads.bias": torch.zeros(len(HEADS))}
+
+
+def save(weights: Weights, base: Path, folder: Path) -> None:
+    """Write a checkpoint that `load_file` and erstwhile's graph builder both read."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in ("config.json", "tokenizer.json"):
+        (folder / name).write_text(json.dumps(json.loads((base / name).read_text())))
+    save_file({name: value.detach().clone() for name, value in weights.items()}, folder / "draft")
+    (folder / "draft").replace(folder / "model.safetensors")
+
+
+def forward(weights: Weights, ids: torch.Tensor, types: torch.Tensor, heads: int = 12) -> torch.Tensor:
+    """Logits by example, token and head. Id 0 is padding."""
+
+    def dense(states: torch.Tensor, name: str) -> torch.Tensor:
+        return functional.linear(states, weights[f"{name}.weight"], weights[f"{name}.bias"])
+
+    def norm(states: torch.Tensor, name: str) -> torch.Tensor:
+        scale, shift = weights[f"{name}.LayerNorm.weight"], weights[f"{name}.LayerNorm.bias"]
+        return functional.layer_norm(states, scale.shape, scale, shift, 1e-12)
+
+    states = weights["embeddings.word_embeddings.weight"][ids]
+    states = states + weights["embeddings.position_embeddings.weight"][: ids.shape[1]]
+    states = norm(
+        states + functional.embedding(types, weights["embeddings.token_type_embeddings.weight"]), "embeddings"
+    )
+    mask, layer = (ids > 0)[:, None, None], 0
+    while f"encoder.layer.{layer}.output.dense.weight" in weights:
+        name, layer = f"encoder.layer.{layer}", layer + 1
+        parts = (dense(states, f"{name}.attention.self.{part}") for part in ("query", "key", "value"))
+        attended = functional.scaled_dot_product_attention(
+            *(part.unflatten(2, (heads, -1)).transpose(1, 2) for part in parts), mask
+        )
+        attended = dense(attended.transpose(1, 2).flatten(2), f"{name}.attention.output.dense")
+        states = norm(states + attended, f"{name}.attention.output")
+        inner = functional.gelu(dense(states, f"{name}.intermediate.dense"))
+        states = norm(states + dense(inner, f"{name}.output.dense"), f"{name}.output")
+    return dense(states, "heads")
