@@ -1,52 +1,40 @@
-"""Consolidate exams that the pair model was not fitted on, and show what was linked.
+"""Consolidate exams, and score the links that are noticed against their `chains.jsonl`.
 
-    python benchmarks/consolidation_check.py STORES EXAM... [--first N] [--show]
+    python benchmarks/consolidation_check.py STORES EXAM... [--show]
 
-Where questions name stale records, a link is confirmed if some question has both its ends among its evidence and
-stale records. That is a lower bound on precision: not every change is asked about.
+Precision is the share of links that join two versions of one chain in the right order. It is a lower bound, since an
+exam lists only the changes that it asks about. Recall is the share of outdated versions that get such a link.
 """
 
 import argparse
-import shutil
-import tempfile
-from itertools import islice
+import json
+from itertools import combinations
 from pathlib import Path
 
-from erstwhile import Memory
-from erstwhile.bench.exams import load, open_exam, store_path
+from erstwhile.bench.exams import load, open_exam
 from erstwhile.language.display import one_line
-
-
-def check(exam, stores, show):
-    with open_exam(exam, stores, consolidate=False) as built:
-        settings = built.engine.settings
-    with tempfile.TemporaryDirectory() as scratch:
-        copy = shutil.copy(store_path(exam, stores), scratch)
-        with Memory(copy, settings=settings) as memory:
-            report = memory.consolidate()
-            found = memory.links.list(limit=1_000)
-    chains = [{*question.evidence, *question.stale} for question in exam.questions if question.stale]
-    replacements = [link for link in found if link.kind != "caused_by"]
-    confirmed = [link for link in replacements if any({link.later.ref, link.earlier.ref} <= one for one in chains)]
-    print(
-        f"{exam.name}: {report.examined} records in {report.seconds:.1f} s, {report.qualifying} pairs qualified,"
-        f" {len(replacements)} replacements ({len(confirmed)} confirmed), {report.causes} causal links"
-    )
-    for link in found if show else ():
-        texts = (one_line(record.text, 160) for record in (link.later, link.earlier))
-        print(f"  {'+' if link in confirmed else ' '} {link.confidence:.2f}", f" <{link.kind}> ".join(texts))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("stores", type=Path, help="a folder that keeps the embedded exams between runs")
-    parser.add_argument("exams", type=Path, nargs="+")
-    parser.add_argument("--first", type=int, help="only this many exams from each path")
+    parser.add_argument("stores", type=Path, help="a folder that keeps the exams' stores between runs")
+    parser.add_argument("exams", type=Path, nargs="+", help="folders with a chains.jsonl")
     parser.add_argument("--show", action="store_true", help="print every link")
     options = parser.parse_args()
-    for path in options.exams:
-        for exam in islice(load(path), options.first):
-            check(exam, options.stores, options.show)
+    options.stores.mkdir(parents=True, exist_ok=True)
+    linked = right = outdated = caught = 0
+    for folder in options.exams:
+        chains = [json.loads(line)["versions"] for line in (folder / "chains.jsonl").read_text().splitlines()]
+        changes = {pair for chain in chains for pair in combinations(chain, 2)}
+        with open_exam(next(load(folder)), options.stores) as memory:
+            links = [link for link in memory.links.list(limit=1_000) if link.kind != "caused_by"]
+        sound = [link for link in links if (link.earlier.ref, link.later.ref) in changes]
+        linked, right = linked + len(links), right + len(sound)
+        outdated, caught = outdated + len(dict(changes)), caught + len({link.earlier.ref for link in sound})
+        for link in links if options.show else ():
+            texts = (one_line(record.text, 160) for record in (link.earlier, link.later))
+            print(f"{'+' if link in sound else ' '} {link.confidence:.2f}", " -> ".join(texts))
+    print(f"{linked} links, precision {right / max(linked, 1):.2f}; {outdated} outdated, recall {caught / outdated:.2f}")
 
 
 if __name__ == "__main__":

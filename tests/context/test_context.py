@@ -106,14 +106,13 @@ def test_pasted_output_does_not_steer_the_search(garden):
     assert texts(garden.context(f"{log}\n{PROMPT}")) == [BOILER]
 
 
-def test_without_the_reranker_the_ranking_is_unfiltered(garden, monkeypatch):
+def test_without_the_reader_memories_are_chosen_by_their_signals(garden, monkeypatch):
     def broken():
-        raise ModelError("the reranker is damaged")
+        raise ModelError("the reader is damaged")
 
     monkeypatch.setattr(garden.engine.models, "reranker", broken)
     found = garden.context(PROMPT)
-    assert texts(found)[0] == BOILER
-    assert len(found.hits) == 3
+    assert texts(found) == [BOILER]
     assert "damaged" in found.notices[0]
 
 

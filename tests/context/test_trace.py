@@ -12,8 +12,8 @@ import apsw
 import pytest
 
 from erstwhile import Memory
-from erstwhile.context import entries, outbox
-from erstwhile.store import state
+from erstwhile.context import entries
+from erstwhile.store import outbox, state
 from erstwhile.types import present
 
 BOILER = "The boiler in the glasshouse must never be set above 24 degrees."

@@ -5,11 +5,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from erstwhile import ErstwhileError, Memory
-from erstwhile.errors import ModelError
-from erstwhile.knowledge import consolidation, forest, statements
-from erstwhile.knowledge.pairs import NLI_SIGNALS, SIGNALS
-from erstwhile.language.terms import content_spans
-from erstwhile.models import Models, Nli
+from erstwhile.knowledge import consolidation
+from erstwhile.models import Reader, reading
 
 OLD, NEW = "The timeout is 30 seconds", "We raised the timeout to 60 seconds"
 
@@ -126,12 +123,41 @@ def test_in_a_large_backlog_the_plainest_changes_look_for_partners(memory, monke
 
 
 def test_no_two_texts_are_judged_twice(memory, monkeypatch):
-    read, judge = [], Nli.judge
-    monkeypatch.setattr(Nli, "judge", lambda self, pairs: read.extend(pairs) or judge(self, pairs))
+    read, original = [], Reader.read
+    monkeypatch.setattr(Reader, "read", lambda self, inputs: read.extend(inputs) or original(self, inputs))
     for scope in "ab":
         told(memory, OLD, NEW, scope=scope)
         assert memory.consolidate().superseded == 1
-    assert read == [(OLD, NEW)]
+    assert [(one.earlier.text, one.turn.text) for one in read] == [(OLD, NEW)]
+
+
+def test_a_new_reader_reads_again_and_takes_back_what_it_does_not_see(memory, monkeypatch):
+    ids = told(memory, OLD, NEW)
+    assert (memory.consolidate().probed, memory.consolidate().probed) == (1, 0)
+    monkeypatch.setattr(reading.shipped(), "fingerprint", "another")
+    monkeypatch.setattr(reading.Output, "chance", lambda self, head: 0.0)
+    assert memory.consolidate().probed == 1
+    assert states(memory, ids) == ["current", "current"]
+
+
+def test_what_ends_is_a_statement_and_not_its_message(memory, tmp_path):
+    old, new = told(memory, "I live in Ghent and I am allergic to shellfish.", "I live in Porto now.")
+    memory.consolidate()
+    memory.export(tmp_path / "all.jsonl")
+    with Memory(tmp_path / "copy.db") as copy:
+        copy.ingest(tmp_path / "all.jsonl")
+        for store in (memory, copy):
+            (link,) = store.links.list()
+            ended = link.earlier.text[slice(*link.ended)]
+            assert "Ghent" in ended and "shellfish" not in ended
+            assert store.get(old).state == "current"
+            assert [(hit.id, hit.state) for hit in store.recall("What am I allergic to?", k=1).hits] == [
+                (old, "current")
+            ]
+            assert [(hit.id, hit.state) for hit in store.recall("Where do I live?").hits] == [
+                (new, "current"),
+                (old, "superseded"),
+            ]
 
 
 def test_missing_vectors_are_caught_up_first(memory):
@@ -140,16 +166,14 @@ def test_missing_vectors_are_caught_up_first(memory):
     assert states(memory, ids) == ["superseded", "current"]
 
 
-def test_without_the_nli_model_plain_cases_are_linked_with_a_notice(db, monkeypatch):
-    def absent(self):
-        raise ModelError("the NLI model is not cached")
-
-    monkeypatch.setattr(Models, "nli", absent)
-    with Memory(db) as memory:
+def test_without_the_reader_the_records_wait(db):
+    with Memory(db, off="reader") as memory:
         told(memory, OLD, NEW)
         report = memory.consolidate()
-    assert report.superseded == 1
-    assert "not cached" in report.notices[0]
+        assert report.superseded == 0
+        assert "switched off" in report.notices[0]
+    with Memory(db) as memory:
+        assert memory.consolidate().superseded == 1
 
 
 def test_without_any_model_the_records_wait(db, no_models):
@@ -161,16 +185,6 @@ def test_without_any_model_the_records_wait(db, no_models):
         assert memory.consolidate().superseded == 1
     with Memory(db, off="noticed") as memory:
         assert {record.state for record in memory.records()} == {"current"}
-
-
-def test_the_shipped_weights_are_for_these_signals():
-    assert forest.shipped("screen").signals == list(SIGNALS)
-    assert forest.shipped("judge").signals == [*SIGNALS, *NLI_SIGNALS]
-
-
-def test_a_statement_has_a_term_for_each_word_vector():
-    text = "Dr. Okoye's web-01 costs $4.50; it's now 20% slower!\nWhy? a.b/c.py"
-    assert len(statements.read(text).terms) == len(content_spans(text))
 
 
 def test_odd_text_is_survived(memory):

@@ -7,10 +7,10 @@ from itertools import pairwise
 import pytest
 
 from erstwhile import Memory
-from erstwhile.versions.facts import in_force, known, timeline
-from erstwhile.versions.standing import standings
 from erstwhile.store import facts, links, migrations, records, runs
 from erstwhile.types import optional_instant, to_micros
+from erstwhile.versions.facts import in_force, known, timeline
+from erstwhile.versions.standing import standings
 
 SOURCES = ["operator", "tool", "agent", "agent"]
 

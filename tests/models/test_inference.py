@@ -37,13 +37,13 @@ def spans(encoder, text):
 
 def test_both_precisions_agree_with_an_independent_export(models):
     expected = StockEncoder().vectors(TEXTS)
-    files = fetch(Source(DEFAULT_ENCODER, "encoder"), Settings(), None, 30)
-    graph = build_graph(Checkpoint(files[CONFIG], files[WEIGHTS]), classify=False)
+    files = fetch(Source(DEFAULT_ENCODER), Settings(), None, 30)
+    graph = build_graph(Checkpoint(files[CONFIG], files[WEIGHTS]))
     exact = Encoder(Runtime(graph, load_tokenizer(files[TOKENIZER])), "fp32", "", 384)
     np.testing.assert_allclose(vectors(exact, TEXTS), expected, atol=1e-4)
     cosines = (vectors(models.encoder(), TEXTS) * expected).sum(axis=1)
     assert cosines.mean() > 0.99
-    assert cosines.min() > 1 - TOLERANCE["encoder"]
+    assert cosines.min() > 1 - TOLERANCE
 
 
 def test_the_stock_rate_is_measured():
@@ -69,7 +69,6 @@ def test_empty_input(models):
     assert models.encoder().encode([]) == []
     assert models.encoder().encode([""])[0].tokens.shape == (0, 384)
     assert models.reranker().score("why?", []).shape == (0,)
-    assert models.nli().judge([]).shape == (0, 3)
 
 
 def test_long_text_is_truncated(models):
@@ -123,18 +122,6 @@ def test_the_reranker_prefers_the_answer(models):
     assert scores[0] > 0 > scores[1:].max()
 
 
-def test_nli_labels_come_in_the_stated_order(models):
-    premise = "A woman is playing a violin on the street."
-    hypotheses = [
-        "The woman is asleep in bed.",
-        "A woman is making music.",
-        "The woman is playing a violin for her friends.",
-    ]
-    judged = models.nli().judge([(premise, hypothesis) for hypothesis in hypotheses])
-    assert judged.argmax(axis=1).tolist() == [0, 1, 2]
-    np.testing.assert_allclose(judged.sum(axis=1), 1, atol=1e-5)
-
-
 def test_the_default_models_pass_their_check_as_int8(models):
-    models.encoder(), models.reranker(), models.nli()
-    assert [(status.state, status.detail[:4]) for status in models.status()] == [("ready", "int8")] * 3
+    models.encoder()
+    assert [(status.state, status.detail[:4]) for status in models.status()] == [("ready", "int8")] * 2

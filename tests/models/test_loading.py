@@ -47,7 +47,7 @@ def python(code, settings, **variables):
 
 
 def files_of(settings):
-    source = catalogue.locate(settings.encoder, "encoder", settings)
+    source = catalogue.locate(settings.encoder, settings)
     return source, {name: source.folder / name for name in catalogue.FILES}
 
 
@@ -59,7 +59,7 @@ def test_a_folder_is_built_once_and_found_again_by_its_name(tiny):
     assert len(encoder.encode(["a " * 500])[0].tokens) == 62  # The model has only 64 positions.
     assert Models(tiny).encoder("tiny") is encoder
     assert Models(tiny).cached("encoder")
-    assert [status.state for status in models.status()] == ["ready", "absent", "absent"]
+    assert [status.state for status in models.status()] == ["ready", "ready"]
 
 
 def test_the_fingerprint_follows_the_weights(tiny, tiny_model, tmp_path):
@@ -83,7 +83,7 @@ def test_the_fingerprint_follows_the_weights(tiny, tiny_model, tmp_path):
 )
 def test_layouts_of_the_models_folder(offline, tiny_model, tmp_path, layout):
     folder = tiny_model(tmp_path / "mine" / layout)
-    source = catalogue.locate("all-MiniLM-L6-v2", "encoder", replace(offline, models=tmp_path / "mine"))
+    source = catalogue.locate("all-MiniLM-L6-v2", replace(offline, models=tmp_path / "mine"))
     assert (source.name, source.folder) == (DEFAULT_ENCODER, folder)
 
 
@@ -146,10 +146,7 @@ def test_unusable_models_name_the_cause(tiny, offline, tiny_model, tmp_path):
     with pytest.raises(ModelError, match="neither a folder nor a hub name"):
         Models(offline).encoder("a/b/c d")
     with pytest.raises(ModelError, match=r"offline mode.*ERSTWHILE_MODELS"):
-        Models(offline).reranker()
-    tiny_model(tmp_path / "mine" / "nli-MiniLM2-L6-H768")
-    with pytest.raises(ModelError, match="labels"):
-        Models(replace(offline, models=tmp_path / "mine")).nli()
+        Models(offline).encoder()
     (tmp_path / "tiny" / "model.safetensors").write_bytes(b"junk")
     with pytest.raises(ModelError, match="cannot be built"):
         Models(tiny).encoder()
@@ -160,7 +157,7 @@ def test_bad_settings_are_reported(tiny, offline, tmp_path):
     with pytest.raises(ModelError, match="ERSTWHILE_CACHE"):
         Models(replace(tiny, cache=tmp_path / "file")).encoder()
     assert Models(replace(offline, models=tmp_path / "typo")).status()[0].state == "misconfigured"
-    with pytest.raises(InputError, match="encoder, reranker, nli"):
+    with pytest.raises(InputError, match="encoder, reranker"):
         Models(offline).cached("llm")
 
 

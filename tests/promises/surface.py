@@ -46,11 +46,11 @@ CALLS = {
     "erstwhile.ingest.reader": "Problem Reader File.text",
     "erstwhile.language.dates": "find_dates find_anchor Anchor.window parse_due find_due next_occurrence",
     "erstwhile.language.instants": "parse_time parse_duration",
-    "erstwhile.models": "Models Models.encoder Models.reranker Models.nli Models.llm Models.cached Models.status",
+    "erstwhile.models": "Models Models.encoder Models.reranker Models.llm Models.cached Models.status",
     "erstwhile.upkeep.copying": "backup copy",
     "erstwhile.upkeep.doctor": "doctor",
 }
-MODEL_CALLS = {"encoder": "encode", "reranker": "score", "nli": "judge", "llm": "complete"}
+MODEL_CALLS = {"encoder": "encode", "reranker": "score", "llm": "complete"}
 ATTRIBUTES = {
     "erstwhile.Memory": "__enter__ __exit__",
     "erstwhile.AsyncMemory": "__aenter__ __aexit__ sync",

@@ -145,14 +145,6 @@ def test_k_is_honoured_beyond_the_finalists(db):
     assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
 
 
-def test_deep_blends_in_the_reranker(db):
-    with Memory(db) as memory:
-        fill(memory, [*CHATTER, "Mina cannot eat walnuts."])
-        plain, deep = (memory.recall("What can Mina not eat?", deep=deep) for deep in (False, True))
-    assert texts(deep)[0] == "Mina cannot eat walnuts."
-    assert deep.hits[0].score > plain.hits[0].score
-
-
 def test_recent_documents_are_favoured(db):
     with Memory(db) as memory:
         for day, place in (("2026-06-01", "left"), ("2023-06-01", "right")):

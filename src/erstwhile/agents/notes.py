@@ -43,7 +43,9 @@ def _copies(memory: Memory, text: str) -> list[Record]:
     store, wanted = memory.engine.store, list(dict.fromkeys(terms(text)))[:_SEARCHED_TERMS]
     with store.reading():
         ids = (
-            store.search(View(memory.engine.scope(None))).matching(wanted, [1.0] * len(wanted), _SEARCHED).tolist() if wanted else []
+            store.search(View(memory.engine.scope(None))).matching(wanted, [1.0] * len(wanted), _SEARCHED).tolist()
+            if wanted
+            else []
         )
         rows = records.by_numbers(store, [id >> PASSAGE_BITS for id in ids]).values()
     copies = standing.described(memory.engine, [row for row in rows if row.text == text])
