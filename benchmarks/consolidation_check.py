@@ -34,7 +34,9 @@ def main():
         for link in links if options.show else ():
             texts = (one_line(record.text, 160) for record in (link.earlier, link.later))
             print(f"{'+' if link in sound else ' '} {link.confidence:.2f}", " -> ".join(texts))
-    print(f"{linked} links, precision {right / max(linked, 1):.2f}; {outdated} outdated, recall {caught / outdated:.2f}")
+    print(
+        f"{linked} links, precision {right / max(linked, 1):.2f}; {outdated} outdated, recall {caught / outdated:.2f}"
+    )
 
 
 if __name__ == "__main__":

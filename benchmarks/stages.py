@@ -18,6 +18,7 @@ from erstwhile.bench.exams import load, open_exam
 from erstwhile.bench.metrics import metric
 from erstwhile.language.questions import split_parts
 from erstwhile.recall import reading, reranking
+from erstwhile.recall.comparing import compare, settle
 from erstwhile.recall.explaining import explain
 from erstwhile.recall.inquiry import inquire
 from erstwhile.recall.proposing import propose
@@ -35,9 +36,9 @@ def attempts(engine, question):
     with open_scene(engine, make_query(engine, question.text, now=question.now, scope=question.scope), []) as scene:
         stages = {
             "propose": lambda _: propose(scene, inquire(scene, weights, question.text)),
-            "read": partial(reading.read, budget=reading.USUAL),
+            "read": lambda found: reading.read(found, reading.budget_for(found)),
             "explain": partial(explain, weights=weights),
-            "compare": partial(reading.compare, budget=reading.USUAL),
+            "compare": lambda found: settle(compare(found, reading.budget_for(found)), weights),
             "arrange": lambda found: reranking.arrange(reranking.rerank(found, weights)),
         }
         found = None

@@ -1,6 +1,7 @@
 """Fit the small networks that weigh what the reader says: the final order, the verdict, and what `context` shows."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,18 +12,20 @@ from erstwhile.bench.exams import NO_ANSWER, Exam
 from erstwhile.bench.fitting.networks import Recipe, blank, padded, pointwise, train
 from erstwhile.bench.fitting.training import listwise, parts_of
 from erstwhile.context import selection
-from erstwhile.recall import reranking, verdict
+from erstwhile.recall import comparing, reranking, verdict
 from erstwhile.recall.ranking import sigmoid
 from erstwhile.recall.weights import SHIPPED, Weights, load
 
 RERANK = Recipe(hidden=24, members=3, epochs=14, batch=32, rate=0.004, decay=0.003, linear_decay=0.003, dropout=0.08)
+CHANGE = Recipe(hidden=12, members=4, epochs=15, batch=64, rate=0.004, decay=0.003, linear_decay=0.003, dropout=0.05)
 VERDICT = Recipe(hidden=12, members=4, epochs=25, batch=64, rate=0.004, decay=0.004, linear_decay=0.004, dropout=0.08)
 INJECT = Recipe(hidden=16, members=3, epochs=20, batch=32, rate=0.004, decay=0.01, linear_decay=0.01, dropout=0.08)
 FALSE_FINDS, REFUSED = 0.07, 0.04
 """The shares, of questions with no answer and with one, that the verdict's thresholds are set to let through."""
 SHOWN = {"inject": (0.35, 0.25), "inject_unread": (0.35, 0.3)}
 """The chance that a prompt's best candidate must reach to be shown, and that any other must."""
-_ROWS = 44
+_ROWS = 64
+_OF_THE_PAST = ("as_of", "history", questions.PAST)
 _NEAR_MISS = 0.3
 """The weight, as a prompt, of a question with no answer: to show what is near it does little harm."""
 Arrays = dict[str, np.ndarray]
@@ -44,10 +47,31 @@ def collect(public: Sequence[Exam], work: Path) -> Iterator[Trial]:
 
 def fit(every: Sequence[Trial]) -> Arrays:
     """The contents of `around_reader.npz`."""
+    arrays = fit_change(every)
+    every = [replace(t, parts=[comparing.settle(part, Weights(arrays)) for part in t.parts]) for t in every]
     asked = [trial for trial in every if not trial.gist and trial.parts and trial.parts[0].answers]
-    arrays = fit_rerank(asked)
+    arrays |= fit_rerank(asked)
     arrays |= fit_verdict(asked, Weights(arrays))
     return arrays | fit_inject(every, "inject", read=True) | fit_inject(every, "inject_unread", read=False)
+
+
+def fit_change(every: Sequence[Trial]) -> Arrays:
+    """The chance that the later of a pair ends the earlier one's answer."""
+    known, rows = questions.changes(), []
+    for trial in every:
+        question, listed = trial.question, trial.exam.set == trial.exam.name
+        for part in (part for part in trial.parts if part.pairs):
+            for (pair, _, _), inputs in zip(part.pairs, comparing.inputs(part), strict=True):
+                old, new = (statement.row.ref or "" for statement in pair)
+                holds = old in question.evidence and question.family not in _OF_THE_PAST
+                ends = old in question.stale and new in question.evidence and question.family == "current"
+                # Public chats list no changes, and a case's neighbours are not labelled under their names there.
+                if holds or (listed and not (old.startswith(questions.DOMAINS) and new.startswith(questions.DOMAINS))):
+                    rows.append(
+                        ([inputs], [not holds and (ends or (trial.exam.name, old, new) in known)], [_weight(trial)])
+                    )
+    inputs, labels, weights = (np.array(column, np.float32) for column in zip(*rows, strict=True))
+    return parts_of("change", train(blank(inputs, weights > 0), inputs, pointwise(labels, weights), CHANGE))
 
 
 def fit_rerank(asked: Sequence[Trial]) -> Arrays:

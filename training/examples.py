@@ -75,6 +75,10 @@ class Lookalikes:
             for term in held:
                 self._holders[term].append(number)
 
+    def any(self) -> Turn:
+        """One taken at random. Without such turns the reader takes any news of a change for an oblique answer."""
+        return cut(self._chance.choice(self._turns), 30)
+
     def like(self, text: str, own: set[str]) -> Turn:
         wanted = set(terms(text))
         for term in self._chance.sample(sorted(wanted), len(wanted)):
@@ -140,8 +144,10 @@ class CaseExamples:
         wrong = [number for number in range(len(self.turns)) if number not in numbers]
         for number in self._closest(question, wrong, 1 + (chance.random() < (0.3 if kind == "n" else 0.6))):
             yield from answering(self.turns[number], question, 0.0)
-        if chance.random() < (0.1 if kind == "n" else 0.5):
+        if chance.random() < (0.2 if kind == "n" else 0.5):
             yield from answering(self.others.like(question, self.own), question, 0.0)
+        if chance.random() < 0.45:
+            yield from answering(self.others.any(), question, 0.0)
 
     def _statement(self, place: Place, question: str, size: int) -> tuple[Turn, list[Span]]:
         turn, marks = self.turns[place[0]], self._marks(place)
@@ -166,6 +172,10 @@ class CaseExamples:
             if pair not in self.unsure and self._located(*pair):
                 (earlier, _), (later, _) = (self._statement(place, question, STATEMENT_WORDS) for place in pair)
                 yield Example(Input(later, question, earlier), {"ends": float(pair in self.ended)})
+        if self._located(place := self.chance.choice(sorted(about))) and self.chance.random() < 0.45:
+            earlier, _ = self._statement(place, question, STATEMENT_WORDS)
+            stranger = self.chance.choice([self.others.any(), self.others.like(earlier.text, self.own)])
+            yield Example(Input(cut(stranger, STATEMENT_WORDS), question, earlier), {"ends": 0.0})
 
     def _pairs(self) -> Iterator[Example]:
         """Two turns with no question, as consolidation reads them."""
@@ -188,7 +198,7 @@ class CaseExamples:
                 if targets:
                     yield Example(Input(later, "", earlier), targets, marks if ends and marks else None)
         yield from self._causes()
-        if chance.random() < 0.3:
+        if chance.random() < 0.4:
             turn = chance.choice(self.turns)
             first, second = chance.sample([turn, self.others.like(turn.text, self.own)], 2)
             yield Example(Input(cut(second), "", cut(first)), dict.fromkeys(("ends", "causes", "keeps"), 0.0))

@@ -1,10 +1,12 @@
 """Labelled questions and prompts that the reader was not trained on, as exams."""
 
+import json
 import random
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from itertools import combinations
 from pathlib import Path
 
 from cases import Case
@@ -17,9 +19,11 @@ from examples import load as load_cases
 PROMPTS = Path(__file__).with_name("prompts")
 PROMPT, PAST = "prompt", "past"
 """Families. A prompt's evidence is what an agent should be shown."""
+DOMAINS = ("technical", "personal")
 _START = datetime(2026, 1, 5, 9, tzinfo=UTC)
 _TECHNICAL = ("coding", "developers", "engineering", "software", "team-logs")
 _PERSONAL = ("advice", "asides", "diaries", "home", "notes", "personal")
+_LONG, _LONG_HISTORIES = ("advice", "asides", "projects"), 4
 _BACKGROUND = 70
 """Cases of the other domain, which cannot contradict a case, among which it is asked."""
 _ALONE = 0.3
@@ -37,15 +41,27 @@ def of_cases() -> Exam:
     """The held cases, each in a scope of its own that inherits the turns of unrelated ones."""
     cases, chance = load_cases(held=True)[0], random.Random(0)
     rows, questions = [], []
-    for domain, others in (("technical", _PERSONAL), ("personal", _TECHNICAL)):
+    for domain, others in zip(DOMAINS, (_PERSONAL, _TECHNICAL), strict=True):
         background = chance.sample([case for case in cases if case.file in others], _BACKGROUND)
         rows += [row for n, case in enumerate(background) for row in _rows(case, f"{domain}{n}", domain, chance)]
     for number, case in enumerate(cases):
         domain = "technical" if case.file in _TECHNICAL else "personal" if case.file in _PERSONAL else "alone"
         scope = f"{'alone' if chance.random() < _ALONE else domain}/c{number}"
+        if case.file in _LONG:  # side by side, as the subjects of one long history are
+            scope = f"chats{number % _LONG_HISTORIES}"
         rows += _rows(case, f"c{number}", scope, chance)
         questions += _questions(case, f"c{number}", scope)
     return Exam("cases", "cases", sorted(rows, key=lambda row: row["at"]), questions)
+
+
+def changes() -> set[tuple[str, str, str]]:
+    """Every known change: its exam, and the refs of the earlier and the later record."""
+    cases = enumerate(load_cases(held=True)[0])
+    found = {("cases", f"c{n}:{old[0]}", f"c{n}:{new[0]}") for n, case in cases for old, new in ended(case)}
+    for path in (path for name in HELD if (path := EXAMS / name / "chains.jsonl").exists()):
+        chains = (json.loads(line)["versions"] for line in path.read_text().splitlines())
+        found |= {(path.parent.name, *pair) for chain in chains for pair in combinations(chain, 2)}
+    return found
 
 
 def _rows(case: Case, name: str, scope: str, chance: random.Random) -> Iterator[dict]:

@@ -13,6 +13,7 @@ from erstwhile.language.terms import TOKEN
 from erstwhile.language.traits import TRAITS, count_traits
 from erstwhile.recall import reading, reranking
 from erstwhile.recall.candidates import Candidates
+from erstwhile.recall.comparing import compare, settle
 from erstwhile.recall.inquiry import inquire
 from erstwhile.recall.presenting import make_hits
 from erstwhile.recall.proposing import propose
@@ -29,7 +30,7 @@ from erstwhile.versions.history import successors
 from erstwhile.versions.pairs import POSSIBLE
 
 MOST_CHOSEN = 5
-BUDGET = reading.Budget(words=620, fewest=9, most=18, further=3, pairs=4)
+BUDGET = reading.Budget(first=600, second=130, pairs=220)
 """For a whole prompt. Its parts share it."""
 _DEPTHS = (10, 150)
 """The second is for a long session, whose own turns can fill the first."""
@@ -58,7 +59,7 @@ def studied(scene: Scene, weights: Weights, gist: Gist, in_view: InView, notices
     parts = [found for text in gist.parts if (found := _unseen(scene, weights, text, in_view))]
     budget = reading.Budget(*(-(-amount // max(len(parts), 1)) for amount in BUDGET))
     try:
-        return [reading.compare(reading.read(part, budget, _rules(part)), budget) for part in parts]
+        return [compare(reading.read(part, budget, _rules(part)), budget) for part in parts]
     except ModelError as error:
         notices.append(f"memories were chosen without being read: {error}")
         return parts
@@ -107,7 +108,7 @@ def inputs(found: Candidates, gist: Gist) -> tuple[list[int], Floats]:
 def decide(weights: Weights, gist: Gist, parts: Sequence[Candidates]) -> list[tuple[list[int], Candidates, float]]:
     """The groups of records to show, each with the part that found it and its chance. No record comes twice."""
     passing = []
-    for part in parts:
+    for part in (settle(part, weights) for part in parts):
         name = "inject" if part.answers else "inject_unread"
         numbers, signals = inputs(part, gist)
         chances = sigmoid(weights.network(name)(signals)).tolist()

@@ -122,6 +122,13 @@ def since(card: Card) -> int:
     return int(_PROFILE_HEAD.unpack_from(card.profile)[3])
 
 
+def since_of_words(text: str, at: int, settings: Settings) -> int:
+    """The same for a few words of a passage, whose other dates may be about other things."""
+    said = from_micros(at)
+    mentions = find_dates(text, said, zone=settings.zone, order=settings.date_order)
+    return to_micros(_holds_since(text, mentions, said, count_traits(TOKEN.findall(text), 0))) if mentions else at
+
+
 @lru_cache(maxsize=256)
 def _thread(scope: str, session: str) -> int:
     return key_of(f"{scope}\0{session}")

@@ -1,6 +1,6 @@
 """The reader: a small cross-encoder that ships with the package. `training/` makes it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -59,6 +59,16 @@ class Reader:
         """One output for each input, in order."""
         tokens = [self._tokenise(item) for item in inputs]
         return [Output(*pair) for pair in zip(self._runtime.run_tokens(tokens), tokens, strict=True)]
+
+    def fitting(self, inputs: Iterable[Input], tokens: int) -> int:
+        """How many of the first inputs are read with about so many tokens. The first always is."""
+        count = 0
+        for item in inputs:
+            size = len(self._tokenise(item).ids)
+            if not tokens or (count and 2 * tokens < size):
+                break
+            count, tokens = count + 1, max(tokens - size, 0)
+        return count
 
     def score(self, question: str, texts: Sequence[str]) -> Floats:
         """For each text, the log odds that it answers the question."""

@@ -16,6 +16,7 @@ MAX_TOKENS = 256
 MAX_CHARACTERS = 64 * MAX_TOKENS  # Spares tokenising megabytes that truncation would drop.
 BATCH_TOKENS = 256
 MAX_THREADS = 8
+_SLACK = 24  # Tokens of padding that a small call may spend to give each core one batch.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 Floats = NDArray[np.float32]
@@ -72,7 +73,8 @@ class Runtime:
 
     def run_tokens(self, encodings: Sequence[Any]) -> list[Floats]:
         """The graph's output, padding included, for each thing that has `ids` and `type_ids`."""
-        groups = batches([len(encoding.ids) for encoding in encodings], BATCH_TOKENS)
+        lengths = [len(encoding.ids) for encoding in encodings]
+        groups = batches(lengths, min(BATCH_TOKENS, sum(lengths) // cores() + _SLACK))
         work = [[encodings[position] for position in group] for group in groups]
         outputs: dict[int, Floats] = {}
         for group, rows in zip(groups, self._run_all(work), strict=True):

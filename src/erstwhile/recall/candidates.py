@@ -9,6 +9,11 @@ from erstwhile.recall.pool import Pool
 from erstwhile.recall.scene import Floats, Scene
 from erstwhile.versions.answers import Answer
 from erstwhile.versions.history import Versions
+from erstwhile.versions.pairs import Change
+
+_WANTED = (None, "as_of", "previous", "original", "sequence", "past")
+_LARGE = 300
+"""Passages in a store, past which its size makes no difference."""
 
 
 @dataclass(frozen=True)
@@ -29,8 +34,10 @@ class Candidates:
     """What the reader made of those that it read."""
     previous: dict[int, int] = field(default_factory=dict)
     """The turn before each that was read."""
+    pairs: list[Change] = field(default_factory=list)
+    """What it made of pairs of them."""
     changes: dict[tuple[int, int], float] = field(default_factory=dict)
-    """For pairs of an earlier and a later answer, the chance that the later ends the earlier."""
+    """For those pairs, earlier first, the chance that the later ends the earlier, with all else that is known."""
     causes: dict[int, float] = field(default_factory=dict)
     """For a question that asks why, the chance that a record tells what led to the best explanation."""
 
@@ -38,6 +45,15 @@ class Candidates:
     def pool(self) -> Pool:
         """Their stored features, a row for each."""
         return self.findings.proposals.pool
+
+    @property
+    def question_signals(self) -> list[float]:
+        """What the networks around the reader know of the question."""
+        inquiry, asked = self.inquiry, self.inquiry.asked
+        shape = [bool(asked.windows), bool(asked.conversants), inquiry.only_when, "yes_no" in asked.cues]
+        shape.append(any(word.is_code for word in inquiry.probe.words))
+        sizes = np.log1p([len(inquiry.probe.words), min(self.scene.search.size, _LARGE)])
+        return [*inquiry.intent, *(self.wanted == name for name in _WANTED), *shape, *sizes]
 
     def rows(self, numbers: list[int]) -> np.ndarray:
         """The rows of some records."""

@@ -18,7 +18,7 @@ from erstwhile.recall.signals import Table, make_table, wording
 from erstwhile.recall.weights import Weights
 from erstwhile.versions import answers, pairs
 
-_WITNESSES = 6
+_WITNESSES = 4
 _LITERAL, _READ = 1.0, 0.7
 """The weights, beside its log relevance, of a witness's share of the words and of the reader's log chance."""
 _HAPPENED, _HAPPENED_TO_STRANGER = 0.03, 0.7

@@ -1,6 +1,6 @@
 """Run one query. Each of its parts goes through the stages, and the parts take turns in the result.
 
-propose -> read -> explain -> compare -> rerank -> arrange -> judge
+propose -> read -> explain -> compare -> settle -> rerank -> arrange -> judge
 """
 
 from itertools import zip_longest
@@ -11,6 +11,7 @@ from erstwhile.index.rebuild import outdated_through
 from erstwhile.language.questions import split_parts
 from erstwhile.recall import reading, verdict
 from erstwhile.recall.candidates import Candidates
+from erstwhile.recall.comparing import compare, settle
 from erstwhile.recall.explaining import explain
 from erstwhile.recall.hyde import hypothetical
 from erstwhile.recall.inquiry import inquire
@@ -35,7 +36,7 @@ def recall(engine: Engine, query: Query, weights: Weights | None = None) -> Reca
         texts = [query.question] if "ranking" in engine.off else split_parts(query.question)
         inquiries = [inquire(scene, weights, text, hyde=hyde) for text in texts]
         proposed = [propose(scene, inquiry) for inquiry in inquiries]
-        parts = [part and arrange(rerank(studied(part, weights, notices), weights)) for part in proposed]
+        parts = [part and ordered(studied(part, weights, notices), weights) for part in proposed]
         judged = verdict.judge(weights, inquiries, parts)
         return Recall(
             verdict=judged.verdict,
@@ -52,12 +53,17 @@ def studied(found: Candidates, weights: Weights, notices: list[str]) -> Candidat
     """The candidates after the stages that need the reader. Without one they go on as they are."""
     if "ranking" in found.scene.off:
         return found
-    budget = reading.DEEP if found.scene.query.deep else reading.USUAL
+    budget = reading.budget_for(found)
     try:
-        return reading.compare(explain(reading.read(found, budget), weights), budget)
+        return compare(explain(reading.read(found, budget), weights), budget)
     except ModelError as error:
         notices.append(f"the hits were not read, so an outdated or unrelated one may lead: {error}")
         return found
+
+
+def ordered(found: Candidates, weights: Weights) -> Candidates:
+    """The candidates after the stages that weigh what was read."""
+    return arrange(rerank(settle(found, weights), weights))
 
 
 def _merged(parts: list[Candidates]) -> list[tuple[int, Candidates]]:

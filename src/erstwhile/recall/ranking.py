@@ -35,6 +35,12 @@ def sigmoid(logits: Floats) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(0.5 * logits), np.float32)
 
 
+def log_odds(chances: np.ndarray) -> Floats:
+    """Probabilities as log odds, short of the extremes."""
+    clipped = np.clip(chances, 1e-3, 1 - 1e-3)
+    return np.asarray(np.log(clipped / (1 - clipped)), np.float32)
+
+
 def softmax(scores: Floats) -> Floats:
     """Scores to shares along the last axis."""
     raised = np.exp(scores - scores.max(-1, keepdims=True))

@@ -1,40 +1,52 @@
-"""The reader's stages: read the best candidates with the question, then rival answers with each other."""
+"""The stage in which the reader reads the best candidates with the question."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate, chain, zip_longest
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
 from erstwhile.language.excerpts import excerpt
 from erstwhile.language.terms import terms
-from erstwhile.models.reader_input import QUESTION_WORDS
+from erstwhile.models.reader_input import QUESTION_WORDS, REPLY_WORDS, Input
+from erstwhile.recall import ranking
 from erstwhile.recall.candidates import Candidates
 from erstwhile.store import passages
 from erstwhile.types import Source
 from erstwhile.versions import answers, rivals
-from erstwhile.versions.history import Versions, successors
+from erstwhile.versions.history import successors
 from erstwhile.versions.pairs import reader_for
-from erstwhile.versions.statements import Statement
+from erstwhile.versions.statements import Statement, is_reply
 
 FRAGMENT_WORDS = 12
 """A turn this short may mean nothing without the one before it."""
 _FOLLOWED = 3
 """The answers whose next turns and later versions are read too."""
+_QUEUED = 16
+"""Tokens that the shortest turn costs, which bounds how many are fetched."""
+_LONG_REPLIES = 2
+"""Of an assistant's long replies, those read before any other turn. They match many questions and answer few."""
+_OF_A_STATE = 0.25
+"""The chance that a question is about a state, from which its rival answers are sought out."""
 
 
 class Budget(NamedTuple):
-    """How much is read. `words` ends the first round between `fewest` and `most` turns; `further` bounds the second."""
+    """The tokens for the first round, for the second, and for pairs. Time follows tokens."""
 
-    words: int
-    fewest: int
-    most: int
-    further: int
+    first: int
+    second: int
     pairs: int
 
 
-USUAL, DEEP = Budget(380, 7, 13, 3, 4), Budget(1600, 24, 32, 8, 12)
+PLAIN, STATE, DEEP = Budget(380, 80, 120), Budget(700, 200, 330), Budget(2400, 600, 900)
+
+
+def budget_for(found: Candidates) -> Budget:
+    """How much a recall reads."""
+    if found.scene.query.deep:
+        return DEEP
+    return STATE if found.inquiry.intent[ranking.STATE_INTENTS].sum() >= _OF_A_STATE else PLAIN
 
 
 def question_of(found: Candidates) -> str:
@@ -46,33 +58,26 @@ def question_of(found: Candidates) -> str:
 def read(found: Candidates, budget: Budget, also: Sequence[int] = ()) -> Candidates:
     """Read the best by score and by plain likeness, then what may continue or replace the answers among them.
 
-    Those of `also` take turns with the best by likeness. A question that the reader cannot read leaves all unread.
+    Those of `also` take turns with them. If the question or the best turn is in another language, none is read.
     """
-    question, reader = question_of(found), reader_for(found.scene.engine)
-    if not found.order or not reader.can_read(question):
+    reader = reader_for(found.scene.engine)
+    if not found.order or not reader.can_read(question_of(found)):
         return found
-    alike = np.array(found.order)[np.argsort(-found.findings.proposals.match.topical[found.rows(found.order)])]
-    turns = zip_longest(found.order[::2], found.order[1::2], alike.tolist(), also)
-    queue = list(dict.fromkeys(filter(None, chain.from_iterable(turns))))[: budget.most]
-    told = _statements(found, queue)
+    told = _statements(found, _queue(found, also)[: budget.first // _QUEUED])
     if not reader.can_read(told[0].turn.text):
         return found
-    sizes = accumulate(len(f"{question} {one.turn.text}".split()) for one in told)
-    first = told[: max(budget.fewest, sum(size <= budget.words for size in sizes))]
-    found = _with_answers(found, first)
-    return _with_answers(found, _statements(found, _sequels(found)[: budget.further]))
+    found = _with_answers(found, told, budget.first)
+    return _with_answers(found, _statements(found, _sequels(found)), budget.second)
 
 
-def compare(found: Candidates, budget: Budget) -> Candidates:
-    """Settle which of the answers have ended."""
-    scene, versions = found.scene, found.versions
-    if not found.answers or "history_rule" in scene.off:
-        return found
-    told = list(found.answers.values())
-    settled = rivals.resolve(scene.engine, question_of(found), told, versions.standings, scene.moment, budget.pairs)
-    since = versions.since | {number: answer.statement.since for number, answer in found.answers.items()}
-    versions = Versions(settled.standings, since, versions.skips)
-    return replace(found, versions=versions, changes=settled.changes)
+def _queue(found: Candidates, also: Sequence[int]) -> list[int]:
+    rows, voices = found.rows(found.order), found.scene.voices
+    replies = np.array([is_reply(voices[found.pool.voices[row]]) for row in rows])
+    wordy = replies & (found.pool.trait("words")[rows] > REPLY_WORDS) & ("you" not in found.inquiry.asked.cues)
+    numbers, topical = np.array(found.order), found.findings.proposals.match.topical[rows]
+    ranked = numbers[~wordy | (np.cumsum(wordy) <= _LONG_REPLIES)].tolist()
+    alike = numbers[np.lexsort((-topical, wordy))].tolist()
+    return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(ranked, alike, also)))))
 
 
 def _statements(found: Candidates, numbers: list[int]) -> list[Statement]:
@@ -88,28 +93,43 @@ def _statements(found: Candidates, numbers: list[int]) -> list[Statement]:
     return [one._replace(since=one.row.at if "when" in asked.cues else found.versions.since[one.row.n]) for one in told]
 
 
-def _with_answers(found: Candidates, told: list[Statement]) -> Candidates:
-    if not told:
+def _with_answers(found: Candidates, told: list[Statement], tokens: int) -> Candidates:
+    engine, question = found.scene.engine, question_of(found)
+    if not (told := told[: reader_for(engine).fitting([Input(one.turn, question) for one in told], tokens)]):
         return found
-    runs = passages.turns(found.scene.engine.store, [one.row.n for one in told])
+    runs = passages.turns(engine.store, [one.row.n for one in told])
     previous = {run[2]: run[1] for run in runs if run[1] and run[2]}
-    new = answers.read(found.scene.engine, question_of(found), told)
+    new = answers.read(engine, question, told)
     return replace(found, answers=found.answers | new, previous=found.previous | previous)
 
 
 def _sequels(found: Candidates) -> list[int]:
-    """Unread records that replaced the best answers, or that follow them briefly or in reply."""
+    """Unread records that replaced the best answers or follow them briefly, then later ones in the best one's words."""
     best = sorted(found.answers, key=found.chance, reverse=True)[:_FOLLOWED]
-    best = list(dict.fromkeys([*(n for n in best if found.chance(n) >= rivals.MAY_ANSWER), *found.order[:1]]))
+    best = [number for number in best if found.chance(number) >= rivals.MAY_ANSWER] or found.order[:1]
     after = {run[2]: run[3:] for run in found.findings.proposals.turns}
     pool, sequels = found.pool, list[int]()
     words, asks = pool.trait("words"), pool.trait("asks")
     for number in best:
         sequels += successors(number, found.versions)[:1]
         sequels += [link.later for link in found.versions.of(number).in_part]
+        row = pool.row_of[number]
         for place, turn in enumerate(after.get(number, ())):
             if turn and turn in pool.row_of:
-                replies = not place and (asks[pool.row_of[number]] or found.chance(number) < rivals.ANSWERS)
-                sequels += [turn] if replies or words[pool.row_of[turn]] <= FRAGMENT_WORDS else []
+                waits = (asks[row] and words[row] <= REPLY_WORDS) or found.chance(number) < rivals.ANSWERS
+                sequels += [turn] if (waits and not place) or words[pool.row_of[turn]] <= FRAGMENT_WORDS else []
     unread = set(found.order) - found.answers.keys()
-    return [number for number in dict.fromkeys(sequels) if number in unread]
+    return [number for number in dict.fromkeys([*sequels, *_later_mentions(found, best[0])]) if number in unread]
+
+
+def _later_mentions(found: Candidates, number: int) -> list[int]:
+    """A new value often comes with the old one's surroundings ("hours at Kleiner's") and without the question's."""
+    if found.chance(number) < rivals.ANSWERS or budget_for(found) == PLAIN:
+        return []
+    answer, pool = found.answers[number], found.pool
+    words = answer.statement.around(answer.span, FRAGMENT_WORDS).turn.text
+    held = np.minimum(pool.counts(sorted({*terms(words), *found.inquiry.probe.terms})), 1)
+    shared = held @ np.log((pool.size + 1) / (held.sum(0) + 1))
+    speaks = [not is_reply(found.scene.voices[voice]) for voice in pool.voices]
+    shared *= (pool.at > answer.statement.row.at) & speaks
+    return [int(pool.records[row]) for row in np.argsort(-shared, kind="stable")[: 2 * _FOLLOWED] if shared[row]]

@@ -6,17 +6,18 @@ import numpy as np
 
 from erstwhile.recall import ordering, ranking
 from erstwhile.recall.candidates import Candidates
+from erstwhile.recall.ranking import log_odds
 from erstwhile.recall.reading import FRAGMENT_WORDS
 from erstwhile.recall.scene import Floats
 from erstwhile.recall.weights import Weights
-from erstwhile.types import Kind, Source, State
+from erstwhile.types import State
 from erstwhile.versions import history
 from erstwhile.versions.pairs import POSSIBLE
 from erstwhile.versions.rivals import ANSWERS
+from erstwhile.versions.statements import is_reply
 
 RESCORED = 24
 """The first ranking's best, which are scored again beside those that were read."""
-WANTED = (None, "as_of", "previous", "original", "sequence", "past")
 _FIRST_SIGNALS = (
     *("keyword.coverage", "keyword.exact", "semantic.cosine", "tokens.words", "tokens.topical_gap"),
     *("speaker.somebody_else", "timeline.outside"),
@@ -24,20 +25,6 @@ _FIRST_SIGNALS = (
 _LIKELY_CAUSE = 0.15
 _NEAR = 3
 """The places within which the turn that the first hit leans on must come."""
-
-
-def log_odds(chances: np.ndarray) -> Floats:
-    """Probabilities as log odds, short of the extremes."""
-    clipped = np.clip(chances, 1e-3, 1 - 1e-3)
-    return np.asarray(np.log(clipped / (1 - clipped)), np.float32)
-
-
-def question_inputs(found: Candidates) -> list[float]:
-    """What the networks around the reader know of the question."""
-    asked, size = found.inquiry.asked, min(found.scene.search.size, 300)
-    kinds = [found.wanted == name for name in WANTED]
-    shape = [bool(asked.windows), bool(asked.conversants), found.inquiry.only_when, "?" in asked.text]
-    return [*found.inquiry.intent, *kinds, *shape, np.log1p(len(found.inquiry.probe.words)), np.log1p(size)]
 
 
 def inputs(found: Candidates) -> tuple[list[int], Floats]:
@@ -57,6 +44,7 @@ def inputs(found: Candidates) -> tuple[list[int], Floats]:
     now, then, story = found.inquiry.intent[ranking.STATE_INTENTS]
     following = {turn: number for number, turn in found.previous.items()}
     voices = [found.scene.voices[found.pool.voices[row]] for row in rows]
+    replies, topical = [is_reply(voice) for voice in voices], found.findings.proposals.match.topical[rows]
     of_time = [
         (ends * holds).max(1),
         (ends * chance[:, None]).max(0) * holds,
@@ -73,13 +61,14 @@ def inputs(found: Candidates) -> tuple[list[int], Floats]:
         *(np.array(values) * share for values in (*of_time, odds * read) for share in (now, then, story)),
         [found.chance(found.previous.get(number)) for number in numbers],
         [found.chance(following.get(number)) for number in numbers],
-        [voice.kind == Kind.MESSAGE and voice.source != Source.OPERATOR for voice in voices],
+        replies,
         np.log1p(found.pool.trait("words")[rows].astype(float)),
         found.pool.trait("asks")[rows],
+        topical - topical[~np.array(replies)].max(initial=0),
         *(np.nan_to_num(table.column(name)[rows]) for name in _FIRST_SIGNALS),
     ]
     own = np.array(signals, np.float32).T
-    return numbers, np.hstack([own, np.tile(question_inputs(found), (len(numbers), 1))], dtype=np.float32)
+    return numbers, np.hstack([own, np.tile(found.question_signals, (len(numbers), 1))], dtype=np.float32)
 
 
 def rerank(found: Candidates, weights: Weights) -> Candidates:

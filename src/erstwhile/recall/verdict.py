@@ -11,7 +11,7 @@ from erstwhile.language.questions import kind_wanted
 from erstwhile.recall import ranking
 from erstwhile.recall.candidates import Candidates
 from erstwhile.recall.inquiry import Findings, Inquiry
-from erstwhile.recall.reranking import log_odds, question_inputs
+from erstwhile.recall.ranking import log_odds
 from erstwhile.recall.results import Verdict
 from erstwhile.recall.scene import Floats
 from erstwhile.recall.signals import Table
@@ -116,7 +116,7 @@ def read_inputs(weights: Weights, found: Candidates) -> Floats:
         bool(found.inquiry.probe.unknown),
         found.inquiry.probe.unseen.sum() / max(len(found.inquiry.probe.words), 1),
     ]
-    return np.array([*signals, *question_inputs(found)], np.float32)
+    return np.array([*signals, *found.question_signals], np.float32)
 
 
 def _judged(weights: Weights, inquiry: Inquiry, found: Candidates | None) -> Judgement:

@@ -10,7 +10,7 @@ from erstwhile.models.reader_input import REPLY_WORDS, TURN_WORDS, Input
 from erstwhile.store import records
 from erstwhile.store.passages import Card
 from erstwhile.versions.pairs import reader_for
-from erstwhile.versions.statements import Statement, is_reply, speaker_of, surroundings
+from erstwhile.versions.statements import Statement, dated, is_reply, speaker_of, surroundings
 
 
 class Answer(NamedTuple):
@@ -43,5 +43,6 @@ def read(engine: Engine, question: str, told: Sequence[Statement]) -> dict[int, 
     found = {}
     for one, output in zip(legible, reader.read([Input(one.turn, question) for one in legible]), strict=True):
         start, stop = output.statement()
-        found[one.row.n] = Answer(one, output.chance("answers"), (one.span[0] + start, one.span[0] + stop))
+        span = one.span[0] + start, one.span[0] + stop
+        found[one.row.n] = Answer(dated(engine, one, span), output.chance("answers"), span)
     return found

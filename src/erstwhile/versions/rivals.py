@@ -1,13 +1,13 @@
 """Settle, for one question, which of the statements that answer it have ended. Nothing but verdicts is stored."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from itertools import combinations
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import combinations, islice
 
 from erstwhile.index import stated
 from erstwhile.index.engine import Engine
 from erstwhile.language.excerpts import covered
-from erstwhile.models.reader_input import STATEMENT_WORDS
+from erstwhile.models.reader_input import STATEMENT_WORDS, Input
 from erstwhile.store import links
 from erstwhile.versions import pairs
 from erstwhile.versions.answers import Answer
@@ -15,47 +15,33 @@ from erstwhile.versions.pairs import Change, Pair
 from erstwhile.versions.standing import Standing, apply
 from erstwhile.versions.statements import in_world_order
 
-SURE = 0.7
+SURE = 0.6
 """From this chance on the earlier statement is labelled."""
-ANSWERS, MAY_ANSWER = 0.3, 0.05
+ANSWERS, MAY_ANSWER = 0.3, 0.06
 """How surely the earlier of a pair must answer the question for it to be read, and the later, which may be oblique."""
 _COVERED = 0.6
 """The share of an answer that must lie in words which a link has ended."""
+_AGAIN = 0.7
+"""What a pair is worth for each likelier one with the same earlier statement."""
+_SHORTEST_PAIR = 30
+"""In tokens."""
+Standings = dict[int, Standing]
 
 
-@dataclass
-class Resolution:
-    """Standings for one question. `changes` gives the chance for each pair read, by earlier and later record."""
-
-    standings: dict[int, Standing]
-    changes: dict[tuple[int, int], float] = field(default_factory=dict)
-
-
-def resolve(
-    engine: Engine, question: str, answers: Sequence[Answer], standings: dict[int, Standing], moment: int, most: int
-) -> Resolution:
-    """Compare up to `most` pairs of answers. A sure change counts as a link would."""
-    found = Resolution(dict(standings))
+def with_ended_answers(answers: Iterable[Answer], standings: Standings, moment: int) -> Standings:
+    """The standings where a link that ends some words of a record counts for it, if those words are its answer."""
+    found = dict(standings)
     for answer in answers:
         for link in standings.get(answer.statement.row.n, Standing()).in_part:
             if link.ended and covered(answer.span, link.ended) >= _COVERED:
                 _apply(found, link, moment)
-    if "noticed" in engine.off:
-        return found
-    chances = {answer.statement.row.n: answer.chance for answer in answers}
-    changes = pairs.compare(engine, _likeliest(engine, answers, found.standings, most), question)
-    for change in sorted(changes, key=lambda change: (change.pair.later.since, change.pair.later.row.n)):
-        earlier, later = change.pair
-        chance = change.chance * (min(2 * chances[later.row.n], 1) * min(2 * chances[earlier.row.n], 1)) ** 0.5
-        found.changes[earlier.row.n, later.row.n] = chance
-        if chance >= SURE and _is_needed(found, change):
-            link = stated.link_to(later.row, (links.SUPERSEDES, earlier.row), later.since, links.NOTICED, chance)
-            _apply(found, link, moment)
     return found
 
 
-def _likeliest(engine: Engine, answers: Sequence[Answer], standings: dict[int, Standing], most: int) -> list[Pair]:
-    """Each answer that still stands is set against its likeliest successor before any gets a second."""
+def compare(
+    engine: Engine, question: str, answers: Sequence[Answer], standings: Standings, tokens: int
+) -> list[Change]:
+    """Read about `tokens` of pairs. Each open answer meets its likeliest successor before any gets a second."""
     chances = {answer.statement.row.n: answer.chance for answer in answers}
     cut = [one.statement.around(one.span, STATEMENT_WORDS) for one in answers if one.chance >= MAY_ANSWER]
     every = [Pair(*in_world_order(*two)) for two in combinations(cut, 2)]
@@ -65,25 +51,36 @@ def _likeliest(engine: Engine, answers: Sequence[Answer], standings: dict[int, S
         old, new = pair.earlier.row.n, pair.later.row.n
         in_play = standings.get(old, Standing()).is_open and not standings.get(new, Standing()).lapsed
         if in_play and chances[old] >= ANSWERS:
-            ranked.append((chances[old] * chances[new] ** 0.5 * 0.7 ** tries[old], pair))
+            ranked.append((chances[old] * chances[new] ** 0.5 * _AGAIN ** tries[old], pair))
             tries[old] += 1
-    chosen = (pair for _, pair in sorted(ranked, key=lambda one: -one[0]) if pairs.may_end(engine, pair))
-    return [pair for _, pair in zip(range(most), chosen, strict=False)]
+    allowed = (pair for _, pair in sorted(ranked, key=lambda one: -one[0]) if pairs.may_end(engine, pair))
+    queue = list(islice(allowed, tokens // _SHORTEST_PAIR))
+    count = pairs.reader_for(engine).fitting((Input(new.turn, question, old.turn) for old, new in queue), tokens)
+    return pairs.compare(engine, queue[:count], question)
 
 
-def _is_needed(found: Resolution, change: Change) -> bool:
+def with_changes(changes: Iterable[Change], standings: Standings, moment: int) -> Standings:
+    """The standings where each sure change counts as a link would."""
+    found = dict(standings)
+    for (earlier, later), chance, _ in sorted(changes, key=lambda one: (one.pair.later.since, one.pair.later.row.n)):
+        if chance >= SURE and _is_needed(found, earlier.row.n, later.row.n):
+            link = stated.link_to(later.row, (links.SUPERSEDES, earlier.row), later.since, links.NOTICED, chance)
+            _apply(found, link, moment)
+    return found
+
+
+def _is_needed(found: Standings, old: int, new: int) -> bool:
     """A statement ends once, and a stated order is never turned round."""
-    old, new = (statement.row.n for statement in change.pair)
     reached, waiting = set(), [new]
     while waiting:
         reached.add(number := waiting.pop())
-        waiting += set(found.standings.get(number, Standing()).replaced_by) - reached
-    return old not in reached and found.standings.get(old, Standing()).is_open
+        waiting += set(found.get(number, Standing()).replaced_by) - reached
+    return old not in reached and found.get(old, Standing()).is_open
 
 
-def _apply(found: Resolution, link: links.Link, moment: int) -> None:
+def _apply(found: Standings, link: links.Link, moment: int) -> None:
+    """Standings are shared with earlier stages, so the two that change are copied."""
     for number in link[:2]:
-        own = found.standings.get(number, Standing())
-        lists = {name: list(getattr(own, name)) for name in ("replaced_by", "replaces", "disputes")}
-        found.standings[number] = replace(own, **lists)  # type: ignore[arg-type]
-    apply(link, found.standings, moment)
+        own = found.get(number, Standing())
+        found[number] = replace(own, replaced_by=[*own.replaced_by], replaces=[*own.replaces], disputes=[*own.disputes])
+    apply(link, found, moment)

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from erstwhile.index import cards
+from erstwhile.index.engine import Engine
 from erstwhile.language.excerpts import Span, widened
-from erstwhile.models.reader_input import Turn
+from erstwhile.models.reader_input import STATEMENT_WORDS, Turn
 from erstwhile.store import passages, records
+from erstwhile.store.passages import Voice
 from erstwhile.store.protocol import Store
 from erstwhile.store.records import Row
 from erstwhile.types import DAY, Kind, Source
@@ -13,6 +16,8 @@ from erstwhile.types import DAY, Kind, Source
 _LATE_REPORT = 45 * DAY
 """News that is dated this long before a statement is older than it, though told after it."""
 _BEFORE_CHARACTERS = 300
+_ONE_SUBJECT = 40
+"""Words in a record that is taken to tell of one thing."""
 _ROLES = ("user", "human", "operator", "assistant", "agent")
 
 
@@ -37,7 +42,7 @@ class Statement(NamedTuple):
         return self._replace(span=(offset + start, offset + stop))
 
 
-def is_reply(row: Row) -> bool:
+def is_reply(row: Row | Voice) -> bool:
     """Whether a record is an assistant's side of a conversation."""
     return row.kind == Kind.MESSAGE and row.source in (Source.AGENT, Source.TOOL)
 
@@ -55,6 +60,14 @@ def surroundings(store: Store, numbers: Sequence[int]) -> dict[int, str]:
     runs = passages.turns(store, numbers) if numbers else []
     rows = records.by_numbers(store, [number for run in runs for number in run[:2] if number])
     return {run[2] or 0: " ".join(rows[n].text[-_BEFORE_CHARACTERS:] for n in run[:2] if n) for run in runs}
+
+
+def dated(engine: Engine, statement: Statement, span: Span) -> Statement:
+    """A long passage's date counts for the words at `span` only if it stands among them."""
+    if statement.since == statement.row.at or len(statement.row.text.split()) <= _ONE_SUBJECT:
+        return statement
+    words = statement.around(span, STATEMENT_WORDS).turn.text
+    return statement._replace(since=cards.since_of_words(words, statement.row.at, engine.settings))
 
 
 def in_world_order(one: Statement, other: Statement) -> tuple[Statement, Statement]:

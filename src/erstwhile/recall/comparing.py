@@ -1,0 +1,62 @@
+"""The stages that hand rival answers to `versions`: read them in pairs, then weigh and apply what was read."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from erstwhile.recall.candidates import Candidates
+from erstwhile.recall.ranking import log_odds, sigmoid
+from erstwhile.recall.reading import Budget, question_of
+from erstwhile.recall.scene import Floats
+from erstwhile.recall.weights import Weights
+from erstwhile.versions import rivals
+from erstwhile.versions.history import Versions
+from erstwhile.versions.statements import is_reply
+
+
+def compare(found: Candidates, budget: Budget) -> Candidates:
+    """Have the reader say of the likeliest pairs of answers whether the later ends the earlier."""
+    scene, answers = found.scene, list(found.answers.values())
+    if not answers:
+        return found
+    standings = rivals.with_ended_answers(answers, found.versions.standings, scene.moment)
+    since = found.versions.since | {answer.statement.row.n: answer.statement.since for answer in answers}
+    tokens = 0 if "noticed" in scene.off else budget.pairs
+    pairs = rivals.compare(scene.engine, question_of(found), answers, standings, tokens)
+    return replace(found, versions=Versions(standings, since, found.versions.skips), pairs=pairs)
+
+
+def inputs(found: Candidates) -> Floats:
+    """For each pair that was read: the reader's verdict, and how far each side is an answer and they are alike."""
+    pool, signals = found.pool, []
+    best = max(map(found.chance, found.answers))
+    relevance, match = found.findings.scores.relevance, found.findings.proposals.match
+    for (earlier, later), chance, _ in found.pairs:
+        old, new = earlier.row, later.row
+        rows = found.rows([old.n, new.n])
+        shared, first, second = (pool.terms_of(rows[0]) & pool.terms_of(rows[1]), *map(pool.terms_of, rows))
+        others = [one.chance for one in found.pairs if one.pair.later.row.n == new.n and one.pair.earlier != earlier]
+        chances = np.array([chance, found.chance(old.n), found.chance(new.n), best, max(others, default=0)])
+        own = [
+            *(*chances, *log_odds(chances), chances[:3].prod()),
+            *(*log_odds(relevance[rows]), *match.coverage[rows], *match.cosine[rows]),
+            *np.log1p(pool.trait("words")[rows].astype(float)),
+            pool.vectors[rows[0]] @ pool.vectors[rows[1]] if pool.vectors is not None else np.nan,
+            len(shared) / max(min(len(first), len(second)), 1),
+            *(is_reply(old), is_reply(new), found.previous.get(new.n) == old.n),
+            old.session is not None and old.session == new.session,
+            *(min(pool.trait(name)[rows[1]], 1) for name in ("change", "stop", "correct", "maybe", "asks")),
+        ]
+        signals.append([*own, *found.question_signals])
+    return np.array(signals, np.float32)
+
+
+def settle(found: Candidates, weights: Weights) -> Candidates:
+    """Label the answers that have surely ended."""
+    if not found.pairs:
+        return found
+    chances = sigmoid(weights.network("change")(inputs(found))).tolist()
+    weighed = [one._replace(chance=chance) for one, chance in zip(found.pairs, chances, strict=True)]
+    standings = rivals.with_changes(weighed, found.versions.standings, found.scene.moment)
+    changes = {(earlier.row.n, later.row.n): chance for (earlier, later), chance, _ in weighed}
+    return replace(found, versions=Versions(standings, found.versions.since, found.versions.skips), changes=changes)
