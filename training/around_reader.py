@@ -13,7 +13,7 @@ from erstwhile.bench.fitting.networks import Recipe, blank, padded, pointwise, t
 from erstwhile.bench.fitting.training import listwise, parts_of
 from erstwhile.context import selection
 from erstwhile.recall import comparing, reranking, verdict
-from erstwhile.recall.ranking import sigmoid
+from erstwhile.recall.ranking import log_odds, sigmoid
 from erstwhile.recall.weights import SHIPPED, Weights, load
 
 RERANK = Recipe(hidden=24, members=3, epochs=14, batch=32, rate=0.004, decay=0.003, linear_decay=0.003, dropout=0.08)
@@ -56,22 +56,26 @@ def fit(every: Sequence[Trial]) -> Arrays:
 
 
 def fit_change(every: Sequence[Trial]) -> Arrays:
-    """The chance that the later of a pair ends the earlier one's answer."""
+    """What is added to the reader's log odds that the later of a pair ends the earlier one's answer."""
     known, rows = questions.changes(), []
     for trial in every:
         question, listed = trial.question, trial.exam.set == trial.exam.name
         for part in (part for part in trial.parts if part.pairs):
-            for (pair, _, _), inputs in zip(part.pairs, comparing.inputs(part), strict=True):
+            for (pair, chance, _), inputs in zip(part.pairs, comparing.inputs(part), strict=True):
                 old, new = (statement.row.ref or "" for statement in pair)
                 holds = old in question.evidence and question.family not in _OF_THE_PAST
                 ends = old in question.stale and new in question.evidence and question.family == "current"
                 # Public chats list no changes, and a case's neighbours are not labelled under their names there.
                 if holds or (listed and not (old.startswith(questions.DOMAINS) and new.startswith(questions.DOMAINS))):
-                    rows.append(
-                        ([inputs], [not holds and (ends or (trial.exam.name, old, new) in known)], [_weight(trial)])
-                    )
-    inputs, labels, weights = (np.array(column, np.float32) for column in zip(*rows, strict=True))
-    return parts_of("change", train(blank(inputs, weights > 0), inputs, pointwise(labels, weights), CHANGE))
+                    label = not holds and (ends or (trial.exam.name, old, new) in known)
+                    rows.append(([inputs], [chance], [label], [_weight(trial)]))
+    inputs, chances, labels, weights = (np.array(column, np.float32) for column in zip(*rows, strict=True))
+    loss = pointwise(labels, weights)
+
+    def slope(outputs: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+        return loss(outputs + log_odds(chances[chosen]), chosen)
+
+    return parts_of("change", train(blank(inputs, weights > 0), inputs, slope, CHANGE))
 
 
 def fit_rerank(asked: Sequence[Trial]) -> Arrays:

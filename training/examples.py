@@ -164,10 +164,10 @@ class CaseExamples:
         pairs = [pair for pair in combinations(sorted(about), 2) if pair[0][0] != pair[1][0]]
         pairs = self.chance.sample(pairs, min(3, len(pairs)))
         wrong = [number for number in range(len(self.turns)) if number not in {turn for turn, _ in about}]
-        for number in self._closest(question, wrong, 1):
+        for number in self._closest(question, wrong, 2):
             other = number, self.chance.randrange(max(1, len(self.case.turns[number].marks)))
-            pair = tuple(sorted((self.chance.choice(sorted(about)), other)))
-            pairs += [pair] if pair[1] == other or self.chance.random() < 0.5 else []
+            pair = tuple(sorted((max(about) if number < max(about)[0] else self.chance.choice(sorted(about)), other)))
+            pairs += [pair] if self.chance.random() < 0.75 else []
         for pair in pairs:
             if pair not in self.unsure and self._located(*pair):
                 (earlier, _), (later, _) = (self._statement(place, question, STATEMENT_WORDS) for place in pair)

@@ -17,7 +17,7 @@ from erstwhile.models.reading import FINGERPRINT, Reader
 from erstwhile.models.runtime import load_tokenizer
 from examples import CaseExamples, Example, Lookalikes, cut, load, of_sentences, turns_of
 
-RATES = (1.2e-4, 1.2e-4, 7e-5)
+RATES = (1.2e-4, 1.2e-4, 8e-5)
 """The peak learning rate of each pass. The last sees mostly what the reader still gets wrong."""
 CALIBRATION_SAMPLES = 300
 

@@ -135,3 +135,9 @@ def test_the_reader_is_small_and_damage_to_it_is_named(tmp_path):
     assert not reading.is_whole(copy)
     with pytest.raises(ModelError, match="Install erstwhile again"):
         Reader(copy)
+
+
+def test_the_longest_input_fits_the_reader():
+    words = "a1/b2/c3/d4/e5 " * 200
+    (output,) = reading.shipped().read([Input(Turn(words[:14], words[:140], words), words, Turn(words[:14], words))])
+    assert 0 <= output.chance("ends") <= 1

@@ -22,7 +22,7 @@ def test_weights_fitted_from_nothing_rank_an_exam_that_they_never_saw(run, tmp_p
 
 def test_adopted_weights_hold_for_every_reader_until_they_are_reset(location):
     shipped = weights.load(weights.SHIPPED)
-    doubting = weights.Weights(shipped.arrays | {"verdict.offset": shipped["verdict.offset"] - 50})
+    doubting = weights.Weights(shipped.arrays | {"read_verdict.offset": shipped["read_verdict.offset"] - 50})
     with Memory(location) as writer, Memory(location) as reader:
         writer.remember("The kiln fires at 1260 degrees.")
         for adopted, verdict in ((doubting, "nothing"), (None, "found")):

@@ -159,3 +159,27 @@ def test_the_user_i_and_the_operators_name_are_one_person(store, who):
     ids = tell(store, "I work at the Harbour Museum.", "My brother works at a quarry.")
     found = store.recall(f"Where {who} work?")
     assert (found.verdict, found.hits[0].id) == ("found", ids[0])
+
+
+def test_an_outsiders_claim_is_disputed_and_an_agents_report_labels_nothing(store):
+    old, new, question = CHANGES["a rescheduling"]
+    for source, state in (("external", "disputed"), ("agent", "current")):
+        ids = [
+            store.remember(text, source=by, at=START + timedelta(days=day), scope=source).id
+            for text, by, day in ((old, "operator", 0), (new, source, 9))
+        ]
+        for hits in (store.recall(question, scope=source).hits, store.context(question, scope=source).hits):
+            assert sorted(own(hits, ids)) == [(0, "current"), (1, state)]
+
+
+def test_a_retired_turn_is_not_read_with_the_next(store):
+    ids = chat(store, "Hello again.", "What is the code for the bicycle lock?", "4471")
+    assert store.recall("What is the bicycle lock's code?").verdict == "found"
+    store.retire(ids[1])
+    assert store.recall("What is the bicycle lock's code?").verdict != "found"
+
+
+def test_a_late_reported_fact_answers_when_for_its_own_time(store):
+    store.facts.set("review day", "Monday", at="2026-01-01")
+    late = store.facts.set("review day", "Friday", valid_from="2026-03-01", at="2026-07-01")
+    assert store.recall("When is the review day?", as_of="2026-04-01").hits[0].id == late.id

@@ -35,6 +35,8 @@ BUDGET = reading.Budget(first=600, second=130, pairs=220)
 _DEPTHS = (10, 150)
 """The second is for a long session, whose own turns can fill the first."""
 _ENOUGH_UNSEEN = 12
+_COMPARED = 3_000
+"""Characters of a record within which copies and earlier askings are looked for."""
 InView = Callable[[Row], bool]
 
 
@@ -59,7 +61,7 @@ def studied(scene: Scene, weights: Weights, gist: Gist, in_view: InView, notices
     parts = [found for text in gist.parts if (found := _unseen(scene, weights, text, in_view))]
     budget = reading.Budget(*(-(-amount // max(len(parts), 1)) for amount in BUDGET))
     try:
-        return [compare(reading.read(part, budget, _rules(part)), budget) for part in parts]
+        return [compare(reading.read(part, budget, rules=True), budget) for part in parts]
     except ModelError as error:
         notices.append(f"memories were chosen without being read: {error}")
         return parts
@@ -71,26 +73,17 @@ def _unseen(scene: Scene, weights: Weights, text: str, in_view: InView) -> Candi
         scene = replace(scene, query=replace(scene.query, k=depth))
         if (found := propose(scene, inquire(scene, weights, text))) is None:
             return None
-        rows = records.by_numbers(scene.engine.store, found.order)
+        rows = records.openings(scene.engine.store, found.order, _COMPARED)
         unseen = [number for number in found.order if not in_view(rows[number])]
         if len(unseen) >= min(_ENOUGH_UNSEEN, len(found.order)):
             break
     assert found
-    distinct: dict[str, int] = {}
-    for number, row in zip(unseen, found.rows(unseen), strict=True):
-        distinct.setdefault(cards.passage(found.pool.cards[row], rows[number].text), number)
-    close = {
-        n for n, share in zip(unseen, found.findings.proposals.match.coverage[found.rows(unseen)], strict=True) if share
-    }
-    order = [number for passage, number in distinct.items() if number not in close or not restates(passage, text)]
+    passages = {n: cards.passage(found.pool.cards[found.pool.row_of[n]], rows[n].text) for n in unseen}
+    ended_last = sorted(unseen, key=lambda number: found.versions.of(number).state == State.SUPERSEDED)
+    distinct = set({passages[number] or number: number for number in reversed(ended_last)}.values())
+    close = set(found.pool.records[found.findings.proposals.match.coverage > 0].tolist())
+    order = [n for n in unseen if n in distinct and not (n in close and passages[n] and restates(passages[n], text))]
     return replace(found, order=order, wanted=None) if order else None
-
-
-def _rules(found: Candidates) -> list[int]:
-    """The candidates that are worded as rules, nearest first. A rule seldom shares a word with an order."""
-    rows = found.rows(found.order)
-    rows = rows[found.pool.trait("rule")[rows] > 0]
-    return list(found.pool.records[rows[np.argsort(-found.findings.proposals.match.cosine[rows])]].tolist())
 
 
 def inputs(found: Candidates, gist: Gist) -> tuple[list[int], Floats]:
@@ -133,7 +126,8 @@ def _group(found: Candidates, number: int) -> list[int]:
     holding |= {other for n in holding for other in (*versions.of(n).disputes, *versions.of(n).replaces)}
     holding = {n for n in holding & unseen if versions.of(n).state != State.SUPERSEDED}
     latest_first = sorted(holding, key=lambda n: (versions.since[n], n), reverse=True)
-    return [n for n in dict.fromkeys(turn for n in latest_first for turn in _exchange(found, n)) if n in unseen]
+    turns = dict.fromkeys(turn for n in latest_first for turn in _exchange(found, n))
+    return [turn for turn in turns if found.findings.table.eligible[found.pool.row_of[turn]]]
 
 
 def _exchange(found: Candidates, number: int) -> Iterator[int]:

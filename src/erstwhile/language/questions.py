@@ -98,6 +98,11 @@ def find_cues(question: str) -> frozenset[str]:
     return frozenset(name for name, pattern in _CUE_PATTERNS.items() if pattern.search(lowered))
 
 
+def is_question(text: str) -> bool:
+    """Whether it is worded as a question, and not as an order or as keywords."""
+    return "?" in text or bool(re.match(_ASKS, text.lstrip(), re.I))
+
+
 def kind_wanted(question: str) -> tuple[str, tuple[str, ...]] | None:
     """The kind of thing asked for, if the wording says, with the traits that show it in a passage."""
     lowered = question.lower()

@@ -25,7 +25,8 @@ _SHORT_TURN, _LEAST_CONTEXT, _MOST_CONTEXT = 30, 6, 22
 _FRAGMENT = 10
 
 _WORD_TOKENS = 8  # The rest of a hash or an address says nothing more.
-_SEGMENT_TOKENS = 150
+_SEGMENT_TOKENS, _CONTEXT_TOKENS = 136, 48
+"""Where a segment is cut, so that all four fit the model's 512 positions."""
 _CLS, _SEP = 101, 102
 
 
@@ -76,7 +77,7 @@ class Tokeniser:
         if speaker:
             ids += self.pieces(f"{speaker}:")
         for span in word_spans(text):
-            if len(ids) - start >= _SEGMENT_TOKENS:
+            if len(ids) - start >= (_CONTEXT_TOKENS if kind == CONTEXT else _SEGMENT_TOKENS):
                 break
             pieces = self.pieces(text[slice(*span)])
             if marked and pieces:

@@ -30,6 +30,8 @@ class Candidates:
     versions: Versions
     wanted: str | None
     """The version asked for, or None for the present one."""
+    unread: bool = False
+    """Whether the reader was off or failed."""
     answers: dict[int, Answer] = field(default_factory=dict)
     """What the reader made of those that it read."""
     previous: dict[int, int] = field(default_factory=dict)
@@ -58,6 +60,15 @@ class Candidates:
     def rows(self, numbers: list[int]) -> np.ndarray:
         """The rows of some records."""
         return np.array([self.pool.row_of[number] for number in numbers], np.intp)
+
+    def outmatched(self, rows: np.ndarray) -> Floats:
+        """How far each row repeats another that has more of the question's words: "room 14" beside "room 12"."""
+        held = self.findings.proposals.match.held[rows]
+        fuller = (held[None] >= held[:, None]).all(2) & (held[None] > held[:, None] + 0.5).any(2)
+        terms, likeness = [self.pool.terms_of(row) for row in rows], np.zeros(fuller.shape, np.float32)
+        for one, other in zip(*np.nonzero(fuller), strict=True):
+            likeness[one, other] = 2 * len(terms[one] & terms[other]) / (len(terms[one]) + len(terms[other]))
+        return np.asarray(likeness.max(1, initial=0) ** 2, np.float32)
 
     def chance(self, number: int | None) -> float:
         """The reader's chance that a record answers; 0 if it was not read."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from erstwhile.recall.candidates import Candidates
+from erstwhile.recall.ordering import near_misses
 from erstwhile.recall.ranking import log_odds, sigmoid
 from erstwhile.recall.reading import Budget, question_of
 from erstwhile.recall.scene import Floats
@@ -20,8 +21,11 @@ def compare(found: Candidates, budget: Budget) -> Candidates:
     if not answers:
         return found
     standings = rivals.with_ended_answers(answers, found.versions.standings, scene.moment)
-    since = found.versions.since | {answer.statement.row.n: answer.statement.since for answer in answers}
+    told = {answer.statement.row.n: answer.statement.since for answer in answers}
+    since = found.versions.since | {n: at for n, at in told.items() if found.versions.of(n).valid_from is None}
     tokens = 0 if "noticed" in scene.off else budget.pairs
+    misses = near_misses(found.findings)
+    answers = [answer for answer in answers if not misses[found.pool.row_of[answer.statement.row.n]]]
     pairs = rivals.compare(scene.engine, question_of(found), answers, standings, tokens)
     return replace(found, versions=Versions(standings, since, found.versions.skips), pairs=pairs)
 
@@ -42,6 +46,7 @@ def inputs(found: Candidates) -> Floats:
             *(*log_odds(relevance[rows]), *match.coverage[rows], *match.cosine[rows]),
             *np.log1p(pool.trait("words")[rows].astype(float)),
             pool.vectors[rows[0]] @ pool.vectors[rows[1]] if pool.vectors is not None else np.nan,
+            *found.outmatched(rows),
             len(shared) / max(min(len(first), len(second)), 1),
             *(is_reply(old), is_reply(new), found.previous.get(new.n) == old.n),
             old.session is not None and old.session == new.session,
@@ -55,8 +60,9 @@ def settle(found: Candidates, weights: Weights) -> Candidates:
     """Label the answers that have surely ended."""
     if not found.pairs:
         return found
-    chances = sigmoid(weights.network("change")(inputs(found))).tolist()
+    read = log_odds(np.array([one.chance for one in found.pairs]))
+    chances = sigmoid(read + weights.network("change")(inputs(found))).tolist()
     weighed = [one._replace(chance=chance) for one, chance in zip(found.pairs, chances, strict=True)]
     standings = rivals.with_changes(weighed, found.versions.standings, found.scene.moment)
-    changes = {(earlier.row.n, later.row.n): chance for (earlier, later), chance, _ in weighed}
+    changes = {(old.row.n, new.row.n): chance for (old, new), chance, _ in weighed if rivals.may_lead(old, new)}
     return replace(found, versions=Versions(standings, found.versions.since, found.versions.skips), changes=changes)

@@ -32,16 +32,20 @@ def explain(found: Candidates, weights: Weights) -> Candidates:
     best = sorted(promise, key=promise.__getitem__, reverse=True)[:_EXPLANATIONS]
     suspects = {number: _suspects(found, number, best) for number in best}
     held = list({card.id: card for some in suspects.values() for card in some}.values())
-    told = {one.row.n: one for one in answers.statements(scene.engine, held, set())} if held else {}
+    told = (
+        {one.row.n: one for one in answers.statements(scene.engine, scene.query.view.now, held, set())} if held else {}
+    )
     pairs = [(told[card.record], found.answers[n]) for n, some in suspects.items() for card in some]
     inputs = [Input(_cut(effect.statement, effect.span), "", _cut(cause, cause.span)) for cause, effect in pairs]
     causes: dict[int, float] = {}
     for (cause, _), output in zip(pairs, reader_for(scene.engine).read(inputs), strict=True):
         causes[cause.row.n] = max(causes.get(cause.row.n, 0), output.chance("causes"))
     if causes.keys() - found.pool.row_of.keys():
-        also = [card.id for card in (*held, *(found.pool.cards[row] for row in found.rows(list(found.answers))))]
-        wider = propose(scene, inquire(scene, weights, inquiry.asked.text, also=also))
-        found = replace(wider, answers=found.answers, previous=found.previous) if wider else found
+        wider = propose(
+            scene, inquire(scene, weights, inquiry.asked.text, hyde=inquiry.hyde, also=[card.id for card in held])
+        )
+        if wider and found.answers.keys() <= wider.pool.row_of.keys():
+            found = replace(wider, answers=found.answers, previous=found.previous)
     eligible = set(found.order)
     return replace(found, causes={number: chance for number, chance in causes.items() if number in eligible})
 

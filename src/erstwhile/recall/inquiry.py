@@ -47,6 +47,8 @@ class Inquiry:
     probe: Probe
     intent: Floats
     findings: Findings | None
+    hyde: Floats | None = None
+    """The vector of a made-up answer, if one was searched for too."""
 
     @property
     def unspaced(self) -> bool:
@@ -91,7 +93,7 @@ def inquire(
     else:
         rough = 8 * found.match.topical
         scores = ranking.Scores(ranking.sigmoid(rough), rough, np.flatnonzero(found.eligible), table.signals)
-    return Inquiry(asked, probe, intent, Findings(found, table, scores))
+    return Inquiry(asked, probe, intent, Findings(found, table, scores), hyde)
 
 
 def fitted_for(weights: Weights | None, scene: Scene) -> bool:
@@ -122,7 +124,7 @@ def _witnesses(scene: Scene, weights: Weights | None, phrase: str) -> list[ancho
     rows = rows[np.argsort(-scores[rows], kind="stable")][:_WITNESSES]
     held, scores = [findings.proposals.pool.cards[row] for row in rows], scores[rows]
     with suppress(ModelError):  # the reading of the hits says why
-        told = answers.statements(scene.engine, held, set(inquiry.probe.terms))
+        told = answers.statements(scene.engine, scene.query.view.now, held, set(inquiry.probe.terms))
         read = answers.read(scene.engine, question, told) if pairs.reader_for(scene.engine).can_read(question) else {}
         if len(read) == len(held):
             chances = np.array([answer.chance for answer in read.values()], np.float32)

@@ -3,6 +3,7 @@
 propose -> read -> explain -> compare -> settle -> rerank -> arrange -> judge
 """
 
+from dataclasses import replace
 from itertools import zip_longest
 
 from erstwhile.errors import ModelError
@@ -58,7 +59,7 @@ def studied(found: Candidates, weights: Weights, notices: list[str]) -> Candidat
         return compare(explain(reading.read(found, budget), weights), budget)
     except ModelError as error:
         notices.append(f"the hits were not read, so an outdated or unrelated one may lead: {error}")
-        return found
+        return replace(found, unread=True)
 
 
 def ordered(found: Candidates, weights: Weights) -> Candidates:

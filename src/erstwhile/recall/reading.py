@@ -1,6 +1,5 @@
 """The stage in which the reader reads the best candidates with the question."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from erstwhile.language.excerpts import excerpt
+from erstwhile.language.questions import is_question
 from erstwhile.language.terms import terms
 from erstwhile.models.reader_input import QUESTION_WORDS, REPLY_WORDS, Input
 from erstwhile.recall import ranking
@@ -55,29 +55,32 @@ def question_of(found: Candidates) -> str:
     return text[slice(*excerpt(text, set(), QUESTION_WORDS))]
 
 
-def read(found: Candidates, budget: Budget, also: Sequence[int] = ()) -> Candidates:
+def read(found: Candidates, budget: Budget, *, rules: bool = False) -> Candidates:
     """Read the best by score and by plain likeness, then what may continue or replace the answers among them.
 
-    Those of `also` take turns with them. If the question or the best turn is in another language, none is read.
+    With `rules`, or for what is not asked as a question, records worded as rules take turns with them: a rule seldom
+    shares a word with an order. If the question or the best turn is in another language, none is read.
     """
     reader = reader_for(found.scene.engine)
     if not found.order or not reader.can_read(question_of(found)):
         return found
-    told = _statements(found, _queue(found, also)[: budget.first // _QUEUED])
+    told = _statements(found, _queue(found, rules or not is_question(question_of(found)))[: budget.first // _QUEUED])
     if not reader.can_read(told[0].turn.text):
         return found
     found = _with_answers(found, told, budget.first)
     return _with_answers(found, _statements(found, _sequels(found)), budget.second)
 
 
-def _queue(found: Candidates, also: Sequence[int]) -> list[int]:
+def _queue(found: Candidates, rules: bool) -> list[int]:
     rows, voices = found.rows(found.order), found.scene.voices
     replies = np.array([is_reply(voices[found.pool.voices[row]]) for row in rows])
     wordy = replies & (found.pool.trait("words")[rows] > REPLY_WORDS) & ("you" not in found.inquiry.asked.cues)
     numbers, topical = np.array(found.order), found.findings.proposals.match.topical[rows]
     ranked = numbers[~wordy | (np.cumsum(wordy) <= _LONG_REPLIES)].tolist()
     alike = numbers[np.lexsort((-topical, wordy))].tolist()
-    return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(ranked, alike, also)))))
+    nearest = np.argsort(-found.findings.proposals.match.cosine[rows], kind="stable")
+    worded = numbers[nearest[found.pool.trait("rule")[rows[nearest]] > 0]].tolist() if rules else []
+    return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(ranked, alike, worded)))))
 
 
 def _statements(found: Candidates, numbers: list[int]) -> list[Statement]:
@@ -88,7 +91,9 @@ def _statements(found: Candidates, numbers: list[int]) -> list[Statement]:
     operators = {voice.speaker for voice in voices if voice.source == Source.OPERATOR} - {"", "user"}
     user = min(operators).split()[0] if len(operators) == 1 and operators <= asked.speakers else "user"
     held = [found.pool.cards[row] for row in found.rows(numbers)]
-    told = answers.statements(found.scene.engine, held, set(terms(asked.subject)), asked.speakers, user)
+    told = answers.statements(
+        found.scene.engine, found.scene.query.view.now, held, set(terms(asked.subject)), asked.speakers, user
+    )
     # To a question that asks when, a date in the answer is the value and not the time from which it holds.
     return [one._replace(since=one.row.at if "when" in asked.cues else found.versions.since[one.row.n]) for one in told]
 

@@ -64,6 +64,7 @@ def inputs(found: Candidates) -> tuple[list[int], Floats]:
         replies,
         np.log1p(found.pool.trait("words")[rows].astype(float)),
         found.pool.trait("asks")[rows],
+        found.outmatched(rows),
         topical - topical[~np.array(replies)].max(initial=0),
         *(np.nan_to_num(table.column(name)[rows]) for name in _FIRST_SIGNALS),
     ]
@@ -82,9 +83,10 @@ def rerank(found: Candidates, weights: Weights) -> Candidates:
     scores[rows] = found.scores[rows] + added
     explained = np.sort(scores[rows])[-2:].min()
     for number, chance in found.causes.items():
-        if chance >= _LIKELY_CAUSE:
+        if chance >= _LIKELY_CAUSE and not found.findings.proposals.causes.stated:
             row = found.pool.row_of[number]
             scores[row] = max(scores[row], explained + np.log(chance))
+    scores = ordering.with_stated_causes(found.inquiry, found.findings, scores)
     kept = set(found.order)
     order = [n for n in ordering.in_order(found.scene, found.inquiry, found.findings, scores) if n in kept]
     return replace(found, scores=scores, order=order)
@@ -93,12 +95,12 @@ def rerank(found: Candidates, weights: Weights) -> Candidates:
 def arrange(found: Candidates) -> Candidates:
     """Apply the history rule, and bring up beside a brief answer the turn that it needs."""
     scene, versions, table = found.scene, found.versions, found.findings.table
-    if {"history_rule", "ranking"} & scene.off:
-        return replace(found, wanted=found.wanted or "past")
     # A repeat that was left out of the order may still be the version that has to lead.
     allowed = set(found.pool.records[table.eligible].tolist())
     if not scene.query.history:
         allowed -= {number for number, standing in versions.standings.items() if standing.state == State.SUPERSEDED}
+    if {"history_rule", "ranking"} & scene.off:
+        return replace(found, order=[n for n in found.order if n in allowed], wanted=found.wanted or "past")
     order = found.order if found.wanted else [n for number in found.order for n in (*doubts(found, number), number)]
     order = history.arranged(list(dict.fromkeys(order)), allowed, versions, found.wanted, table.target)
     if order and (needed := leaned_on(found, order[0])) and needed in allowed and needed not in order[:_NEAR]:

@@ -17,7 +17,6 @@ from erstwhile.recall.scene import Floats
 from erstwhile.recall.signals import Table
 from erstwhile.recall.weights import Weights
 from erstwhile.types import State
-from erstwhile.versions import pairs
 
 JUDGED = 5
 _SIGNALS = (
@@ -125,7 +124,7 @@ def _judged(weights: Weights, inquiry: Inquiry, found: Candidates | None) -> Jud
         return Judgement(Verdict.NOTHING, 0.0, f"nothing about {_listed([repr(one) for one in anchor.phrases])}")
     if found is None or not found.order:
         return Judgement(Verdict.NOTHING, 0.0, missing(inquiry, [], 0))
-    first = judged_records(found)
+    inquiry, first = found.inquiry, judged_records(found)
     rows = found.rows(first).tolist()
     if found.answers:
         low, high = weights["read_thresholds"].tolist()
@@ -148,7 +147,7 @@ def _is_doubtful(found: Candidates, first: list[int]) -> bool:
     scene, versions = found.scene, found.versions
     if found.inquiry.probe.unknown or _too_early(found.inquiry, found.findings, found.rows(first).tolist()):
         return True
-    if not found.answers and not pairs.has_reader(scene.engine):
+    if found.unread:
         return True
     if not found.wanted:
         return first[0] in versions.ended(found.order)

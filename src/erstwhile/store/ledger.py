@@ -5,10 +5,13 @@ from typing import NamedTuple
 
 from erstwhile.store import links, records, state
 from erstwhile.store.protocol import PASSAGE_BITS, Store
+from erstwhile.types import present
 
 PAIRING = "links"
 """The stage that looks for the pairs."""
 _READER = "reader"
+_GUESSED = 2
+"""The promise of an earlier reader's link, above any cosine. It is queued before its passages are known."""
 
 
 class Suspect(NamedTuple):
@@ -31,6 +34,7 @@ class Verdict(NamedTuple):
     chance: float
     start: int
     stop: int
+    expires: int | None
 
 
 def bookmark(store: Store, stage: str) -> int:
@@ -54,7 +58,12 @@ def enqueue(store: Store, suspects: Sequence[Suspect]) -> None:
     """Queue pairs, inside a write. Of two that join the same records, the first stays."""
     alive = _alive(store, [end for suspect in suspects for end in suspect[:2]])
     rows = [suspect for suspect in suspects if alive.issuperset(suspect[:2])]
-    store.run_many("INSERT INTO suspects VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", rows)
+    store.run_many(
+        "INSERT INTO suspects VALUES (?, ?, ?, ?, ?) ON CONFLICT (later, earlier) DO UPDATE SET promise = 1,"
+        " later_passage = excluded.later_passage, earlier_passage = excluded.earlier_passage"
+        f" WHERE suspects.promise = {_GUESSED}",
+        rows,
+    )
 
 
 def likeliest(store: Store, limit: int) -> list[Suspect]:
@@ -84,7 +93,7 @@ def adopt_reader(store: Store, fingerprint: str) -> None:
             store.run("DELETE FROM bookmarks WHERE stage = ?", PAIRING)
             query = "SELECT later, earlier FROM links WHERE basis = ? AND kind <> ? AND review IS NULL"
             guesses = store.rows(query, links.NOTICED, links.CAUSED_BY)
-            enqueue(store, [Suspect(a, b, a << PASSAGE_BITS, b << PASSAGE_BITS, 1) for a, b in guesses])
+            enqueue(store, [Suspect(a, b, a << PASSAGE_BITS, b << PASSAGE_BITS, _GUESSED) for a, b in guesses])
 
 
 def waiting(store: Store) -> int:
@@ -99,11 +108,12 @@ def verdicts(store: Store, digests: Sequence[int]) -> dict[int, Verdict]:
 
 
 def save_verdicts(store: Store, new: Sequence[Verdict]) -> None:
-    """Keep verdicts until their records are forgotten or another reader starts."""
+    """Keep verdicts until they expire, their records are forgotten or another reader starts."""
     with store.writing():
+        store.run("DELETE FROM verdicts WHERE expires < ?", present())
         alive = _alive(store, [end for verdict in new for end in verdict[1:3]])
         rows = [verdict for verdict in new if alive.issuperset(verdict[1:3])]
-        store.run_many("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", rows)
+        store.run_many("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", rows)
 
 
 def _alive(store: Store, numbers: Sequence[int]) -> set[int]:

@@ -100,6 +100,18 @@ def without_text(store: Store, ids: Sequence[str]) -> dict[str, Row]:
     return {row[1]: Row(*row) for row in store.rows(query, list(ids))}
 
 
+def openings(store: Store, numbers: Sequence[int], characters: int) -> dict[int, Row]:
+    """`by_numbers`, with each text cut to its first characters."""
+    query = f"SELECT {COLUMNS.removesuffix('text')}substr(text, 1, {characters:d}) FROM records WHERE n IN ?"
+    return {row[0]: Row(*row) for row in store.rows(query, list(numbers))}
+
+
+def closing_words(store: Store, numbers: Sequence[int], characters: int) -> dict[int, str]:
+    """The last characters of each record's text."""
+    start = f"CASE WHEN length(text) > {characters:d} THEN length(text) - {characters - 1:d} ELSE 1 END"
+    return dict(store.rows(f"SELECT n, substr(text, {start}) FROM records WHERE n IN ?", list(numbers)))
+
+
 def by_ref(store: Store, ref: str, scope: str) -> Row | None:
     """The last row written in `scope` under a caller's own id."""
     return max((row for row in where(store, "ref = ?", ref) if row.scope == scope), default=None)

@@ -22,11 +22,16 @@ class Answer(NamedTuple):
 
 
 def statements(
-    engine: Engine, passages: Sequence[Card], terms: Set[int], named: frozenset[str] = frozenset(), user: str = "user"
+    engine: Engine,
+    now: int | None,
+    passages: Sequence[Card],
+    terms: Set[int],
+    named: frozenset[str] = frozenset(),
+    user: str = "user",
 ) -> list[Statement]:
     """Each passage cut to the reader's window around `terms`. `named` and `user` are as `speaker_of` takes them."""
     numbers = [card.record for card in passages]
-    rows, before = records.by_numbers(engine.store, numbers), surroundings(engine.store, numbers)
+    rows, before = records.by_numbers(engine.store, numbers), surroundings(engine.store, numbers, now)
     found = []
     for card in passages:
         row, (start, _) = rows[card.record], cards.span(card)

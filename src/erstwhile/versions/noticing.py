@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+from erstwhile.errors import ModelError
 from erstwhile.index import cards, stated
 from erstwhile.index.engine import Engine
 from erstwhile.language.excerpts import covered, excerpt
@@ -44,7 +46,7 @@ def judge(engine: Engine, budget: int, progress: Progress | None) -> Judged:
     suspects.sort(key=lambda one: (times.get(one.later_passage, 0), one.later))
     for start in range(0, len(suspects), _AT_ONCE):
         batch = suspects[start : start + _AT_ONCE]
-        found = changes(engine, batch)
+        found = pairs.compare(engine, [pair for pair in _pairs(engine, batch) if pairs.may_end(engine, pair)])
         with store.writing():
             noticed = [_link(change) for change in found if change.chance >= LINKED]
             links.drop_guesses(store, [one[:2] for one in batch], keeping=noticed)
@@ -58,22 +60,24 @@ def judge(engine: Engine, budget: int, progress: Progress | None) -> Judged:
 
 
 def may_be_ended_by(engine: Engine, id: str) -> list[Row]:
-    """The records that a new one may make untrue, likeliest first. With no reader there are none."""
+    """The records that a new one may make untrue, likeliest first, among all that its scope sees. Nothing is linked."""
     with engine.store.reading():
-        rows = list(records.by_ids(engine.store, [id]).values())
-        suspects = [one for row in rows for one in Finder(engine, row.scope).suspects([row])]
-    found = changes(engine, suspects) if pairs.has_reader(engine) else []
-    found = sorted((one for one in found if one.chance >= pairs.POSSIBLE), key=lambda one: -one.chance)
-    return list({one.pair.earlier.row.n: one.pair.earlier.row for one in found if one.pair.later.row.id == id}.values())
+        rows = records.by_ids(engine.store, [id]).values()
+        suspects = [one for row in rows for one in Finder(engine, row.scope, own=False).rivals(row)]
+    with suppress(ModelError):
+        found = pairs.compare(engine, [pair for pair in _pairs(engine, suspects) if not pairs.repeats(pair)])
+        found = sorted((one for one in found if one.chance >= pairs.POSSIBLE), key=lambda one: -one.chance)
+        return list({old.row.n: old.row for (old, new), _, _ in found if new.row.id == id}.values())
+    return []
 
 
-def changes(engine: Engine, suspects: Sequence[Suspect]) -> list[Change]:
-    """The reader's verdict on those of the pairs that still exist and that it can read."""
+def _pairs(engine: Engine, suspects: Sequence[Suspect]) -> list[Pair]:
+    """Those of the pairs that still exist and that the reader can read."""
     store, reader = engine.store, pairs.reader_for(engine)
     with store.reading():
         rows = records.by_numbers(store, [end for suspect in suspects for end in suspect[:2]])
         held = {card.id: card for card in passages.by_ids(store, [id for one in suspects for id in one[2:4]])}
-        before = surroundings(store, list(rows))
+        before = surroundings(store, list(rows), None)
         found = []
         for suspect in suspects:
             if suspect.later_passage in held and suspect.earlier_passage in held:
@@ -82,8 +86,7 @@ def changes(engine: Engine, suspects: Sequence[Suspect]) -> list[Change]:
                     _statement(rows[a.record], a, b, before.get(a.record, "")) for a, b in ((one, other), (other, one))
                 )
                 found.append(Pair(*in_world_order(*two)))
-        found = [p for p in found if all(reader.can_read(s.turn.text) for s in p) and pairs.may_end(engine, p)]
-    return pairs.compare(engine, found)
+    return [pair for pair in found if all(reader.can_read(statement.turn.text) for statement in pair)]
 
 
 def _statement(row: Row, card: Card, partner: Card, before: str) -> Statement:

@@ -12,14 +12,16 @@ from erstwhile.language.lexicon import CUES
 from erstwhile.language.terms import TOKEN, word
 from erstwhile.models import Reader
 from erstwhile.models.reader_input import Input
-from erstwhile.store import ledger, links, records
+from erstwhile.store import facts, ledger, links, records
 from erstwhile.store.ledger import Verdict
 from erstwhile.store.outbox import Outbox
-from erstwhile.types import Kind
+from erstwhile.types import DAY, Kind, present
 from erstwhile.versions.statements import Statement, is_reply
 
 POSSIBLE = 0.3
 """From this chance on the later statement leads, and the earlier is never shown without it."""
+_KEPT_FOR = 30 * DAY
+"""A verdict that was given with a question. Questions seldom recur, and each adds some."""
 _OUTBOX = "verdicts"
 
 
@@ -53,14 +55,21 @@ def has_reader(engine: Engine) -> bool:
 
 
 def may_end(engine: Engine, pair: Pair) -> bool:
-    """What no reading overrules: scopes and documents stand apart, and a link that somebody undid stays undone."""
+    """What no reading overrules: scopes, documents and keyed facts stand apart, and an undone link stays undone."""
     old, new = pair.earlier.row, pair.later.row
-    if old.scope != new.scope or Kind.DOC in (old.kind, new.kind) or old.text.casefold() == new.text.casefold():
+    if old.scope != new.scope or Kind.DOC in (old.kind, new.kind) or repeats(pair):
+        return False
+    if facts.keys_of(engine.store, [old.n]):
         return False
     if pair.earlier.speaker != pair.later.speaker and not (is_reply(old) or is_reply(new)) and _of_self(pair):
         return False
     stored = (links.get(engine.store, new.n, old.n, kind) for kind in (links.SUPERSEDES, links.DISPUTES))
     return all(link is None or link.review != links.UNDONE for link in stored)
+
+
+def repeats(pair: Pair) -> bool:
+    """Whether both statements are in the same words."""
+    return pair.earlier.turn.text.casefold() == pair.later.turn.text.casefold()
 
 
 def _of_self(pair: Pair) -> bool:
@@ -76,10 +85,11 @@ def compare(engine: Engine, pairs: Sequence[Pair], question: str = "") -> list[C
     digests = [records.key_of(ascii((reader.fingerprint, item))) for item in inputs]
     known = {verdict.digest: verdict for verdict in outbox.waiting()}
     known |= ledger.verdicts(engine.store, digests) if digests else {}
+    expires = present() + _KEPT_FOR if question else None
     unread = {digest: place for place, digest in enumerate(digests) if digest not in known}
     for (digest, place), output in zip(unread.items(), reader.read([inputs[n] for n in unread.values()]), strict=True):
         ends = pairs[place].later.row.n, pairs[place].earlier.row.n
-        known[digest] = Verdict(digest, *ends, reader.fingerprint, output.chance("ends"), *output.statement())
+        known[digest] = Verdict(digest, *ends, reader.fingerprint, output.chance("ends"), *output.statement(), expires)
         outbox.put(known[digest])
     return [
         Change(pair, verdict.chance, (offset + verdict.start, offset + verdict.stop))

@@ -22,6 +22,7 @@ LONGEST_NEWS = 2_000
 _NEAREST, _KEPT = 24, 2
 _LEAST_COSINE, _CLOSE_COSINE = 0.3, 0.15
 _FRAGMENT_TERMS = 3
+_FIRST_PASSAGES = 4
 _NEWS = [TRAITS.index(name) for name in ("change", "start", "stop", "revert", "correct", "number")]
 
 
@@ -47,12 +48,14 @@ def _newsiness(card: Card) -> float:
 
 
 class Finder:
-    """Searches one scope. Make and use it inside one `reading` block."""
+    """Searches one scope, or unless `own`, all that it sees. Make and use it inside one `reading` block."""
 
-    def __init__(self, engine: Engine, scope: str) -> None:
+    def __init__(self, engine: Engine, scope: str, *, own: bool = True) -> None:
         self._store = engine.store
         self._search = engine.store.search(View(scope=scope))
-        self._voices = {n for n, voice in passages.voices(engine.store, scope, None).items() if voice.scope == scope}
+        self._voices = {
+            n for n, voice in passages.voices(engine.store, scope, None).items() if voice.scope == scope or not own
+        }
 
     def suspects(self, rows: Sequence[Row]) -> Iterator[Suspect]:
         """The pairs that `rows` form with records written before them. The promise of a pair is its cosine."""
@@ -64,6 +67,12 @@ class Finder:
                 for id, promise in found.items():
                     if takes_part(other := others[id >> PASSAGE_BITS]) and other.n not in keyed:
                         yield Suspect(row.n, other.n, card.id, id, promise)
+
+    def rivals(self, row: Row) -> Iterator[Suspect]:
+        """The pairs that a record's first passages form with older ones of any kind."""
+        for card in passages.of_record(self._store, row.n)[:_FIRST_PASSAGES]:
+            for id, promise in self._partners(card).items() if card.vector else ():
+                yield Suspect(row.n, id >> PASSAGE_BITS, card.id, id, promise)
 
     def _partners(self, seeker: Card) -> dict[int, float]:
         ids = self._search.nearest(np.frombuffer(seeker.vector or b"", np.int8), _NEAREST).tolist()

@@ -9,11 +9,12 @@ from erstwhile.index.engine import Engine
 from erstwhile.language.excerpts import covered
 from erstwhile.models.reader_input import STATEMENT_WORDS, Input
 from erstwhile.store import links
+from erstwhile.types import Source
 from erstwhile.versions import pairs
 from erstwhile.versions.answers import Answer
 from erstwhile.versions.pairs import Change, Pair
 from erstwhile.versions.standing import Standing, apply
-from erstwhile.versions.statements import in_world_order
+from erstwhile.versions.statements import Statement, in_world_order
 
 SURE = 0.6
 """From this chance on the earlier statement is labelled."""
@@ -60,13 +61,19 @@ def compare(
 
 
 def with_changes(changes: Iterable[Change], standings: Standings, moment: int) -> Standings:
-    """The standings where each sure change counts as a link would."""
+    """The standings where each sure change counts as a link would, except a weaker claim that `may_lead`."""
     found = dict(standings)
     for (earlier, later), chance, _ in sorted(changes, key=lambda one: (one.pair.later.since, one.pair.later.row.n)):
         if chance >= SURE and _is_needed(found, earlier.row.n, later.row.n):
             link = stated.link_to(later.row, (links.SUPERSEDES, earlier.row), later.since, links.NOTICED, chance)
-            _apply(found, link, moment)
+            if link.kind == links.SUPERSEDES or not may_lead(earlier, later):
+                _apply(found, link, moment)
     return found
+
+
+def may_lead(earlier: Statement, later: Statement) -> bool:
+    """An agent's report that it changed a setting is often the news. An outsider's contrary claim is not."""
+    return Source(later.row.source).authority >= min(Source(earlier.row.source).authority, Source.AGENT.authority)
 
 
 def _is_needed(found: Standings, old: int, new: int) -> bool:

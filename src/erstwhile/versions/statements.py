@@ -55,16 +55,21 @@ def speaker_of(row: Row, named: frozenset[str] = frozenset(), operator: str = "u
     return name if name and name.casefold() not in _ROLES else operator
 
 
-def surroundings(store: Store, numbers: Sequence[int]) -> dict[int, str]:
-    """For each record, the end of the two turns before it."""
+def surroundings(store: Store, numbers: Sequence[int], now: int | None) -> dict[int, str]:
+    """For each record, the end of the two turns before it, unless they were retired at `now`."""
     runs = passages.turns(store, numbers) if numbers else []
-    rows = records.by_numbers(store, [number for run in runs for number in run[:2] if number])
-    return {run[2] or 0: " ".join(rows[n].text[-_BEFORE_CHARACTERS:] for n in run[:2] if n) for run in runs}
+    before = {number for run in runs for number in run[:2] if number}
+    said = (
+        records.closing_words(store, [*before - records.retired(store, now, [*before])], _BEFORE_CHARACTERS)
+        if before
+        else {}
+    )
+    return {run[2] or 0: " ".join(said[number] for number in run[:2] if number in said) for run in runs}
 
 
 def dated(engine: Engine, statement: Statement, span: Span) -> Statement:
     """A long passage's date counts for the words at `span` only if it stands among them."""
-    if statement.since == statement.row.at or len(statement.row.text.split()) <= _ONE_SUBJECT:
+    if statement.since == statement.row.at or len(statement.row.text.split(None, _ONE_SUBJECT)) <= _ONE_SUBJECT:
         return statement
     words = statement.around(span, STATEMENT_WORDS).turn.text
     return statement._replace(since=cards.since_of_words(words, statement.row.at, engine.settings))

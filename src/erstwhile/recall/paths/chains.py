@@ -45,7 +45,7 @@ def beside(scene: Scene, asked: Asked, numbers: set[int], best: list[int], spare
         seen |= new
         standing |= (added := standings(scene.engine, list(new), scene.query.view.now, scene.moment))
         reached = {other for found in added.values() for other in found.disputes}
-        reached |= {link.later for number in wanted & added.keys() for link in added[number].in_part}
+        reached |= {link.later for found in added.values() for link in found.in_part}
         inner: set[int] = set()  # the neighbours of landmarks, which are needed only if they lie outside the chain
         wanted |= landmarks
         waiting = list(added)

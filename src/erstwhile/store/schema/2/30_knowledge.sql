@@ -58,7 +58,9 @@ CREATE TABLE verdicts (
     reader TEXT NOT NULL,
     chance DOUBLE PRECISION NOT NULL,
     start BIGINT NOT NULL,
-    stop BIGINT NOT NULL
+    stop BIGINT NOT NULL,
+    expires BIGINT
 ) WITHOUT ROWID;
+CREATE INDEX verdicts_by_expiry ON verdicts (expires);
 CREATE INDEX verdicts_by_later ON verdicts (later);
 CREATE INDEX verdicts_by_earlier ON verdicts (earlier);
