@@ -17,7 +17,7 @@ from erstwhile.recall.ranking import log_odds, sigmoid
 from erstwhile.recall.weights import SHIPPED, Weights, load
 
 RERANK = Recipe(hidden=24, members=3, epochs=14, batch=32, rate=0.004, decay=0.003, linear_decay=0.003, dropout=0.08)
-CHANGE = Recipe(hidden=12, members=4, epochs=15, batch=64, rate=0.004, decay=0.003, linear_decay=0.003, dropout=0.05)
+CHANGE = Recipe(hidden=0, members=1, epochs=15, batch=64, rate=0.004, decay=0.0, linear_decay=0.01, dropout=0.05)
 VERDICT = Recipe(hidden=12, members=4, epochs=25, batch=64, rate=0.004, decay=0.004, linear_decay=0.004, dropout=0.08)
 INJECT = Recipe(hidden=16, members=3, epochs=20, batch=32, rate=0.004, decay=0.01, linear_decay=0.01, dropout=0.08)
 FALSE_FINDS, REFUSED = 0.07, 0.04

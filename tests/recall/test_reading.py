@@ -141,3 +141,18 @@ def test_the_longest_input_fits_the_reader():
     words = "a1/b2/c3/d4/e5 " * 200
     (output,) = reading.shipped().read([Input(Turn(words[:14], words[:140], words), words, Turn(words[:14], words))])
     assert 0 <= output.chance("ends") <= 1
+
+
+@pytest.mark.parametrize(
+    ("text", "english"),
+    [
+        ("grafana hostname", True),
+        ("My osteopath is Dr Nwosu.", True),
+        ("nginx proxies grafana via traefik on localhost", True),
+        ("Wir ziehen im Sommer nach Leipzig.", False),
+        ("Mi abuela vive cerca del puerto", False),
+        ("鍵はどこですか", False),
+    ],
+)
+def test_the_reader_knows_its_own_language(text, english):
+    assert reading.shipped().can_read(text) is english

@@ -1,5 +1,6 @@
 """The reader: a small cross-encoder that ships with the package. `training/` makes it."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -9,14 +10,20 @@ import numpy as np
 
 from erstwhile.errors import ModelError
 from erstwhile.language.excerpts import Span
+from erstwhile.language.terms import word
 from erstwhile.models.catalogue import TOKENIZER, fingerprint_of
 from erstwhile.models.reader_input import HEADS, Input, Tokeniser, Tokens, Turn
 from erstwhile.models.runtime import Floats, Runtime, load_tokenizer
 
 FOLDER = Path(__file__).with_name("reader")
 GRAPH, FINGERPRINT = "model.onnx", "fingerprint"
-_KNOWN_WORDS = 0.6
-"""The share of a text's words that must be whole tokens. English is near 0.9, and other languages seldom over 0.5."""
+_ENGLISH = 0.16
+"""The share of a text's plain words that must be common English ones. Jargon has few, and other languages hardly any."""
+_COMMON_TOKENS = 15_000
+"""The vocabulary is in order of frequency."""
+_CODE_OR_CONTRACTION = re.compile(r"\w[_/=]\w|^--?\w|\w'[smt]$")
+_TERSE = 3
+"""Words that are too few to tell a language by."""
 
 
 @dataclass(frozen=True)
@@ -77,10 +84,22 @@ class Reader:
 
     def can_read(self, text: str) -> bool:
         """Whether a text is in the reader's language. Names and identifiers count for neither side."""
-        words = [word.strip(".,;:!?¿¡\"'()。？，") for word in text.split()[:80]]
-        known = [len(self._tokenise.pieces(w)) == 1 for w in words if w.isalpha() and not (w.isascii() and w.istitle())]
-        foreign = sum(character >= "\u0370" and character.isalpha() for character in text[:200])
-        return 4 * foreign < len(text[:200]) and sum(known) + 1 >= _KNOWN_WORDS * (len(known) + 1) - 0.5
+        if 4 * sum(character >= "\u0370" and character.isalpha() for character in text[:200]) > len(text[:200]):
+            return False
+        tokens = [token.strip(".,;:!?¿¡\"'()") for token in text.split(None, 80)[:80]]
+        plain = [t for place, t in enumerate(tokens) if t.isalpha() and (t.islower() or (not place and t.istitle()))]
+        if text.isascii() and (
+            len(tokens) <= _TERSE or len(plain) <= 1 or any(map(_CODE_OR_CONTRACTION.search, tokens))
+        ):
+            return True
+        return sum(map(self._englishness, plain)) >= _ENGLISH * len(plain)
+
+    def _englishness(self, token: str) -> float:
+        """Words of two letters are shared by many languages."""
+        if not word(token).stems:
+            return (0, 0, 0.4, 1)[min(len(token), 3)]
+        pieces = self._tokenise.pieces(token)
+        return len(token) > 3 and token.isascii() and len(pieces) == 1 and pieces[0] < _COMMON_TOKENS
 
 
 @cache
