@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import questions
+from exam_examples import HELD
 from trials import Trial, first_stage, trials
 
 from erstwhile.bench.exams import NO_ANSWER, Exam
@@ -33,26 +34,45 @@ Arrays = dict[str, np.ndarray]
 
 def collect(public: Sequence[Exam], work: Path) -> Iterator[Trial]:
     """Every trial. In each, both the reader and the first ranking meet a history that they were not fitted on."""
-    halves = {"even": public[::2], "odd": public[1::2]}
-    unseen = {"even": first_stage(halves["odd"], work, "odd"), "odd": first_stage(halves["even"], work, "even")}
+    unseen = [first_stage(public[1::2], work, "odd"), first_stage(public[::2], work, "even")]
     for exam, weights in [
         (questions.of_cases(), load(SHIPPED)),
-        *((e, unseen["odd"]) for e in questions.of_own_exams()),
+        *((one, unseen[0]) for one in questions.of_own_exams()),
     ]:
         for off in ((), ("reader",), ("reader", "semantic", "tokens")):
             yield from trials(exam, weights, work / "stores", off=off)
-    for half, exams in halves.items():
-        yield from (trial for exam in exams for trial in trials(exam, unseen[half], work / "stores"))
+    for place, exam in enumerate(public):
+        yield from trials(exam, unseen[place % 2], work / "stores")
+
+
+def write_unseen(every: Sequence[Trial], public: Sequence[Exam], folder: Path) -> None:
+    """For measuring: a weights file for each exam, in which no network was fitted on it."""
+    folder.mkdir(exist_ok=True)
+    first = {trial.exam.name: trial.weights for trial in every}
+    for names in (HELD, [exam.name for exam in public[::2]], [exam.name for exam in public[1::2]]):
+        arrays = fit_recall([trial for trial in every if trial.exam.name not in names])
+        for name in names:
+            Weights(first[name].arrays | arrays).save(folder / f"{name}.npz")
 
 
 def fit(every: Sequence[Trial]) -> Arrays:
     """The contents of `around_reader.npz`."""
-    arrays = fit_change(every)
-    every = [replace(t, parts=[comparing.settle(part, Weights(arrays)) for part in t.parts]) for t in every]
-    asked = [trial for trial in every if not trial.gist and trial.parts and trial.parts[0].answers]
-    arrays |= fit_rerank(asked)
-    arrays |= fit_verdict(asked, Weights(arrays))
+    arrays = fit_recall(every)
+    every = _settled(every, arrays)
     return arrays | fit_inject(every, "inject", read=True) | fit_inject(every, "inject_unread", read=False)
+
+
+def fit_recall(every: Sequence[Trial]) -> Arrays:
+    """The networks of `recall`, each fitted on what those before it give."""
+    arrays = fit_change(every)
+    asked = _settled([trial for trial in every if not trial.gist and trial.parts and trial.parts[0].answers], arrays)
+    arrays |= fit_rerank(asked)
+    return arrays | fit_verdict(asked, Weights(arrays))
+
+
+def _settled(every: Sequence[Trial], arrays: Arrays) -> list[Trial]:
+    weights = Weights(arrays)
+    return [replace(trial, parts=[comparing.settle(part, weights) for part in trial.parts]) for trial in every]
 
 
 def fit_change(every: Sequence[Trial]) -> Arrays:

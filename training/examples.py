@@ -144,6 +144,9 @@ class CaseExamples:
         wrong = [number for number in range(len(self.turns)) if number not in numbers]
         for number in self._closest(question, wrong, 1 + (chance.random() < (0.3 if kind == "n" else 0.6))):
             yield from answering(self.turns[number], question, 0.0)
+        # The turn after an answer is shown the answer as its context, and must not take the credit.
+        for number in [n + 1 for n in numbers if n + 1 in wrong and self.turns[n + 1].before][:1]:
+            yield from answering(self.turns[number], question, 0.0)
         if chance.random() < (0.2 if kind == "n" else 0.5):
             yield from answering(self.others.like(question, self.own), question, 0.0)
         if chance.random() < 0.45:

@@ -17,8 +17,10 @@ from erstwhile.models.reading import FINGERPRINT, Reader
 from erstwhile.models.runtime import load_tokenizer
 from examples import CaseExamples, Example, Lookalikes, cut, load, of_sentences, turns_of
 
-RATES = (1.2e-4, 1.2e-4, 8e-5)
-"""The peak learning rate of each pass. The last sees mostly what the reader still gets wrong."""
+RATES = (1.2e-4, 1.2e-4, 8e-5, 5e-5)
+"""The peak learning rate of each pass."""
+HARD_FROM = 2
+"""The first pass that sees mostly what the reader still gets wrong."""
 CALIBRATION_SAMPLES = 300
 
 
@@ -40,7 +42,7 @@ def run_pass(number: int, work: Path, longmemeval: Path) -> Path:
         torch.set_num_threads(1)
         examples = drawn(work / "stores", longmemeval, chance)
         samples = [one.input for one in chance.sample(examples, CALIBRATION_SAMPLES)]
-        if number == len(RATES) - 1:
+        if number >= HARD_FROM:
             examples = still_hard(examples, Reader(previous / "int8"), chance)
         batches = batched(examples, Tokeniser(load_tokenizer(base / TOKENIZER)), chance)
         print(f"pass {number}: {len(examples)} examples in {len(batches)} batches", flush=True)

@@ -21,5 +21,7 @@ if __name__ == "__main__":
     for number in range(len(passes.RATES)):
         trained = passes.run_pass(number, options.work, options.longmemeval)
     shutil.copytree(trained, reading.FOLDER, dirs_exist_ok=True)
-    trials = list(around_reader.collect(list(load_all(options.chats)), options.work))
+    public = list(load_all(options.chats))
+    trials = list(around_reader.collect(public, options.work))
     Weights(around_reader.fit(trials)).save(AROUND_READER)
+    around_reader.write_unseen(trials, public, options.work / "unseen")

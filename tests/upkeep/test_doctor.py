@@ -81,7 +81,8 @@ def test_reembedding_makes_every_vector_again(full_file):
 
 
 def test_what_is_not_set_up_is_no_damage(db, no_models):
-    assert set(statuses(doctor(db, settings=no_models)).values()) == {"note"}
+    found = statuses(doctor(db, settings=no_models))
+    assert {name for name, status in found.items() if status != "note"} == {"reranker model"}
     assert not Path(db).exists()
     with Memory(db, settings=no_models) as memory:
         memory.remember("Waiting")

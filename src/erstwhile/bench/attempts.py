@@ -71,7 +71,7 @@ def attempt(memory: Memory, config: Config, question: Question, depth: int = DEP
         deep=config.deep,
     )
     milliseconds = (time.perf_counter() - started) * 1000
-    if result.notices and "semantic" not in config.off:
+    if result.notices and not {"semantic", "reader"} & set(config.off):
         raise ModelError(f"{config.name} cannot be measured: {result.notices[0]}")
     ranked = tuple(name_in(question.evidence + question.stale, hit) for hit in result.hits)
     return Attempt(question, ranked, result.verdict, result.strength, traceable(memory, result.hits), milliseconds)

@@ -18,7 +18,7 @@ from erstwhile.models.runtime import Floats, Runtime, load_tokenizer
 FOLDER = Path(__file__).with_name("reader")
 GRAPH, FINGERPRINT = "model.onnx", "fingerprint"
 _ENGLISH = 0.16
-"""The share of a text's plain words that must be common English ones. Jargon has few, and other languages hardly any."""
+"""The share of a text's plain words that must be English. Jargon has few, and other languages hardly any."""
 _COMMON_TOKENS = 15_000
 """The vocabulary is in order of frequency."""
 _CODE_OR_CONTRACTION = re.compile(r"\w[_/=]\w|^--?\w|\w'[smt]$")
@@ -87,7 +87,7 @@ class Reader:
         if 4 * sum(character >= "\u0370" and character.isalpha() for character in text[:200]) > len(text[:200]):
             return False
         tokens = [token.strip(".,;:!?¿¡\"'()") for token in text.split(None, 80)[:80]]
-        plain = [t for place, t in enumerate(tokens) if t.isalpha() and (t.islower() or (not place and t.istitle()))]
+        plain = [t for place, t in enumerate(tokens) if t.isalpha() and (t.islower() or t == "I" or not place)]
         if text.isascii() and (
             len(tokens) <= _TERSE or len(plain) <= 1 or any(map(_CODE_OR_CONTRACTION.search, tokens))
         ):
@@ -95,11 +95,13 @@ class Reader:
         return sum(map(self._englishness, plain)) >= _ENGLISH * len(plain)
 
     def _englishness(self, token: str) -> float:
-        """Words of two letters are shared by many languages."""
+        """How far a word shows English. Short ones are shared by many languages, and rare ones may be borrowed."""
         if not word(token).stems:
-            return (0, 0, 0.4, 1)[min(len(token), 3)]
+            return 1 if token == "I" else (0, 0, 0.4, 1)[min(len(token), 3)]
         pieces = self._tokenise.pieces(token)
-        return len(token) > 3 and token.isascii() and len(pieces) == 1 and pieces[0] < _COMMON_TOKENS
+        if len(pieces) > 1 or not token.isascii():
+            return 0
+        return (0, 0, 0, 0.4, 1)[min(len(token), 4)] if pieces[0] < _COMMON_TOKENS else 0.6 * (len(token) > 4)
 
 
 @cache

@@ -14,6 +14,9 @@ from erstwhile.versions import rivals
 from erstwhile.versions.history import Versions
 from erstwhile.versions.statements import is_reply
 
+_OLD, _NEW = 1.0, 2.5
+"""A change is at most so many times as likely as its earlier side answers, and its later, which may be oblique."""
+
 
 def compare(found: Candidates, budget: Budget) -> Candidates:
     """Have the reader say of the likeliest pairs of answers whether the later ends the earlier."""
@@ -62,6 +65,8 @@ def settle(found: Candidates, weights: Weights) -> Candidates:
         return found
     read = log_odds(np.array([one.chance for one in found.pairs]))
     chances = sigmoid(read + weights.network("change")(inputs(found))).tolist()
+    bounds = [min(_OLD * found.chance(old.row.n), _NEW * found.chance(new.row.n)) for (old, new), _, _ in found.pairs]
+    chances = list(map(min, chances, bounds))
     weighed = [one._replace(chance=chance) for one, chance in zip(found.pairs, chances, strict=True)]
     standings = rivals.with_changes(weighed, found.versions.standings, found.scene.moment)
     changes = {(old.row.n, new.row.n): chance for (old, new), chance, _ in weighed if rivals.may_lead(old, new)}
