@@ -130,14 +130,16 @@ def fit_verdict(asked: Sequence[Trial], ordering: Weights) -> Arrays:
 
 
 def fit_inject(every: Sequence[Trial], name: str, *, read: bool) -> Arrays:
-    """The chance that a record should be shown."""
+    """The chance that what is shown for a record holds evidence."""
     lists = []
     for trial in every:
         for part in trial.parts if trial.gist else ():
             if trial.gist and bool(part.answers) == read:
                 numbers, inputs = selection.inputs(part, trial.gist)
                 weight = _weight(trial) * (_NEAR_MISS if trial.question.family == NO_ANSWER else 1)
-                labels = np.array(trial.among(numbers, trial.question.evidence))
+                labels = np.array(
+                    [any(trial.among(selection.shown_for(part, n), trial.question.evidence)) for n in numbers]
+                )
                 lists.append((inputs, labels, np.full(len(numbers), weight, np.float32)))
     inputs, labels, weights = (padded(column, _ROWS) for column in zip(*lists, strict=True))
     network = train(blank(inputs, weights > 0), inputs, pointwise(labels, weights), INJECT)

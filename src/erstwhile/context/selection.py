@@ -111,13 +111,13 @@ def decide(weights: Weights, gist: Gist, parts: Sequence[Candidates]) -> list[tu
             passing += [(chance, n, part) for n, chance in zip(numbers, chances, strict=True) if chance >= bar]
     groups, shown = [], set[int]()
     for chance, number, part in sorted(passing, key=lambda one: -one[0]):
-        if len(shown) < MOST_CHOSEN and (group := [n for n in _group(part, number) if n not in shown]):
+        if len(shown) < MOST_CHOSEN and (group := [n for n in shown_for(part, number) if n not in shown]):
             groups.append((group, part, round(chance, 4)))
             shown.update(group)
     return groups
 
 
-def _group(found: Candidates, number: int) -> list[int]:
+def shown_for(found: Candidates, number: int) -> list[int]:
     """What is shown for a record: itself or what replaced it, with every rival that may hold and what each leans on."""
     versions, unseen = found.versions, set(found.order)
     holding = {n for n in successors(number, versions) if versions.of(n).state != State.SUPERSEDED}

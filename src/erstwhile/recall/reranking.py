@@ -20,7 +20,7 @@ RESCORED = 24
 """The first ranking's best, which are scored again beside those that were read."""
 _FIRST_SIGNALS = (
     *("keyword.coverage", "keyword.exact", "semantic.cosine", "tokens.words", "tokens.topical_gap"),
-    *("speaker.somebody_else", "timeline.outside"),
+    *("speaker.somebody_else", "timeline.outside", "neighbours.window_words_gain", "neighbours.answers"),
 )
 _LIKELY_CAUSE = 0.15
 _NEAR = 3

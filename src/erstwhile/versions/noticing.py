@@ -18,11 +18,11 @@ from erstwhile.store.records import Row
 from erstwhile.types import Progress
 from erstwhile.versions import pairs
 from erstwhile.versions.pairs import Change, Pair
-from erstwhile.versions.partners import Finder
+from erstwhile.versions.partners import BRIEF, Finder
 from erstwhile.versions.statements import Statement, in_world_order, speaker_of, surroundings
 
-LINKED = 0.93
-"""The chance from which a link is stored. It is high, since the pair was read with no question to say what matters."""
+LINKED, LINKED_IF_BRIEF = 0.98, 0.75
+"""The chance from which a link is stored. Two brief statements leave less doubt about their subject."""
 _WHOLE = 0.75
 """The share of a record that must have ended for all of it to count as ended."""
 _AT_ONCE = 128
@@ -48,7 +48,7 @@ def judge(engine: Engine, budget: int, progress: Progress | None) -> Judged:
         batch = suspects[start : start + _AT_ONCE]
         found = pairs.compare(engine, [pair for pair in _pairs(engine, batch) if pairs.may_end(engine, pair)])
         with store.writing():
-            noticed = [_link(change) for change in found if change.chance >= LINKED]
+            noticed = [_link(change) for change in found if _is_sure(change)]
             links.drop_guesses(store, [one[:2] for one in batch], keeping=noticed)
             judged.linked += save(engine, noticed)
             ledger.dequeue(store, batch)
@@ -93,6 +93,11 @@ def _statement(row: Row, card: Card, partner: Card, before: str) -> Statement:
     start, _ = cards.span(card)
     first, last = excerpt(cards.passage(card, row.text), cards.terms_of(partner), PASSAGE_WORDS)
     return Statement(row, (start + first, start + last), cards.since(card), speaker_of(row), before)
+
+
+def _is_sure(change: Change) -> bool:
+    brief = all(len(statement.turn.text.split()) <= BRIEF for statement in change.pair)
+    return change.chance >= (LINKED_IF_BRIEF if brief else LINKED)
 
 
 def _link(change: Change) -> Link:
