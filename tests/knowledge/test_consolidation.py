@@ -141,7 +141,7 @@ def test_a_new_reader_reads_again_and_takes_back_what_it_does_not_see(memory, mo
 
 
 def test_what_ends_is_a_statement_and_not_its_message(memory, tmp_path):
-    old, new = told(memory, "I live in Ghent and I am allergic to shellfish.", "I live in Porto now.")
+    old, new = told(memory, f"{OLD} and the logs are kept for a week.", NEW)
     memory.consolidate()
     memory.export(tmp_path / "all.jsonl")
     with Memory(tmp_path / "copy.db") as copy:
@@ -149,12 +149,12 @@ def test_what_ends_is_a_statement_and_not_its_message(memory, tmp_path):
         for store in (memory, copy):
             (link,) = store.links.list()
             ended = link.earlier.text[slice(*link.ended)]
-            assert "Ghent" in ended and "shellfish" not in ended
+            assert "timeout" in ended and "logs" not in ended
             assert store.get(old).state == "current"
-            assert [(hit.id, hit.state) for hit in store.recall("What am I allergic to?", k=1).hits] == [
+            assert [(hit.id, hit.state) for hit in store.recall("How long are the logs kept?", k=1).hits] == [
                 (old, "current")
             ]
-            assert [(hit.id, hit.state) for hit in store.recall("Where do I live?").hits] == [
+            assert [(hit.id, hit.state) for hit in store.recall("What is the timeout?").hits] == [
                 (new, "current"),
                 (old, "superseded"),
             ]

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from erstwhile.models import MULTILINGUAL_ENCODER, Encoder, stock_encoder_rate
+from erstwhile.models.blas import single_threaded
 from erstwhile.models.build import TOLERANCE
 from erstwhile.models.catalogue import CONFIG, FINGERPRINTS, TOKENIZER, WEIGHTS, Source
 from erstwhile.models.checkpoint import Checkpoint
@@ -125,3 +127,15 @@ def test_the_reranker_prefers_the_answer(models):
 def test_the_default_models_pass_their_check_as_int8(models):
     models.encoder()
     assert [(status.state, status.detail[:4]) for status in models.status()] == [("ready", "int8")] * 2
+
+
+def test_numpy_gets_its_threads_back_after_the_last_recall():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2, "blas"):
+        with single_threaded():
+            with single_threaded():
+                pass
+            assert 1 in threads()
+        assert threads() == {2}

@@ -72,13 +72,16 @@ def test_a_long_turn_is_read_around_what_matched(store):
     assert found.hits[0].answers > 0.5
 
 
-def test_why_reaches_a_cause_that_shares_no_word_with_the_question(store):
-    store.remember_many(
-        {"text": f"The bread for order {n} was late and came out flat.", "at": "2026-02-20"} for n in range(12)
-    )
+def test_why_searches_again_from_the_explanation_and_reads_what_it_finds(store, monkeypatch):
+    late = (f"The bread for order {n} was late and came out flat." for n in range(60))
+    store.remember_many({"text": text, "at": "2026-02-20"} for text in late)
     cause = store.remember("I switched off the cellar's heater to save money.", at="2026-02-01")
-    store.remember("The bread came out flat because the starter went cold in the cellar.", at="2026-02-21")
-    assert cause.id in [hit.id for hit in store.recall("Why did the bread come out flat?", k=5).hits]
+    effect = store.remember("The bread came out flat because the starter went cold in the cellar.", at="2026-02-21")
+    inputs, read = [], Reader.read
+    monkeypatch.setattr(Reader, "read", lambda self, some: inputs.extend(some) or read(self, some))
+    hits = store.recall("Why did the bread come out flat?", k=100).hits
+    assert (cause.text, effect.text) in [(one.earlier.text, one.turn.text) for one in inputs if one.earlier]
+    assert hits[0].id == effect.id and cause.id in [hit.id for hit in hits]
 
 
 def test_deep_reads_more(store):
@@ -156,3 +159,8 @@ def test_the_longest_input_fits_the_reader():
 )
 def test_the_reader_knows_its_own_language(text, english):
     assert reading.shipped().can_read(text) is english
+
+
+def test_any_mention_answers_what_is_known_about_a_name(store):
+    tell(store, "We looked into OVEN-204 today.")
+    assert store.recall("What do we know about OVEN-204?").verdict != "nothing"

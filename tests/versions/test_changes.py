@@ -6,7 +6,8 @@ import pytest
 from histories import NOW, START, chat, tell
 
 from erstwhile import Memory
-from erstwhile.models import Reader, reading
+from erstwhile.models import Reader
+from erstwhile.versions import rivals
 
 
 def own(hits, ids):
@@ -103,11 +104,9 @@ def test_an_announced_change_holds_from_its_day(store):
 
 
 def test_when_unsure_both_come_unlabelled_and_the_later_first(store, monkeypatch):
-    chance = reading.Output.chance
-    monkeypatch.setattr(reading.Output, "chance", lambda self, head: 0.45 if head == "ends" else chance(self, head))
+    monkeypatch.setattr(rivals, "SURE", 1.0)
     *texts, question = CHANGES["a new value"]
     ids = tell(store, *texts)
-    store.consolidate()
     for hits in (store.recall(question, history=False).hits[:2], store.context(question).hits):
         assert own(hits, ids) == [(1, "current"), (0, "current")]
 

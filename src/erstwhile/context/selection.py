@@ -83,6 +83,8 @@ def _unseen(scene: Scene, weights: Weights, text: str, in_view: InView) -> Candi
     distinct = set({passages[number] or number: number for number in reversed(ended_last)}.values())
     close = set(found.pool.records[found.findings.proposals.match.coverage > 0].tolist())
     order = [n for n in unseen if n in distinct and not (n in close and passages[n] and restates(passages[n], text))]
+    astray = found.about_another(order[: reranking.RESCORED]) if order else set()
+    order = [number for number in order if number not in astray]
     return replace(found, order=order, wanted=None) if order else None
 
 

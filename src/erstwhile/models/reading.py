@@ -17,7 +17,7 @@ from erstwhile.models.runtime import Floats, Runtime, load_tokenizer
 
 FOLDER = Path(__file__).with_name("reader")
 GRAPH, FINGERPRINT = "model.onnx", "fingerprint"
-_ENGLISH = 0.16
+_ENGLISH = 0.24
 """The share of a text's plain words that must be English. Jargon has few, and other languages hardly any."""
 _COMMON_TOKENS = 15_000
 """The vocabulary is in order of frequency."""
@@ -87,7 +87,7 @@ class Reader:
         if 4 * sum(character >= "\u0370" and character.isalpha() for character in text[:200]) > len(text[:200]):
             return False
         tokens = [token.strip(".,;:!?¿¡\"'()") for token in text.split(None, 80)[:80]]
-        plain = [t for place, t in enumerate(tokens) if t.isalpha() and (t.islower() or t == "I" or not place)]
+        plain = [t for place, t in enumerate(tokens) if t.isalpha() and (t.islower() or not word(t).stems or not place)]
         if text.isascii() and (
             len(tokens) <= _TERSE or len(plain) <= 1 or any(map(_CODE_OR_CONTRACTION.search, tokens))
         ):

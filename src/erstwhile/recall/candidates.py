@@ -1,5 +1,6 @@
 """The one value that the stages of a recall hand on. Each stage returns a copy with what it has added."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,6 +13,8 @@ from erstwhile.versions.history import Versions
 from erstwhile.versions.pairs import Change
 
 _WANTED = (None, "as_of", "previous", "original", "sequence", "past")
+_PARALLEL = 0.55
+"""The share of their terms in which two statements of one pattern agree."""
 _LARGE = 300
 """Passages in a store, past which its size makes no difference."""
 
@@ -63,12 +66,31 @@ class Candidates:
 
     def outmatched(self, rows: np.ndarray) -> Floats:
         """How far each row repeats another that has more of the question's words: "room 14" beside "room 12"."""
-        held = self.findings.proposals.match.held[rows]
+        likeness = np.zeros(len(rows), np.float32)
+        for one, own, other in self._beside_fuller(rows):
+            likeness[one] = max(likeness[one], 2 * len(own & other) / (len(own) + len(other)))
+        return likeness**2
+
+    def about_another(self, numbers: list[int]) -> set[int]:
+        """Those that say of something else, in the same pattern, what another says of the thing that was asked about.
+
+        News of a change often leaves its subject out, and a yes-or-no question may name the old value, so those stand.
+        """
+        if "yes_no" in self.inquiry.asked.cues:
+            return set()
+        rows, found = self.rows(numbers), set()
+        news = sum(self.pool.trait(name)[rows] > 0 for name in ("change", "start", "stop", "revert", "correct"))
+        for one, own, other in self._beside_fuller(rows):
+            parallel = 2 * len(own & other) >= _PARALLEL * (len(own) + len(other)) and len(own) >= len(other)
+            if parallel and not np.asarray(news)[one]:
+                found.add(numbers[one])
+        return found
+
+    def _beside_fuller(self, rows: np.ndarray) -> Iterator[tuple[int, set[int], set[int]]]:
+        """Each place whose row another beats on the question's words, with the terms of both."""
+        held, terms = self.findings.proposals.match.held[rows], [self.pool.terms_of(row) for row in rows]
         fuller = (held[None] >= held[:, None]).all(2) & (held[None] > held[:, None] + 0.5).any(2)
-        terms, likeness = [self.pool.terms_of(row) for row in rows], np.zeros(fuller.shape, np.float32)
-        for one, other in zip(*np.nonzero(fuller), strict=True):
-            likeness[one, other] = 2 * len(terms[one] & terms[other]) / (len(terms[one]) + len(terms[other]))
-        return np.asarray(likeness.max(1, initial=0) ** 2, np.float32)
+        return ((one, terms[one], terms[other]) for one, other in np.argwhere(fuller).tolist())
 
     def chance(self, number: int | None) -> float:
         """The reader's chance that a record answers; 0 if it was not read."""

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from erstwhile.recall.candidates import Candidates
-from erstwhile.recall.ordering import near_misses
 from erstwhile.recall.ranking import log_odds, sigmoid
 from erstwhile.recall.reading import Budget, question_of
 from erstwhile.recall.scene import Floats
@@ -27,8 +26,10 @@ def compare(found: Candidates, budget: Budget) -> Candidates:
     told = {answer.statement.row.n: answer.statement.since for answer in answers}
     since = found.versions.since | {n: at for n, at in told.items() if found.versions.of(n).valid_from is None}
     tokens = 0 if "noticed" in scene.off else budget.pairs
-    misses = near_misses(found.findings)
-    answers = [answer for answer in answers if not misses[found.pool.row_of[answer.statement.row.n]]]
+    # Where a record holds the identifier that was asked about, one with some other identifier is not its rival.
+    exact = found.findings.table.column("keyword.exact") > 0
+    other = ~exact & (found.pool.trait("code") > 0) & exact.any()
+    answers = [answer for answer in answers if not other[found.pool.row_of[answer.statement.row.n]]]
     pairs = rivals.compare(scene.engine, question_of(found), answers, standings, tokens)
     return replace(found, versions=Versions(standings, since, found.versions.skips), pairs=pairs)
 

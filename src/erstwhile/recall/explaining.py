@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from erstwhile.language.excerpts import Span
+from erstwhile.language.terms import terms
 from erstwhile.models.reader_input import PASSAGE_WORDS, Input, Turn
 from erstwhile.recall import ranking
 from erstwhile.recall.candidates import Candidates
@@ -51,9 +52,10 @@ def explain(found: Candidates, weights: Weights) -> Candidates:
 
 
 def _suspects(found: Candidates, number: int, explanations: list[int]) -> list[Card]:
-    """The earlier passages that are most like an explanation."""
+    """The earlier passages that are most like what an explanation adds to the question."""
     scene, explanation = found.scene, found.answers[number].statement
-    probe = make_probe(scene, explanation.turn.text)
+    asked = set(found.inquiry.probe.terms)
+    probe = make_probe(scene, " ".join(one for one in explanation.turn.text.split() if asked.isdisjoint(terms(one))))
     near = scene.cards(sorted({*direct.keyword(scene, probe), *direct.semantic(scene, probe.vector)}))
     near = [card for card in near if card.at <= explanation.row.at and card.record not in explanations]
     near = [card for card in near if scene.voices[card.voice].passes(scene.query.view)]

@@ -34,12 +34,6 @@ def final_scores(scene: Scene, inquiry: Inquiry, findings: Findings) -> Floats:
     if ranking.asks_why(inquiry.intent) and "causal" not in scene.off:
         best = np.argsort(-np.where(found.eligible, scores, -np.inf), kind="stable")[:_EXPLANATIONS]
         scores = np.maximum(scores, np.minimum(scores + why * textual_ties(pool, best), scores[best].min() - 0.01))
-    return with_stated_causes(inquiry, findings, scores)
-
-
-def with_stated_causes(inquiry: Inquiry, findings: Findings, scores: Floats) -> Floats:
-    """Scores in which the causes or effects that were asked for, and that somebody stated, follow the best match."""
-    found, pool = findings.proposals, findings.proposals.pool
     for cue, reached in (("why", found.causes.causes), ("effect", found.causes.effects)):
         if cue in inquiry.asked.cues and found.causes.stated:
             weight = pool.spread({n: w for n, w in reached.items() if n in found.causes.stated})
@@ -65,12 +59,6 @@ def in_order(scene: Scene, inquiry: Inquiry, findings: Findings, scores: Floats)
     return [same[0] for same in copies.values()] + [same[1] for same in copies.values() if len(same) > 1]
 
 
-def near_misses(findings: Findings) -> np.ndarray:
-    """Which rows hold an identifier that is like one of the question's, and not that one."""
-    table = findings.table
-    return np.asarray((table.column("keyword.near_miss") > _NEAR_MISS) & (table.column("keyword.exact") == 0))
-
-
 def _identifiers_first(inquiry: Inquiry, findings: Findings, rows: np.ndarray) -> np.ndarray:
     """An identifier's holders stand above its near misses, and the best leads unless a changing value is asked for."""
     exact = findings.table.column("keyword.exact")[rows]
@@ -78,7 +66,7 @@ def _identifiers_first(inquiry: Inquiry, findings: Findings, rows: np.ndarray) -
         return rows
     holders = np.flatnonzero(exact == exact.max())
     last = holders[:_FEW_HOLDERS][-1]
-    misses = near_misses(findings)[rows]
+    misses = (findings.table.column("keyword.near_miss")[rows] > _NEAR_MISS) & (exact == 0)
     places = np.where(misses, np.maximum(np.arange(len(rows)), last + 0.5), np.arange(len(rows)))
     if inquiry.intent[ranking.STATE_INTENTS].sum() < 0.5 or len(inquiry.probe.words) == 1:
         places[holders[0]] = -1

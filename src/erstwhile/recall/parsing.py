@@ -11,6 +11,7 @@ from erstwhile.language.terms import TOKEN, fold, word
 from erstwhile.recall.scene import Scene
 from erstwhile.types import DAY, Source, from_micros, to_micros
 
+UNSIGNED = ("", "user")
 _ROLE_NAMES = frozenset(("user", "assistant", "agent", "human", "operator", "system", "tool", "model", "bot"))
 _CALENDAR_WORDS = (
     NEVER_NAMES | CUES["time"] | CUES["length"] | CUES["count"] | {"early", "mid", "late", "end", "full", "past"}
@@ -45,6 +46,8 @@ class Asked:
     """Terms for the names of those who take part in the conversation, which were taken out of `subject`."""
     dates: list[Mention]
     anchor: Anchor | None
+    operator: str = ""
+    """The operator's first name, if they have one and the question uses it. Unsigned turns are then theirs too."""
     windows: list[Window] = field(default_factory=list)
     target: int | None = None
     """The instant whose state is wanted, if this asks for a state at all and not the present one."""
@@ -71,6 +74,9 @@ def read(scene: Scene, text: str, *, anchored: bool = True) -> Asked:
     subject = _in_first_person(scene, subject if subject.strip(" ?.,") else text)
     subject, speakers, conversants = _speakers(scene, subject)
     asked = Asked(text, subject, cues, speakers, conversants, dates, anchor)
+    signed = {voice.speaker for voice in scene.voices.values() if voice.source == Source.OPERATOR} - {*UNSIGNED}
+    if len(signed) == 1 and signed <= speakers:
+        asked.operator = signed.pop().split()[0]
     if query.between and anchored:
         asked.windows = [Window(*query.between)]
     elif dates and not (stated and anchored):

@@ -56,7 +56,7 @@ def intents(weights: Weights, asked: Floats, vector: Floats | None) -> Floats:
 
 def asks_why(intent: Floats) -> bool:
     """Whether a question is likely enough to want a cause that causes are searched for."""
-    return bool(intent[INTENTS.index("why")] > 0.3)
+    return bool(intent[INTENTS.index("why")] > 0.15)
 
 
 def expectations(weights: Weights, vector: Floats | None, table: Table) -> Floats:

@@ -13,7 +13,6 @@ from erstwhile.models.reader_input import QUESTION_WORDS, REPLY_WORDS, Input
 from erstwhile.recall import ranking
 from erstwhile.recall.candidates import Candidates
 from erstwhile.store import passages
-from erstwhile.types import Source
 from erstwhile.versions import answers, rivals
 from erstwhile.versions.history import successors
 from erstwhile.versions.pairs import reader_for
@@ -64,11 +63,15 @@ def read(found: Candidates, budget: Budget, *, rules: bool = False) -> Candidate
     reader = reader_for(found.scene.engine)
     if not found.order or not reader.can_read(question_of(found)):
         return found
+    if found.findings.proposals.causes.stated and {"why", "effect"} & found.inquiry.asked.cues and not rules:
+        return found  # Somebody has said what the causes are, and they need not read as answers.
     told = _statements(found, _queue(found, rules or not is_question(question_of(found)))[: budget.first // _QUEUED])
     if not reader.can_read(told[0].turn.text):
         return found
     found = _with_answers(found, told, budget.first)
-    return _with_answers(found, _statements(found, _sequels(found)), budget.second)
+    found = _with_answers(found, _statements(found, _sequels(found)), budget.second)
+    astray = {number: found.answers[number]._replace(chance=0.0) for number in found.about_another([*found.answers])}
+    return replace(found, answers=found.answers | astray)
 
 
 def _queue(found: Candidates, rules: bool) -> list[int]:
@@ -86,13 +89,15 @@ def _queue(found: Candidates, rules: bool) -> list[int]:
 def _statements(found: Candidates, numbers: list[int]) -> list[Statement]:
     if not numbers:
         return []
-    asked, voices = found.inquiry.asked, found.scene.voices.values()
-    # Where the operator is asked about by name, their unsigned turns are theirs too.
-    operators = {voice.speaker for voice in voices if voice.source == Source.OPERATOR} - {"", "user"}
-    user = min(operators).split()[0] if len(operators) == 1 and operators <= asked.speakers else "user"
+    asked = found.inquiry.asked
     held = [found.pool.cards[row] for row in found.rows(numbers)]
     told = answers.statements(
-        found.scene.engine, found.scene.query.view.now, held, set(terms(asked.subject)), asked.speakers, user
+        found.scene.engine,
+        found.scene.query.view.now,
+        held,
+        set(terms(asked.subject)),
+        asked.speakers,
+        asked.operator or "user",
     )
     # To a question that asks when, a date in the answer is the value and not the time from which it holds.
     return [one._replace(since=one.row.at if "when" in asked.cues else found.versions.since[one.row.n]) for one in told]

@@ -22,7 +22,9 @@ _FIRST_SIGNALS = (
     *("keyword.coverage", "keyword.exact", "semantic.cosine", "tokens.words", "tokens.topical_gap"),
     *("speaker.somebody_else", "timeline.outside", "neighbours.window_words_gain", "neighbours.answers"),
 )
-_LIKELY_CAUSE = 0.15
+_LIKELY_CAUSE, _CAUSE_WEIGHT = 0.02, 0.3
+"""From this chance a cause follows the explanations, behind them by this share of its log chance."""
+_FRONT, _DOUBTFUL, _SURE = 5, 0.6, 0.95
 _NEAR = 3
 """The places within which the turn that the first hit leans on must come."""
 
@@ -51,6 +53,7 @@ def inputs(found: Candidates) -> tuple[list[int], Floats]:
         (ends * np.exp(gap)[:, None]).max(0) * holds,
         (later * chance).max(1),
         (later.T * chance).max(1) * chance,
+        (chance[:, None] * (1 - ends) * later).max(0) * (1 - chance),
         ~holds,
         [versions.of(number).state == State.SUPERSEDED for number in numbers],
     ]
@@ -83,13 +86,21 @@ def rerank(found: Candidates, weights: Weights) -> Candidates:
     scores[rows] = found.scores[rows] + added
     explained = np.sort(scores[rows])[-2:].min()
     for number, chance in found.causes.items():
-        if chance >= _LIKELY_CAUSE and not found.findings.proposals.causes.stated:
+        if chance >= _LIKELY_CAUSE:
             row = found.pool.row_of[number]
-            scores[row] = max(scores[row], explained + np.log(chance))
-    scores = ordering.with_stated_causes(found.inquiry, found.findings, scores)
+            scores[row] = max(scores[row], explained + _CAUSE_WEIGHT * np.log(chance))
     kept = set(found.order)
     order = [n for n in ordering.in_order(found.scene, found.inquiry, found.findings, scores) if n in kept]
-    return replace(found, scores=scores, order=order)
+    return replace(found, scores=scores, order=_plain_answer_first(found, order))
+
+
+def _plain_answer_first(found: Candidates, order: list[int]) -> list[int]:
+    """The first ranking favours what is later. A sure answer is not kept behind a doubtful one for that alone."""
+    leader, best = order[0], max(order[:_FRONT], key=found.chance)
+    by_meaning = not (found.wanted or found.inquiry.asked.windows or found.findings.table.column("keyword.exact").any())
+    if by_meaning and leader in found.answers and found.chance(leader) < _DOUBTFUL and found.chance(best) > _SURE:
+        return list(dict.fromkeys([best, *order]))
+    return order
 
 
 def arrange(found: Candidates) -> Candidates:

@@ -11,6 +11,7 @@ from erstwhile.errors import ModelError
 from erstwhile.index.engine import Engine
 from erstwhile.index.rebuild import current_cards
 from erstwhile.models import Encoder
+from erstwhile.models.blas import single_threaded
 from erstwhile.recall.query import Query
 from erstwhile.store import passages, state
 from erstwhile.store.passages import Card, Voice
@@ -79,7 +80,7 @@ def _kept_cards(engine: Engine) -> dict[int, Card]:
 def open_scene(engine: Engine, query: Query, notices: list[str]) -> Iterator[Scene]:
     """A scene for the length of the block. What it must do without is added to `notices`."""
     store, view = engine.store, query.view
-    with store.reading():
+    with store.reading(), single_threaded():
         search = store.search(view)
         encoder = None
         try:

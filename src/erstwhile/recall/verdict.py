@@ -33,6 +33,8 @@ _OF_BEST_READ = (
     *("tokens.worst_word", "speaker.somebody_else", "priors.lacks_kind", "priors.asks"),
 )
 _UNMATCHED, _WHOLE = 0.42, 0.99
+_LOOKUP = 3
+"""Content words in a question that only asks what is known about a name."""
 _MOSTLY = 0.8
 """The mean strength from which a question is `found` though one of its parts is `weak`."""
 
@@ -129,6 +131,8 @@ def _judged(weights: Weights, inquiry: Inquiry, found: Candidates | None) -> Jud
     if found.answers:
         low, high = weights["read_thresholds"].tolist()
         chance = float(ranking.sigmoid(weights.network("read_verdict")(read_inputs(weights, found)[None]))[0])
+        if "about" in inquiry.asked.cues and _holds_every_name(found, rows[0]) and len(inquiry.probe.words) <= _LOOKUP:
+            chance = max(chance, unread_strength(weights, found, first), low)  # any mention answers such a question
     else:
         low, high = weights["thresholds"].tolist()
         chance = unread_strength(weights, found, first)
@@ -140,6 +144,11 @@ def _judged(weights: Weights, inquiry: Inquiry, found: Candidates | None) -> Jud
         chance = min(chance, high - 0.01)
     verdict = Verdict.FOUND if chance >= high else Verdict.WEAK if chance >= low else Verdict.NOTHING
     return Judgement(verdict, chance, missing(inquiry, rows, chance))
+
+
+def _holds_every_name(found: Candidates, row: int) -> bool:
+    marks = list({name.mark for name in found.inquiry.probe.named})
+    return bool(marks) and bool(found.pool.counts(marks)[row].all())
 
 
 def _is_doubtful(found: Candidates, first: list[int]) -> bool:

@@ -1,5 +1,6 @@
 """Have the reader judge the queued pairs, likeliest first, and link those in which the later ends the earlier."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -9,6 +10,7 @@ from erstwhile.errors import ModelError
 from erstwhile.index import cards, stated
 from erstwhile.index.engine import Engine
 from erstwhile.language.excerpts import covered, excerpt
+from erstwhile.language.terms import terms, words
 from erstwhile.models.reader_input import PASSAGE_WORDS
 from erstwhile.store import ledger, links, passages, records
 from erstwhile.store.ledger import Suspect
@@ -24,7 +26,10 @@ from erstwhile.versions.statements import Statement, in_world_order, speaker_of,
 LINKED, LINKED_IF_BRIEF = 0.98, 0.75
 """The chance from which a link is stored. Two brief statements leave less doubt about their subject."""
 _WHOLE = 0.75
-"""The share of a record that must have ended for all of it to count as ended."""
+"""The share of some words that must have ended for all of them to count as ended."""
+_CLAUSE = re.compile(r"\S.*?(?:[.!?;](?=\s)|,? (?:and|but) |$)", re.MULTILINE)
+_LEAST_CLAUSE = 3
+"""In words."""
 _AT_ONCE = 128
 
 
@@ -96,6 +101,10 @@ def _statement(row: Row, card: Card, partner: Card, before: str) -> Statement:
 
 
 def _is_sure(change: Change) -> bool:
+    """Statements that name different identifiers, and none in common, are about different things."""
+    old, new = ({w.plain for w in words(s.turn.text) if w.is_code and w.plain[0].isalpha()} for s in change.pair)
+    if old and new and old.isdisjoint(new):
+        return False
     brief = all(len(statement.turn.text.split()) <= BRIEF for statement in change.pair)
     return change.chance >= (LINKED_IF_BRIEF if brief else LINKED)
 
@@ -105,9 +114,15 @@ def _link(change: Change) -> Link:
     link = stated.link_to(
         later.row, (links.SUPERSEDES, earlier.row), later.since, links.NOTICED, round(change.chance, 3)
     )
-    if covered((0, len(earlier.row.text.rstrip())), change.span) >= _WHOLE:
+    clauses = [found.span() for found in _CLAUSE.finditer(earlier.row.text) if len(found[0].split()) >= _LEAST_CLAUSE]
+    if len(clauses) < 2:
         return link
-    return link._replace(ended_start=change.span[0], ended_stop=change.span[1])
+    # The reader's span often runs on into the next clause, which may still be true.
+    news, marked = set(terms(later.turn.text)), [one for one in clauses if covered(one, change.span)] or [change.span]
+    start, stop = max(
+        marked, key=lambda one: len(news & {*terms(earlier.row.text[slice(*one)])}) + covered(one, change.span)
+    )
+    return link._replace(ended_start=start, ended_stop=stop)
 
 
 def save(engine: Engine, noticed: Iterable[Link]) -> Counter[str]:

@@ -16,7 +16,7 @@ from erstwhile.versions.pairs import Change, Pair
 from erstwhile.versions.standing import Standing, apply
 from erstwhile.versions.statements import Statement, in_world_order
 
-SURE = 0.6
+SURE = 0.65
 """From this chance on the earlier statement is labelled."""
 ANSWERS, MAY_ANSWER = 0.3, 0.06
 """How surely the earlier of a pair must answer the question for it to be read, and the later, which may be oblique."""
@@ -51,7 +51,8 @@ def compare(
     for pair in every:
         old, new = pair.earlier.row.n, pair.later.row.n
         in_play = standings.get(old, Standing()).is_open and not standings.get(new, Standing()).lapsed
-        if in_play and chances[old] >= ANSWERS:
+        linked = any(link.later == new for link in standings.get(old, Standing()).in_part)  # to other words, then
+        if in_play and not linked and chances[old] >= ANSWERS:
             ranked.append((chances[old] * chances[new] ** 0.5 * _AGAIN ** tries[old], pair))
             tries[old] += 1
     allowed = (pair for _, pair in sorted(ranked, key=lambda one: -one[0]) if pairs.may_end(engine, pair))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from erstwhile.recall.parsing import Asked
+from erstwhile.recall.parsing import UNSIGNED, Asked
 from erstwhile.recall.paths.gathering import Proposals
 from erstwhile.recall.pool import emphasis, scaled
 from erstwhile.recall.probe import Probe
@@ -87,7 +87,8 @@ def speaker(scene: Scene, asked: Asked, probe: Probe, found: Proposals) -> Signa
     pool = found.pool
     numbers, which = np.unique(pool.voices, return_inverse=True)
     voices = [scene.voices[number] for number in numbers.tolist()]
-    named = np.array([voice.speaker in asked.speakers for voice in voices])[which]
+    unsigned = [bool(asked.operator) and v.source == Source.OPERATOR and v.speaker in UNSIGNED for v in voices]
+    named = (np.array([voice.speaker in asked.speakers for voice in voices]) | unsigned)[which]
     only = bool(asked.conversants) and len(asked.speakers) == 1
     # What is fitted here is whose turns tend to be chatter. A note or a document was put there on purpose.
     sources = np.array([voice.source if voice.kind == Kind.MESSAGE else Source.VERIFIED for voice in voices])[which]
