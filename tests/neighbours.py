@@ -4,6 +4,7 @@ import uuid
 from types import SimpleNamespace
 
 from erstwhile.store.scopes import hashed
+from erstwhile.versions import pairs
 
 TENANT, SIBLING, ABOVE = "flats/ada", "flats/ada2", "flats"
 HIDDEN = "Zanzibar"
@@ -52,6 +53,7 @@ def move_in(memory):
 def rows_of_others(memory):
     """Each table's rows that belong to a scope outside the tenant's."""
     assert memory.trace.flush(30)
+    pairs.flush(memory.engine)
     store, columns = memory.engine.store, {}
     if "://" in memory.location:
         listing = "SELECT table_name, column_name FROM information_schema.columns WHERE table_schema = current_schema()"
