@@ -316,7 +316,7 @@ def test_weights_that_win_are_adopted_until_they_are_reset(templated, db):
         memory.ingest(templated / "messages.jsonl")
         (templated / "messages.jsonl").unlink()
         shipped, arrays = scores(), weights.load(weights.SHIPPED).arrays
-        upside_down = {name: -arrays[name] for name in ("order.linear", "order.out")}
+        upside_down = {name: -4 * arrays[name] for name in ("order.linear", "order.out")}
         weights.adopt(memory.engine, weights.Weights(arrays | upside_down))
     poor = scores()
     bench("seal", templated, "--db", db)
