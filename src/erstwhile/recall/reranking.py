@@ -97,7 +97,11 @@ def rerank(found: Candidates, weights: Weights) -> Candidates:
 def _plain_answer_first(found: Candidates, order: list[int]) -> list[int]:
     """The first ranking favours what is later. A sure answer is not kept behind a doubtful one for that alone."""
     leader, best = order[0], max(order[:_FRONT], key=found.chance)
-    by_meaning = not (found.wanted or found.inquiry.asked.windows or found.findings.table.column("keyword.exact").any())
+    table = found.findings.table
+    in_force = found.wanted is None or (
+        found.scene.query.as_of is not None and table.target >= found.versions.since[best]
+    )
+    by_meaning = in_force and not (found.inquiry.asked.windows or table.column("keyword.exact").any())
     if by_meaning and leader in found.answers and found.chance(leader) < _DOUBTFUL and found.chance(best) > _SURE:
         return list(dict.fromkeys([best, *order]))
     return order
