@@ -93,7 +93,8 @@ class Chores:
         with surviving("loading the models"):
             spare.encoder()
             pipeline.recall(spare, make_query(spare, "What did we decide yesterday?"))
-            pairs.has_reader(spare)
+            with suppress(ModelError):  # each answer says so
+                pairs.reader_for(spare)
         self._engine.models = spare.models
         self.warm.set()
 

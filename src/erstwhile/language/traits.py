@@ -20,6 +20,8 @@ _SHAPES: dict[str, Callable[[str], object]] = {
 }
 TRAITS = (*dict.fromkeys([*CUES, *_SHAPES]), "code", "words", "names", "asks")
 """`asks` is 1 where the passage ends with a question mark; every other trait is a count, up to 255."""
+NEWS = ("change", "start", "stop", "revert", "correct")
+"""The traits of a statement which says that something changed."""
 
 _UNIT = {name: 1 << 8 * lane for lane, name in enumerate(TRAITS)}
 _PHRASES: dict[tuple[str, ...], int] = {}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from erstwhile.language.traits import NEWS
 from erstwhile.recall.inquiry import Findings, Inquiry
 from erstwhile.recall.pool import Pool
 from erstwhile.recall.scene import Floats, Scene
@@ -79,10 +80,10 @@ class Candidates:
         if "yes_no" in self.inquiry.asked.cues:
             return set()
         rows, found = self.rows(numbers), set()
-        news = sum(self.pool.trait(name)[rows] > 0 for name in ("change", "start", "stop", "revert", "correct"))
+        news = np.any([self.pool.trait(name)[rows] for name in NEWS], axis=0)
         for one, own, other in self._beside_fuller(rows):
             parallel = 2 * len(own & other) >= _PARALLEL * (len(own) + len(other)) and len(own) >= len(other)
-            if parallel and not np.asarray(news)[one]:
+            if parallel and not news[one]:
                 found.add(numbers[one])
         return found
 

@@ -42,7 +42,7 @@ def inputs(found: Candidates) -> Floats:
     for (earlier, later), chance, _ in found.pairs:
         old, new = earlier.row, later.row
         rows = found.rows([old.n, new.n])
-        shared, first, second = (pool.terms_of(rows[0]) & pool.terms_of(rows[1]), *map(pool.terms_of, rows))
+        first, second = map(pool.terms_of, rows)
         others = [one.chance for one in found.pairs if one.pair.later.row.n == new.n and one.pair.earlier != earlier]
         chances = np.array([chance, found.chance(old.n), found.chance(new.n), best, max(others, default=0)])
         own = [
@@ -51,7 +51,7 @@ def inputs(found: Candidates) -> Floats:
             *np.log1p(pool.trait("words")[rows].astype(float)),
             pool.vectors[rows[0]] @ pool.vectors[rows[1]] if pool.vectors is not None else np.nan,
             *found.outmatched(rows),
-            len(shared) / max(min(len(first), len(second)), 1),
+            len(first & second) / max(min(len(first), len(second)), 1),
             *(is_reply(old), is_reply(new), found.previous.get(new.n) == old.n),
             old.session is not None and old.session == new.session,
             *(min(pool.trait(name)[rows[1]], 1) for name in ("change", "stop", "correct", "maybe", "asks")),

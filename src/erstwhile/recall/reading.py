@@ -133,7 +133,7 @@ def _sequels(found: Candidates) -> list[int]:
 
 
 def _later_mentions(found: Candidates, number: int) -> list[int]:
-    """A new value often comes with the old one's surroundings ("hours at Kleiner's") and without the question's."""
+    """A new value often comes with the old one's surroundings, such as a name, and without the question's."""
     if found.chance(number) < rivals.ANSWERS or budget_for(found) == PLAIN:
         return []
     answer, pool = found.answers[number], found.pool

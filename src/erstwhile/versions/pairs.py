@@ -1,7 +1,6 @@
 """Whether a later statement makes an earlier one untrue. Recall, context and consolidation all ask here."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -45,13 +44,6 @@ def reader_for(engine: Engine) -> Reader:
     if "reader" in engine.off:
         raise ModelError("the reader is switched off")
     return engine.models.reranker()
-
-
-def has_reader(engine: Engine) -> bool:
-    """Whether `reader_for` would give one."""
-    with suppress(ModelError):
-        return bool(reader_for(engine))
-    return False
 
 
 def may_end(engine: Engine, pair: Pair) -> bool:

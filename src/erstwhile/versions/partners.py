@@ -7,7 +7,7 @@ import numpy as np
 from erstwhile.index import cards
 from erstwhile.index.engine import Engine
 from erstwhile.language.passages import PASSAGE_BYTES
-from erstwhile.language.traits import TRAITS
+from erstwhile.language.traits import NEWS, TRAITS
 from erstwhile.store import beliefs, facts, passages, records
 from erstwhile.store.ledger import Suspect
 from erstwhile.store.passages import Card
@@ -25,7 +25,7 @@ _SHARED, BRIEF, _BRIEF_COSINE = 0.25, 12, 0.35
 """A plain change repeats this share of the old terms, or both speak of oneself in so few words and are this alike."""
 _FRAGMENT_TERMS = 3
 _FIRST_PASSAGES = 4
-_NEWS = [TRAITS.index(name) for name in ("change", "start", "stop", "revert", "correct")]
+_NEWS = [TRAITS.index(name) for name in NEWS]
 _CORRECTS, _WORDS, _OF_SELF = map(TRAITS.index, ("correct", "words", "me"))
 
 
