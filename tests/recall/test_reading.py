@@ -164,3 +164,9 @@ def test_the_reader_knows_its_own_language(text, english):
 def test_any_mention_answers_what_is_known_about_a_name(store):
     tell(store, "We looked into OVEN-204 today.")
     assert store.recall("What do we know about OVEN-204?").verdict != "nothing"
+
+
+def test_a_reading_does_not_depend_on_what_is_read_with_it():
+    inputs = [Input(Turn("user", f"The shed key hangs on hook {n}. " * (1 + n % 2)), "Where is it?") for n in range(12)]
+    together = [output.logit("answers") for output in reading.shipped().read(inputs)]
+    assert together == [reading.shipped().read([one])[0].logit("answers") for one in inputs]

@@ -65,7 +65,9 @@ class Reader:
     def read(self, inputs: Sequence[Input]) -> list[Output]:
         """One output for each input, in order."""
         tokens = [self._tokenise(item) for item in inputs]
-        return [Output(*pair) for pair in zip(self._runtime.run_tokens(tokens), tokens, strict=True)]
+        # A batch is rounded to int8 on one scale. Read alone, an input gives the same whatever else is read or cached.
+        logits = self._runtime.run_tokens(tokens, batch_tokens=1)
+        return [Output(*pair) for pair in zip(logits, tokens, strict=True)]
 
     def fitting(self, inputs: Iterable[Input], tokens: int) -> int:
         """How many of the first inputs are read with about so many tokens. The first always is."""

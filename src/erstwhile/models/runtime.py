@@ -71,10 +71,10 @@ class Runtime:
         encodings = [self.tokenizer.encode(text, encode_special_tokens=True) for text in texts]
         return list(zip((encoding.ids for encoding in encodings), self.run_tokens(encodings), strict=True))
 
-    def run_tokens(self, encodings: Sequence[Any]) -> list[Floats]:
+    def run_tokens(self, encodings: Sequence[Any], batch_tokens: int = BATCH_TOKENS) -> list[Floats]:
         """The graph's output, padding included, for each thing that has `ids` and `type_ids`."""
         lengths = [len(encoding.ids) for encoding in encodings]
-        groups = batches(lengths, min(BATCH_TOKENS, sum(lengths) // cores() + _SLACK))
+        groups = batches(lengths, min(batch_tokens, sum(lengths) // cores() + _SLACK))
         work = [[encodings[position] for position in group] for group in groups]
         outputs: dict[int, Floats] = {}
         for group, rows in zip(groups, self._run_all(work), strict=True):
