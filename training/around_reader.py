@@ -18,10 +18,10 @@ from erstwhile.recall.ranking import log_odds, sigmoid
 from erstwhile.recall.weights import SHIPPED, Weights, load
 
 RERANK = Recipe(hidden=28, members=3, epochs=14, batch=32, rate=0.004, decay=0.002, linear_decay=0.002, dropout=0.06)
-CHANGE = Recipe(hidden=0, members=1, epochs=15, batch=64, rate=0.004, decay=0.0, linear_decay=0.01, dropout=0.05)
+CHANGE = Recipe(hidden=12, members=3, epochs=15, batch=64, rate=0.004, decay=0.004, linear_decay=0.01, dropout=0.05)
 VERDICT = Recipe(hidden=12, members=4, epochs=25, batch=64, rate=0.004, decay=0.004, linear_decay=0.004, dropout=0.08)
 INJECT = Recipe(hidden=16, members=3, epochs=20, batch=32, rate=0.004, decay=0.01, linear_decay=0.01, dropout=0.08)
-FALSE_FINDS, REFUSED = 0.07, 0.04
+FALSE_FINDS, REFUSED = 0.06, 0.04
 """The shares, of questions with no answer and with one, that the verdict's thresholds are set to let through."""
 SHOWN = {"inject": (0.4, 0.33), "inject_unread": (0.4, 0.4)}
 """The chance that a prompt's best candidate must reach to be shown, and that any other must."""

@@ -12,7 +12,7 @@ from cases import FOLDER, Case, Place, read
 
 from erstwhile.language.excerpts import Span, covered, excerpt, widened
 from erstwhile.language.terms import terms
-from erstwhile.models.reader_input import PASSAGE_WORDS, REPLY_WORDS, STATEMENT_WORDS, TURN_WORDS, Input, Turn
+from erstwhile.models.reader_input import PASSAGE_WORDS, STATEMENT_WORDS, TURN_WORDS, Input, Turn
 
 HELD_ONE_IN = 12
 """Cases kept out of training, on which the weights around the reader are fitted."""
@@ -56,8 +56,7 @@ def ended(case: Case) -> set[tuple[Place, Place]]:
 
 def answering(turn: Turn, question: str, label: float, marks: Sequence[Span] | None = None) -> Iterator[Example]:
     """A turn cut as recall would cut it. Nothing, if the cut loses the answer."""
-    size = REPLY_WORDS if turn.speaker == "assistant" else TURN_WORDS
-    start, stop = excerpt(turn.text, set(terms(question)), size)
+    start, stop = excerpt(turn.text, set(terms(question)), TURN_WORDS)
     inside = [(a - start, b - start) for a, b in marks or () if covered((a, b), (start, stop)) > 0.7]
     if not marks or inside:
         cut = Turn(turn.speaker, turn.text[start:stop], "" if start else turn.before)
@@ -147,6 +146,9 @@ class CaseExamples:
         # The turn after an answer is shown the answer as its context, and must not take the credit.
         for number in [n + 1 for n in numbers if n + 1 in wrong and self.turns[n + 1].before][:1]:
             yield from answering(self.turns[number], question, 0.0)
+        # News of a change to something else is what the reader most often takes for an answer.
+        if news := sorted({later[0] for _, later in self.ended}.intersection(wrong)):
+            yield from answering(self.turns[chance.choice(news)], question, 0.0)
         if chance.random() < (0.2 if kind == "n" else 0.5):
             yield from answering(self.others.like(question, self.own), question, 0.0)
         if chance.random() < 0.45:
@@ -204,7 +206,9 @@ class CaseExamples:
         if chance.random() < 0.4:
             turn = chance.choice(self.turns)
             first, second = chance.sample([turn, self.others.like(turn.text, self.own)], 2)
-            yield Example(Input(cut(second), "", cut(first)), dict.fromkeys(("ends", "causes", "keeps"), 0.0))
+            # Few cases have causes. Denied in all the others, a cause would be told by its writer's style.
+            heads = ("ends", "keeps", "causes") if case.links["c"] or chance.random() < 0.1 else ("ends", "keeps")
+            yield Example(Input(cut(second), "", cut(first)), dict.fromkeys(heads, 0.0))
 
     def _causes(self) -> Iterator[Example]:
         links = sorted({(cause[0], effect[0]) for cause, effect in self.case.links["c"]})
@@ -212,7 +216,7 @@ class CaseExamples:
         for cause, effect in links:
             yield Example(Input(cut(self.turns[effect]), "", cut(self.turns[cause])), {"causes": 1.0})
             idle = [turn for number, turn in enumerate(self.turns) if number not in chain]
-            other = self.chance.choice([*idle, self.others.like(self.turns[effect].text, self.own)])
+            other = self.chance.choice([*idle, *idle, self.others.like(self.turns[effect].text, self.own)])
             yield Example(Input(cut(self.turns[effect]), "", cut(other)), {"causes": 0.0, "ends": 0.0})
 
 

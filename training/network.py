@@ -45,7 +45,7 @@ def save(weights: Weights, base: Path, folder: Path) -> None:
 
 
 def forward(weights: Weights, ids: torch.Tensor, types: torch.Tensor, heads: int = 12) -> torch.Tensor:
-    """Logits by example, token and head. Id 0 is padding."""
+    """Logits by example, token and head. Id 0 is padding. As in the graph, only the first token has a last layer."""
 
     def dense(states: torch.Tensor, name: str) -> torch.Tensor:
         return functional.linear(states, weights[f"{name}.weight"], weights[f"{name}.bias"])
@@ -59,10 +59,14 @@ def forward(weights: Weights, ids: torch.Tensor, types: torch.Tensor, heads: int
     states = norm(
         states + functional.embedding(types, weights["embeddings.token_type_embeddings.weight"]), "embeddings"
     )
-    mask, layer = (ids > 0)[:, None, None], 0
-    while f"encoder.layer.{layer}.output.dense.weight" in weights:
-        name, layer = f"encoder.layer.{layer}", layer + 1
-        parts = (dense(states, f"{name}.attention.self.{part}") for part in ("query", "key", "value"))
+    mask, layers = (ids > 0)[:, None, None], sum(name.endswith("intermediate.dense.bias") for name in weights)
+    for layer in range(layers):
+        name, below = f"encoder.layer.{layer}", states
+        states = states[:, :1] if layer == layers - 1 else states
+        parts = (
+            dense(source, f"{name}.attention.self.{part}")
+            for source, part in ((states, "query"), (below, "key"), (below, "value"))
+        )
         attended = functional.scaled_dot_product_attention(
             *(part.unflatten(2, (heads, -1)).transpose(1, 2) for part in parts), mask
         )
@@ -70,4 +74,4 @@ def forward(weights: Weights, ids: torch.Tensor, types: torch.Tensor, heads: int
         states = norm(states + attended, f"{name}.attention.output")
         inner = functional.gelu(dense(states, f"{name}.intermediate.dense"))
         states = norm(states + dense(inner, f"{name}.output.dense"), f"{name}.output")
-    return dense(states, "heads")
+    return dense(torch.cat([states, below[:, 1:]], 1), "heads")

@@ -8,19 +8,17 @@ import torch
 from exam_examples import of_longmemeval, of_own_exams
 from export import export
 from safetensors.torch import load_file
-from train import batched, still_hard, train
+from train import batched, train
 
 from erstwhile.children import cores
 from erstwhile.models.catalogue import TOKENIZER, WEIGHTS
 from erstwhile.models.reader_input import Tokeniser
-from erstwhile.models.reading import FINGERPRINT, Reader
+from erstwhile.models.reading import FINGERPRINT
 from erstwhile.models.runtime import load_tokenizer
 from examples import CaseExamples, Example, Lookalikes, cut, load, of_sentences, turns_of
 
-RATES = (1.2e-4, 1.2e-4, 8e-5, 5e-5)
-"""The peak learning rate of each pass."""
-HARD_FROM = 2
-"""The first pass that sees mostly what the reader still gets wrong."""
+RATES = (1.2e-4, 8e-5)
+"""The peak learning rate of each pass. Passes over only the hard examples made the reader worse on other styles."""
 CALIBRATION_SAMPLES = 300
 
 
@@ -42,8 +40,6 @@ def run_pass(number: int, work: Path, longmemeval: Path) -> Path:
         torch.set_num_threads(1)
         examples = drawn(work / "stores", longmemeval, chance)
         samples = [one.input for one in chance.sample(examples, CALIBRATION_SAMPLES)]
-        if number >= HARD_FROM:
-            examples = still_hard(examples, Reader(previous / "int8"), chance)
         batches = batched(examples, Tokeniser(load_tokenizer(base / TOKENIZER)), chance)
         print(f"pass {number}: {len(examples)} examples in {len(batches)} batches", flush=True)
         weights = load_file(previous / WEIGHTS) if number else network.initial(base)

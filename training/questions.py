@@ -23,7 +23,7 @@ DOMAINS = ("technical", "personal")
 _START = datetime(2026, 1, 5, 9, tzinfo=UTC)
 _TECHNICAL = ("coding", "developers", "engineering", "software", "team-logs")
 _PERSONAL = ("advice", "asides", "diaries", "home", "notes", "personal")
-_LONG, _LONG_HISTORIES = ("advice", "asides", "drift", "projects"), 6
+_LONG, _LONG_HISTORIES = ("advice", "asides", "dense", "drift", "projects"), 6
 _BACKGROUND = 70
 """Cases of the other domain, which cannot contradict a case, among which it is asked."""
 _ALONE = 0.3

@@ -11,14 +11,14 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 
 from erstwhile.language.excerpts import covered
 from erstwhile.models.reader_input import HEADS, Tokeniser, Tokens
-from erstwhile.models.reading import Reader
 from examples import Example
 
 BATCH_TOKENS = 1100
 WARM_UP_STEPS = 60
 SAVE_STEPS = 150
 STATEMENT_WEIGHT = 0.5
-EASY_SHARE, HARD_ERROR = 0.12, 0.3
+PULL = 2.0
+"""Weight decay towards the base model. Left free, the reader forgets how to read any style but that of the cases."""
 Batch = list[tuple[Tokens, Example]]
 
 
@@ -69,6 +69,8 @@ def _work(weights: network.Weights, batches: list[Batch], rate: float, taken, ba
     quick = [value for name, value in learnt.items() if "heads" in name or "token_type" in name]
     slow = [value for name, value in learnt.items() if not ("heads" in name or "token_type" in name)]
     optimiser = torch.optim.AdamW([{"params": slow}, {"params": quick}], betas=(0.9, 0.98), fused=True)
+    start = network.initial(base)
+    pulled = [(value, start[name]) for name, value in learnt.items() if name.startswith("encoder.")]
     began, mean = time.time(), 0.0
     while True:
         with taken.get_lock():
@@ -84,19 +86,9 @@ def _work(weights: network.Weights, batches: list[Batch], rate: float, taken, ba
         torch.nn.utils.clip_grad_norm_(learnt.values(), 1.0)
         optimiser.step()
         optimiser.zero_grad()
+        for value, anchor in pulled:
+            value.data.lerp_(anchor, PULL * rate * share)
         mean += (loss.item() - mean) / 30
         if step % SAVE_STEPS == SAVE_STEPS - 1:
             network.save(weights, base, out)
             print(f"{step + 1} of {len(batches)} batches, loss {mean:.3f}, {time.time() - began:.0f} s", flush=True)
-
-
-def still_hard(examples: Sequence[Example], reader: Reader, chance: random.Random) -> list[Example]:
-    """Drop most of what the reader already gets right. Checking an example costs a seventh of training on it."""
-    kept = []
-    for start in range(0, len(examples), 2_000):
-        some = examples[start : start + 2_000]
-        for example, output in zip(some, reader.read([one.input for one in some]), strict=True):
-            error = max(abs(output.chance(head) - target) for head, target in example.targets.items())
-            if chance.random() < EASY_SHARE + error / HARD_ERROR:
-                kept.append(example)
-    return kept

@@ -13,9 +13,8 @@ QUESTION, TURN, CONTEXT, EARLIER = range(4)
 """Token types."""
 
 # Sizes in words.
-TURN_WORDS = 80
-REPLY_WORDS = 44
-"""Of an assistant's turn, which is longer and less often holds the answer."""
+TURN_WORDS = 48
+"""Of a turn, around what matched. In a wider window the reader takes any figure for the one that was asked for."""
 STATEMENT_WORDS = 26
 """Of each side of a pair that is read with a question."""
 PASSAGE_WORDS = 48

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from erstwhile.language.traits import NEWS
+from erstwhile.recall import ranking
 from erstwhile.recall.inquiry import Findings, Inquiry
 from erstwhile.recall.pool import Pool
 from erstwhile.recall.scene import Floats, Scene
@@ -51,6 +52,11 @@ class Candidates:
     def pool(self) -> Pool:
         """Their stored features, a row for each."""
         return self.findings.proposals.pool
+
+    @property
+    def asks_why(self) -> bool:
+        """Whether the question may want a cause, which several records can share in."""
+        return ranking.asks_why(self.inquiry.intent) or "why" in self.inquiry.asked.cues
 
     @property
     def question_signals(self) -> list[float]:

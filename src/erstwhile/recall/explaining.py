@@ -5,9 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from erstwhile.language.excerpts import Span
-from erstwhile.language.terms import terms
 from erstwhile.models.reader_input import PASSAGE_WORDS, Input, Turn
-from erstwhile.recall import ranking
 from erstwhile.recall.candidates import Candidates
 from erstwhile.recall.inquiry import inquire
 from erstwhile.recall.paths import direct
@@ -20,18 +18,18 @@ from erstwhile.versions import answers
 from erstwhile.versions.pairs import reader_for
 from erstwhile.versions.statements import Statement
 
-_EXPLANATIONS, _SUSPECTS = 2, 4
-"""The explanations searched from, and the earlier records read with each."""
+_SUSPECTS = (8, 4)
+"""The earlier records that are read with the best explanation, and with the next."""
 
 
 def explain(found: Candidates, weights: Weights) -> Candidates:
     """The candidates with the likely causes of their best explanations among them."""
     scene, inquiry = found.scene, found.inquiry
-    if not found.answers or not ranking.asks_why(inquiry.intent) or "causal" in scene.off:
+    if not found.answers or not found.asks_why or "causal" in scene.off:
         return found
     promise = {n: found.scores[found.pool.row_of[n]] + np.log(found.chance(n) + 0.01) for n in found.answers}
-    best = sorted(promise, key=promise.__getitem__, reverse=True)[:_EXPLANATIONS]
-    suspects = {number: _suspects(found, number, best) for number in best}
+    best = sorted(promise, key=promise.__getitem__, reverse=True)[: len(_SUSPECTS)]
+    suspects = {number: _suspects(found, number)[:most] for number, most in zip(best, _SUSPECTS, strict=False)}
     held = list({card.id: card for some in suspects.values() for card in some}.values())
     told = (
         {one.row.n: one for one in answers.statements(scene.engine, scene.query.view.now, held, set())} if held else {}
@@ -51,17 +49,16 @@ def explain(found: Candidates, weights: Weights) -> Candidates:
     return replace(found, causes={number: chance for number, chance in causes.items() if number in eligible})
 
 
-def _suspects(found: Candidates, number: int, explanations: list[int]) -> list[Card]:
-    """The earlier passages that are most like what an explanation adds to the question."""
+def _suspects(found: Candidates, number: int) -> list[Card]:
+    """The earlier passages, those first that are most like an explanation and its question together."""
     scene, explanation = found.scene, found.answers[number].statement
-    asked = set(found.inquiry.probe.terms)
-    probe = make_probe(scene, " ".join(one for one in explanation.turn.text.split() if asked.isdisjoint(terms(one))))
+    probe = make_probe(scene, f"{explanation.turn.text} {found.inquiry.asked.subject}")
     near = scene.cards(sorted({*direct.keyword(scene, probe), *direct.semantic(scene, probe.vector)}))
-    near = [card for card in near if card.at <= explanation.row.at and card.record not in explanations]
+    near = [card for card in near if card.at <= explanation.row.at and card.record != number]
     near = [card for card in near if scene.voices[card.voice].passes(scene.query.view)]
     if not near:
         return []
-    return [near[row] for row in np.argsort(-match(Pool(near), probe).topical, kind="stable")[:_SUSPECTS]]
+    return [near[row] for row in np.argsort(-match(Pool(near), probe).topical, kind="stable")]
 
 
 def _cut(statement: Statement, span: Span) -> Turn:

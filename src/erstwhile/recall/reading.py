@@ -9,7 +9,7 @@ import numpy as np
 from erstwhile.language.excerpts import excerpt
 from erstwhile.language.questions import is_question
 from erstwhile.language.terms import terms
-from erstwhile.models.reader_input import QUESTION_WORDS, REPLY_WORDS, Input
+from erstwhile.models.reader_input import QUESTION_WORDS, TURN_WORDS, Input
 from erstwhile.recall import ranking
 from erstwhile.recall.candidates import Candidates
 from erstwhile.store import passages
@@ -28,17 +28,20 @@ _LONG_REPLIES = 2
 """Of an assistant's long replies, those read before any other turn. They match many questions and answer few."""
 _OF_A_STATE = 0.25
 """The chance that a question is about a state, from which its rival answers are sought out."""
+_SURE = 0.8
+"""The chance of an answer after which the search for one ends."""
 
 
 class Budget(NamedTuple):
-    """The tokens for the first round, for the second, and for pairs. Time follows tokens."""
+    """Tokens, which time follows: for the best, for more if none answers surely, for what follows them, for pairs."""
 
     first: int
-    second: int
+    more: int
+    sequels: int
     pairs: int
 
 
-PLAIN, STATE, DEEP = Budget(380, 80, 120), Budget(700, 200, 330), Budget(2400, 600, 900)
+PLAIN, STATE, DEEP = Budget(190, 260, 80, 120), Budget(600, 400, 200, 330), Budget(2400, 0, 600, 900)
 
 
 def budget_for(found: Candidates) -> Budget:
@@ -65,11 +68,15 @@ def read(found: Candidates, budget: Budget, *, rules: bool = False) -> Candidate
         return found
     if found.findings.proposals.causes.stated and {"why", "effect"} & found.inquiry.asked.cues and not rules:
         return found  # Somebody has said what the causes are, and they need not read as answers.
-    told = _statements(found, _queue(found, rules or not is_question(question_of(found)))[: budget.first // _QUEUED])
+    queue = _queue(found, rules or not is_question(question_of(found)))
+    told = _statements(found, queue[: budget.first // _QUEUED])
     if not reader.can_read(told[0].turn.text):
         return found
     found = _with_answers(found, told, budget.first)
-    found = _with_answers(found, _statements(found, _sequels(found)), budget.second)
+    if found.asks_why or max(map(found.chance, found.answers), default=0) < _SURE:
+        unread = [number for number in queue if number not in found.answers]
+        found = _with_answers(found, _statements(found, unread[: budget.more // _QUEUED]), budget.more)
+    found = _with_answers(found, _statements(found, _sequels(found)[: budget.sequels // _QUEUED]), budget.sequels)
     astray = {number: found.answers[number]._replace(chance=0.0) for number in found.about_another([*found.answers])}
     return replace(found, answers=found.answers | astray)
 
@@ -77,7 +84,7 @@ def read(found: Candidates, budget: Budget, *, rules: bool = False) -> Candidate
 def _queue(found: Candidates, rules: bool) -> list[int]:
     rows, voices = found.rows(found.order), found.scene.voices
     replies = np.array([is_reply(voices[found.pool.voices[row]]) for row in rows])
-    wordy = replies & (found.pool.trait("words")[rows] > REPLY_WORDS) & ("you" not in found.inquiry.asked.cues)
+    wordy = replies & (found.pool.trait("words")[rows] > TURN_WORDS) & ("you" not in found.inquiry.asked.cues)
     numbers, topical = np.array(found.order), found.findings.proposals.match.topical[rows]
     ranked = numbers[~wordy | (np.cumsum(wordy) <= _LONG_REPLIES)].tolist()
     alike = numbers[np.lexsort((-topical, wordy))].tolist()
@@ -126,7 +133,7 @@ def _sequels(found: Candidates) -> list[int]:
         row = pool.row_of[number]
         for place, turn in enumerate(after.get(number, ())):
             if turn and turn in pool.row_of:
-                waits = (asks[row] and words[row] <= REPLY_WORDS) or found.chance(number) < rivals.ANSWERS
+                waits = (asks[row] and words[row] <= TURN_WORDS) or found.chance(number) < rivals.ANSWERS
                 sequels += [turn] if (waits and not place) or words[pool.row_of[turn]] <= FRAGMENT_WORDS else []
     unread = set(found.order) - found.answers.keys()
     return [number for number in dict.fromkeys([*sequels, *_later_mentions(found, best[0])]) if number in unread]

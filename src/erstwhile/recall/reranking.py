@@ -22,7 +22,7 @@ _FIRST_SIGNALS = (
     *("keyword.coverage", "keyword.exact", "semantic.cosine", "tokens.words", "tokens.topical_gap"),
     *("speaker.somebody_else", "timeline.outside", "neighbours.window_words_gain", "neighbours.answers"),
 )
-_LIKELY_CAUSE, _CAUSE_WEIGHT = 0.02, 0.3
+_LIKELY_CAUSE, _CAUSE_WEIGHT = 0.05, 0.3
 """From this chance a cause follows the explanations, behind them by this share of its log chance."""
 _FRONT, _DOUBTFUL, _SURE = 5, 0.6, 0.95
 _NEAR = 3

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from erstwhile.index import cards
 from erstwhile.index.engine import Engine
 from erstwhile.language.excerpts import Span, excerpt
-from erstwhile.models.reader_input import REPLY_WORDS, TURN_WORDS, Input
+from erstwhile.models.reader_input import TURN_WORDS, Input
 from erstwhile.store import records
 from erstwhile.store.passages import Card
 from erstwhile.versions.pairs import reader_for
-from erstwhile.versions.statements import Statement, dated, is_reply, speaker_of, surroundings
+from erstwhile.versions.statements import Statement, dated, speaker_of, surroundings
 
 
 class Answer(NamedTuple):
@@ -35,7 +35,7 @@ def statements(
     found = []
     for card in passages:
         row, (start, _) = rows[card.record], cards.span(card)
-        first, last = excerpt(cards.passage(card, row.text), terms, REPLY_WORDS if is_reply(row) else TURN_WORDS)
+        first, last = excerpt(cards.passage(card, row.text), terms, TURN_WORDS)
         speaker = speaker_of(row, named, user)
         found.append(Statement(row, (start + first, start + last), cards.since(card), speaker, before.get(row.n, "")))
     return found

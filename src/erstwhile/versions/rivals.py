@@ -16,7 +16,7 @@ from erstwhile.versions.pairs import Change, Pair
 from erstwhile.versions.standing import Standing, apply
 from erstwhile.versions.statements import Statement, in_world_order
 
-SURE = 0.68
+SURE = 0.62
 """From this chance on the earlier statement is labelled."""
 ANSWERS, MAY_ANSWER = 0.3, 0.06
 """How surely the earlier of a pair must answer the question for it to be read, and the later, which may be oblique."""
