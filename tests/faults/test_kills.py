@@ -49,7 +49,7 @@ def test_a_killed_import_is_finished_by_running_it_again(location, tmp_path, no_
 def test_a_killed_consolidation_is_finished_by_running_it_again(memory, location):
     said = {"speaker": "Ada", "source": "operator"}
     old = memory.remember("The staging database runs on port 5433.", at="2025-01-10", **said)
-    new = memory.remember("We moved the staging database to port 6544.", at="2025-06-10", **said)
+    new = memory.remember("The staging database now runs on port 6544 instead of 5433.", at="2025-06-10", **said)
     assert finish("consolidate", location, "INTO links", 1)[0] == KILLED
     assert len(whole_texts(location)) == 2 and memory.get(old.id).state == "current"
     memory.consolidate()

@@ -72,21 +72,31 @@ def test_a_long_turn_is_read_around_what_matched(store):
     assert found.hits[0].answers > 0.5
 
 
-def test_why_searches_again_from_the_explanation_and_reads_what_it_finds(store, monkeypatch):
+def test_why_reaches_a_cause_that_shares_no_word_with_the_question(store):
     late = (f"The bread for order {n} was late and came out flat." for n in range(12))
     store.remember_many({"text": text, "at": "2026-02-20"} for text in late)
     cause = store.remember("I switched off the cellar's heater to save money.", at="2026-02-01")
     effect = store.remember("The bread came out flat because the starter went cold in the cellar.", at="2026-02-21")
-    inputs, read = [], Reader.read
-    monkeypatch.setattr(Reader, "read", lambda self, some: inputs.extend(some) or read(self, some))
-    hits = store.recall("Why did the bread come out flat?").hits
-    assert (cause.text, effect.text) in [(one.earlier.text, one.turn.text) for one in inputs if one.earlier]
-    assert hits[0].id == effect.id
+    hits = [hit.id for hit in store.recall("Why did the bread come out flat?", k=5).hits]
+    assert hits[0] == effect.id and cause.id in hits
+
+
+def test_a_reason_given_without_because_leads(store):
+    ids = tell(store, "The upload restarted after the token expired.", "The upload list stopped at page 9 yesterday.")
+    assert store.recall("Why did the upload restart?").hits[0].id == ids[0]
+
+
+def test_a_sure_answer_ends_the_reading(store):
+    store.remember_many({"text": f"Crate {n} was painted by the summer crew."} for n in range(30))
+    store.remember("Crate 12 weighed 41 kilos.")
+    found = [store.recall(f"How much did crate 12 {verb}?", k=40).hits for verb in ("weigh", "cost")]
+    answered, unanswered = (sum(hit.answers is not None for hit in hits) for hits in found)
+    assert 0 < answered < unanswered
 
 
 def test_deep_reads_more(store):
-    store.remember_many({"text": f"Shelf {n} holds the jars of batch {n * 7}."} for n in range(40))
-    plain, deep = (store.recall("Where are the jars?", k=40, deep=deep).hits for deep in (False, True))
+    store.remember_many({"text": f"Shelf {n} holds the jars of batch {n * 7}."} for n in range(80))
+    plain, deep = (store.recall("Where are the jars?", k=80, deep=deep).hits for deep in (False, True))
     read = [sum(hit.answers is not None for hit in hits) for hits in (plain, deep)]
     assert 0 < 2 * read[0] <= read[1]
 

@@ -35,6 +35,8 @@ BUDGET = reading.Budget(first=600, more=0, sequels=130, pairs=220)
 _DEPTHS = (10, 150)
 """The second is for a long session, whose own turns can fill the first."""
 _ENOUGH_UNSEEN = 12
+_UNRELATED = 0.2
+"""A cosine."""
 _COMPARED = 3_000
 """Characters of a record within which copies and earlier askings are looked for."""
 InView = Callable[[Row], bool]
@@ -107,6 +109,7 @@ def decide(weights: Weights, gist: Gist, parts: Sequence[Candidates]) -> list[tu
         name = "inject" if part.answers else "inject_unread"
         numbers, signals = inputs(part, gist)
         chances = sigmoid(weights.network(name)(signals)).tolist()
+        chances = [0.0 if _only_follows(part, n) else chance for n, chance in zip(numbers, chances, strict=True)]
         first, further = weights[f"{name}_thresholds"].tolist()
         if max(chances) >= first:
             bar = min(further, max(chances))
@@ -117,6 +120,16 @@ def decide(weights: Weights, gist: Gist, parts: Sequence[Candidates]) -> list[tu
             groups.append((group, part, round(chance, 4)))
             shown.update(group)
     return groups
+
+
+def _only_follows(found: Candidates, number: int) -> bool:
+    """The reader sees a turn with the one before it, and may give a turn on a new subject that one's credit."""
+    before, pool, match = found.previous.get(number, 0), found.pool, found.findings.proposals.match
+    if found.chance(before) <= found.chance(number) or reranking.may_replace(found, before, number):
+        return False
+    row = pool.row_of[number]
+    same_speaker = pool.voices[row] == pool.voices[pool.row_of[before]]
+    return bool(same_speaker and not match.coverage[row] and match.cosine[row] < _UNRELATED)
 
 
 def shown_for(found: Candidates, number: int) -> list[int]:
