@@ -46,6 +46,8 @@ class Asked:
     """Terms for the names of those who take part in the conversation, which were taken out of `subject`."""
     dates: list[Mention]
     anchor: Anchor | None
+    undated: str
+    """The text without its dates."""
     operator: str = ""
     """The operator's first name, if they have one and the question uses it. Unsigned turns are then theirs too."""
     windows: list[Window] = field(default_factory=list)
@@ -65,15 +67,14 @@ def read(scene: Scene, text: str, *, anchored: bool = True) -> Asked:
     stated = query.between is not None or query.as_of is not None
     anchor = find_anchor(text) if anchored and timed and not stated else None
     cuts = [(*mention.span, _topic_words(mention.text)) for mention in dates]
+    undated = _without(text, cuts)
     if anchor and (anchor.precise or anchor.relation == "between"):
         cuts = [cut for cut in cuts if cut[1] <= anchor.span[0] or cut[0] >= anchor.span[1]] + [(*anchor.span, "")]
-    subject = text
-    for start, end, kept in sorted(cuts, reverse=True):
-        subject = subject[:start] + kept + subject[end:]
+    subject = _without(text, cuts)
     cues = find_cues(subject)
     subject = _in_first_person(scene, subject if subject.strip(" ?.,") else text)
     subject, speakers, conversants = _speakers(scene, subject)
-    asked = Asked(text, subject, cues, speakers, conversants, dates, anchor)
+    asked = Asked(text, subject, cues, speakers, conversants, dates, anchor, undated if undated.strip(" ?.,") else text)
     signed = {voice.speaker for voice in scene.voices.values() if voice.source == Source.OPERATOR} - {*UNSIGNED}
     if len(signed) == 1 and signed <= speakers:
         asked.operator = signed.pop().split()[0]
@@ -108,6 +109,12 @@ def _window(mention: Mention, moment: int) -> Window:
     if mention.role == "after" or (mention.role == "from" and _ONWARDS.search(mention.text)):
         return Window(end if mention.role == "after" else start, max(moment, end) + DAY, belief)
     return Window(start, end, belief)
+
+
+def _without(text: str, cuts: list[tuple[int, int, str]]) -> str:
+    for start, end, kept in sorted(cuts, reverse=True):
+        text = text[:start] + kept + text[end:]
+    return text
 
 
 def _topic_words(date: str) -> str:

@@ -52,8 +52,9 @@ def budget_for(found: Candidates) -> Budget:
 
 
 def question_of(found: Candidates) -> str:
-    """The question as the reader is shown it."""
-    text = found.inquiry.asked.text
+    """The question as the reader is shown it. It cannot see when a turn was said, so dates are left to the ranking."""
+    asked = found.inquiry.asked
+    text = asked.undated if is_question(asked.text) else asked.text
     return text[slice(*excerpt(text, set(), QUESTION_WORDS))]
 
 
