@@ -24,7 +24,7 @@ _FIRST_SIGNALS = (
 )
 _LIKELY_CAUSE, _CAUSE_WEIGHT = 0.05, 0.3
 """From this chance a cause follows the explanations, behind them by this share of its log chance."""
-_FRONT, _DOUBTFUL, _SURE = 5, 0.6, 0.95
+_FRONT, _DOUBTFUL, _SURE = 5, 0.1, 0.95
 _NEAR = 3
 """The places within which the turn that the first hit leans on must come."""
 
@@ -95,7 +95,7 @@ def rerank(found: Candidates, weights: Weights) -> Candidates:
 
 
 def _plain_answer_first(found: Candidates, order: list[int]) -> list[int]:
-    """The first ranking favours what is later. A sure answer is not kept behind a doubtful one for that alone."""
+    """The first ranking favours what is later. A sure answer is not kept behind what is no answer for that alone."""
     leader, best = order[0], max(order[:_FRONT], key=found.chance)
     table = found.findings.table
     in_force = found.wanted is None or (
