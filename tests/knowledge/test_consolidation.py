@@ -140,6 +140,24 @@ def test_a_new_reader_reads_again_and_takes_back_what_it_does_not_see(memory, mo
     assert states(memory, ids) == ["current", "current"]
 
 
+def test_a_move_ends_the_address_and_not_the_allergy_told_with_it(memory):
+    told(memory, "I live in Ghent and I am allergic to shellfish.", "I live in Porto now.")
+    memory.consolidate()
+    (link,) = memory.links.list()
+    ended = link.earlier.text[slice(*link.ended)]
+    assert "Ghent" in ended and "shellfish" not in ended
+
+
+def test_two_runs_of_a_job_are_two_events(memory):
+    told(
+        memory,
+        "Daily audit finished: 120 accounts read, all fine.",
+        "Daily audit finished: 131 accounts read, all fine.",
+    )
+    memory.consolidate()
+    assert memory.links.list() == []
+
+
 def test_what_ends_is_a_statement_and_not_its_message(memory, tmp_path):
     old, new = told(memory, f"{OLD} and the logs are kept for a week.", NEW)
     memory.consolidate()

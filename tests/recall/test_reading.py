@@ -44,6 +44,11 @@ def test_an_earlier_day_does_not_answer_for_a_later_one(store):
     assert verdicts[0] == "found" != verdicts[1]
 
 
+def test_a_date_in_the_question_does_not_hide_the_answer_from_the_reader(store):
+    store.remember("The evening delivery arrived: 12 crates.", at="2026-05-04T18:00Z")
+    assert store.recall("Did the evening delivery arrive yesterday?", now="2026-05-05T09:00Z").hits[0].answers > 0.9
+
+
 def test_an_event_that_never_happened_anchors_nothing(store):
     store.remember("We moved the shop to Quay Street today.", at="2026-03-02")
     store.remember("The card reader broke.", at="2026-03-05")
