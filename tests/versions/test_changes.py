@@ -182,3 +182,10 @@ def test_a_late_reported_fact_answers_when_for_its_own_time(store):
     store.facts.set("review day", "Monday", at="2026-01-01")
     late = store.facts.set("review day", "Friday", valid_from="2026-03-01", at="2026-07-01")
     assert store.recall("When is the review day?", as_of="2026-04-01").hits[0].id == late.id
+
+
+def test_as_of_keeps_the_best_answer_ahead_of_another_that_ended_with_it(store):
+    wanted = store.remember("The kiln is fired at 1200 degrees.", at="2026-01-05")
+    other = store.remember("Pots dry on the rack by the door.", at="2026-02-05")
+    store.remember("Firing is at 1240 now, and pots dry upstairs.", at="2026-06-01", supersedes=[wanted.id, other.id])
+    assert store.recall("How hot is the kiln fired?", as_of="2026-03-01").hits[0].id == wanted.id

@@ -126,6 +126,8 @@ def _asked_for(number: int, versions: Versions, version: str, target: int) -> li
     chain = versions.chain(number)
     if version == "as_of":
         ends = {n: versions.of(n).valid_to for n in chain}
-        return [n for n, end in ends.items() if versions.since[n] <= target and (end is None or target < end)][-1:]
+        in_force = [n for n, end in ends.items() if versions.since[n] <= target and (end is None or target < end)]
+        # Two records that one later record ended held side by side, and neither gives way to the other.
+        return [number] if number in in_force else in_force[-1:]
     held = [n for n in chain if versions.of(n).state == State.SUPERSEDED]
     return {"sequence": chain, "original": chain[:1], "previous": held[-1:]}.get(version, [])
