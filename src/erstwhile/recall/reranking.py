@@ -102,7 +102,11 @@ def _plain_answer_first(found: Candidates, order: list[int]) -> list[int]:
         found.scene.query.as_of is not None and table.target >= found.versions.since[best]
     )
     by_meaning = in_force and not (found.inquiry.asked.windows or table.column("keyword.exact").any())
-    if by_meaning and leader in found.answers and found.chance(leader) < _DOUBTFUL and found.chance(best) > _SURE:
+    row = found.pool.row_of[leader]
+    # For `as_of=`, nor behind an agent's reply that has none of the question's words.
+    aside = is_reply(found.scene.voices[found.pool.voices[row]]) and not found.findings.proposals.match.coverage[row]
+    doubtful = found.chance(leader) < _DOUBTFUL or (aside and found.scene.query.as_of is not None)
+    if by_meaning and leader in found.answers and doubtful and found.chance(best) > _SURE:
         return list(dict.fromkeys([best, *order]))
     return order
 

@@ -89,7 +89,7 @@ def arranged(
                 if version is None:
                     leaders = successors(member, versions, met)
                 elif member not in met:
-                    leaders = _asked_for(member, versions, version, target)
+                    leaders = _asked_for(member, versions, version, target, order)
                     met.update(versions.chain(member))
                 placed.update(dict.fromkeys(n for n in (*leaders, member) if n in allowed))
     return list(placed)
@@ -122,12 +122,13 @@ def successors(number: int, versions: Versions, met: set[int] | None = None) -> 
     return list(done)
 
 
-def _asked_for(number: int, versions: Versions, version: str, target: int) -> list[int]:
+def _asked_for(number: int, versions: Versions, version: str, target: int, order: Sequence[int]) -> list[int]:
     chain = versions.chain(number)
     if version == "as_of":
         ends = {n: versions.of(n).valid_to for n in chain}
         in_force = [n for n, end in ends.items() if versions.since[n] <= target and (end is None or target < end)]
-        # Two records that one later record ended held side by side, and neither gives way to the other.
-        return [number] if number in in_force else in_force[-1:]
+        # Records that one later record ended held side by side, and the best ranked of them is the one asked for.
+        beside = {n for n in in_force if versions.of(n).replaced_by == versions.of(in_force[-1]).replaced_by != []}
+        return [n for n in order if n in beside][:1] or in_force[-1:]
     held = [n for n in chain if versions.of(n).state == State.SUPERSEDED]
     return {"sequence": chain, "original": chain[:1], "previous": held[-1:]}.get(version, [])
