@@ -13,10 +13,10 @@ from erstwhile.settings import Settings
 from erstwhile.types import Record
 
 SUBJECT_WORDS = 4
-_READ_CHARACTERS, _LONGEST_SENTENCE, _LONGEST_VALUE = 4_000, 400, 60
+READ_CHARACTERS, _LONGEST_SENTENCE, _LONGEST_VALUE = 4_000, 400, 60
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n+")
 _QUANTITY = re.compile(r"(?<![\w./:=-])[$€£₹]?\d[\d,.:]{0,15}(?<![,.:])(?:%|[a-zA-Z]{1,3}\b)?(?![\w/-])|(?<==)\d+\b")
-_EMPTY_WORDS = NEVER_NAMES | CUES["social"]
+EMPTY_WORDS = NEVER_NAMES | CUES["social"]
 
 
 @dataclass(frozen=True)
@@ -26,11 +26,13 @@ class Cue:
     subject: tuple[str, ...]
     value: str
     kind: str
+    topic: str | None = None
+    """What the work was about. None outside work."""
 
 
 def cue(record: Record, frequencies: Mapping[int, int], settings: Settings) -> Cue | None:
     """The first statement in a record that has a value and at least two other words that say what it is about."""
-    pieces = _SENTENCE_END.split(record.text[:_READ_CHARACTERS])
+    pieces = _SENTENCE_END.split(record.text[:READ_CHARACTERS])
     statements = [
         piece for piece in pieces if len(piece) <= _LONGEST_SENTENCE and "?" not in piece and MASK not in piece
     ]
@@ -65,7 +67,7 @@ def _subject(sentence: str, value: str, frequencies: Mapping[int, int]) -> list[
     for start, end in content_spans(sentence):
         text = sentence[start:end]
         own = terms(text)
-        if len(text) > 1 and not text[0].isdigit() and word(text).bare not in _EMPTY_WORDS and taken.isdisjoint(own):
+        if len(text) > 1 and not text[0].isdigit() and word(text).bare not in EMPTY_WORDS and taken.isdisjoint(own):
             taken.update(own)
             rarity[text] = min((frequencies.get(term, 0) for term in own), default=0)
     return sorted(rarity, key=rarity.__getitem__)

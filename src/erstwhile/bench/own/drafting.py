@@ -3,7 +3,7 @@
 import json
 import random
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,6 +11,7 @@ from pathlib import Path
 from erstwhile.bench.exams.files import write_lines, write_text
 from erstwhile.bench.own import layout
 from erstwhile.bench.own.cues import Cue, cue
+from erstwhile.bench.own.outcomes import Work, outcome
 from erstwhile.errors import ErstwhileError, InputError
 from erstwhile.language.terms import terms
 from erstwhile.memory import Memory
@@ -43,8 +44,18 @@ def draft(
     if taken := [name for name in (layout.WORKSHEET, layout.SEAL) if (folder / name).exists()]:
         raise InputError("folder", f"{folder} already holds {taken[0]}; name a new folder")
     chance = random.Random(seed)
-    pool, frequencies, latest = _sample(memory.records(scope=scope), count * _OVERSAMPLING, sources, chance)
-    cued = [_Candidate(record, found) for record in pool if (found := cue(record, frequencies, memory.engine.settings))]
+    work, settings = Work(memory, scope), memory.engine.settings
+
+    def wanted(record: Record) -> bool:
+        return (not sources or record.source in sources) and not work.is_aside(record)
+
+    def reduced(record: Record) -> Cue | None:
+        if record.id in work.titles:
+            return outcome(record, work.titles[record.id], frequencies)
+        return cue(record, frequencies, settings)
+
+    pool, frequencies, latest = _sample(memory.records(scope=scope), count * _OVERSAMPLING, wanted, chance)
+    cued = [_Candidate(record, found) for record in pool if (found := reduced(record))]
     _look_for_others(cued, memory.records(scope=scope), frequencies)
     # Names, numbers and dates make better questions than a rare word does.
     chosen = sorted((each for each in cued if not each.rivalled), key=lambda each: each.cue.kind == "word")[:count]
@@ -69,7 +80,7 @@ def _is_derived(record: Record) -> bool:
 
 
 def _sample(
-    records: Iterable[Record], size: int, sources: Sequence[str], chance: random.Random
+    records: Iterable[Record], size: int, wanted: Callable[[Record], bool], chance: random.Random
 ) -> tuple[list[Record], Counter[int], datetime]:
     """In one pass: a uniform sample, how many records hold each term, and an instant by which all had been said."""
     pool: list[Record] = []
@@ -78,7 +89,7 @@ def _sample(
     for record in records:
         frequencies.update(set(terms(record.text[:_READ_CHARACTERS])))
         latest = max(latest, record.at)
-        if record.state == State.CURRENT and not _is_derived(record) and (not sources or record.source in sources):
+        if record.state == State.CURRENT and not _is_derived(record) and wanted(record):
             seen += 1
             if len(pool) < size:
                 pool.append(record)
@@ -110,8 +121,11 @@ def _note(candidate: _Candidate, other: Record, shared: int) -> None:
 
 def _source(name: str, candidate: _Candidate) -> dict[str, object]:
     found = {"id": name, "record": candidate.record.id, "family": candidate.cue.kind, "value": candidate.cue.value}
-    return {**found, "derivable": candidate.derivable, "first_mention": not candidate.foretold}
+    # What came of some work was nearly always said on the way, in other words.
+    first = not candidate.foretold and candidate.cue.topic is None
+    return {**found, "derivable": candidate.derivable, "first_mention": first}
 
 
 def _blank(name: str, found: Cue) -> dict[str, object]:
-    return {"id": name, "subject": ", ".join(found.subject), "value": found.value, "question": ""}
+    hints = {} if found.topic is None else {"topic": found.topic, "wanted": found.kind}
+    return {"id": name, "subject": ", ".join(found.subject), "value": found.value, **hints, "question": ""}

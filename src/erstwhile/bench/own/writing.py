@@ -26,7 +26,9 @@ TWIN = "-before"
 """Ends the id of a question that is asked again just before its answer was first said."""
 INSTRUCTION = (
     "Someone once mentioned a value while talking about a subject. Write the one short, natural question that they "
-    "might ask months later to get that value back. Use your own words where you can. Never put the value in it."
+    "might ask months later to get that value back. Use your own words where you can. Never put the value in it. "
+    "Where a line says what is wanted, the value is the key words of that: ask why (reason), what was done or found "
+    "(outcome) or what is required (rule), and name the subject, with any topic, fully enough for one answer."
 )
 REWORD_INSTRUCTION = "Ask the same question in other words. Keep every name, number and date exactly as it is."
 _SCHEMA = {"type": "object", "properties": {"question": {"type": "string", "maxLength": 200}}, "required": ["question"]}
@@ -51,9 +53,8 @@ def configured_llm() -> Llm:
 
 
 def write_questions(folder: Path, llm: Llm, progress: Progress | None = None) -> None:
-    """Have `llm` fill in the worksheet's blanks. Like any writer, it sees only subjects and values."""
-    asking = "Subject: {subject}\nValue: {value}".format_map
-    fill_in(folder / layout.WORKSHEET, "question", lambda line: _question(llm, INSTRUCTION, asking(line)), progress)
+    """Have `llm` fill in the worksheet's blanks. Like any writer, it sees only the worksheet."""
+    fill_in(folder / layout.WORKSHEET, "question", lambda line: _question(llm, INSTRUCTION, _shown(line)), progress)
 
 
 def start_rewording(folder: Path) -> int:
@@ -128,6 +129,11 @@ def copies(question: str, source: str) -> bool:
     return any(run in theirs and sum(bool(terms(each)) for each in run) >= 2 for run in _runs(question))
 
 
+def _shown(line: Line) -> str:
+    hints = "".join(f"\n{name.title()}: {line[name]}" for name in ("topic", "wanted") if line.get(name))
+    return f"Subject: {line['subject']}\nValue: {line['value']}{hints}"
+
+
 def _runs(text: str) -> list[tuple[str, ...]]:
     words = [word(token).plain for token in TOKEN.findall(text) if token[0].isalnum()]
     return [tuple(words[start : start + _COPIED_RUN]) for start in range(len(words) - _COPIED_RUN + 1)]
@@ -142,7 +148,8 @@ def _fault(first: str, text: str, value: str) -> str | None:
         return "left blank"
     if text != first and (missing := lost(first, text)):
         return f"rewording lost {', '.join(missing)}"
-    return "gives its own answer" if _says(text, value) else None
+    given = [_says(text, part) for part in value.split(", ")]
+    return "gives its own answer" if sum(given) > len(given) / 2 else None
 
 
 def _twin(asked: Question, record: Record) -> Question:
