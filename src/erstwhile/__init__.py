@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from erstwhile.recall.results import Hit as Hit
     from erstwhile.recall.results import Recall as Recall
     from erstwhile.recall.results import Verdict as Verdict
+    from erstwhile.recall.sessions import Session as Session
     from erstwhile.settings import Settings as Settings
     from erstwhile.types import Kind as Kind
     from erstwhile.types import Record as Record
@@ -28,6 +29,7 @@ _HOMES = {
     "integrations.asynchronous": ("AsyncMemory",),
     "memory": ("Memory",),
     "recall.results": ("Hit", "Recall", "Verdict"),
+    "recall.sessions": ("Session",),
     "settings": ("Settings",),
     "types": ("Kind", "Record", "Source", "State", "Written"),
 }

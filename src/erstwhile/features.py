@@ -6,11 +6,14 @@ from collections.abc import Iterable
 from erstwhile.errors import InputError
 
 PATHS = ("keyword", "semantic", "timeline", "as_of", "associate", "graph", "causal")
-SIGNALS = ("neighbours", "speaker", "tokens", "priors")
+SIGNALS = ("neighbours", "speaker", "tokens", "priors", "exchanges")
 LLM_FEATURES = ("hyde", "claims")
 """Off unless `Settings.llm_features` names them, because they send text to the LLM unasked."""
 STAGES = ("ranking", "reader", "history_rule", "noticed", *LLM_FEATURES, "promises", "auto_priorities")
-BLOCKS = ("memories", "priorities", "intentions", "handover", "operator_words", "own_record", "reply_check", "tracing")
+BLOCKS = (
+    *("memories", "priorities", "intentions", "handover", "operator_words", "own_record"),
+    *("fixes", "edit_notes", "reply_check", "tracing"),
+)
 FEATURES = PATHS + SIGNALS + STAGES + BLOCKS
 
 

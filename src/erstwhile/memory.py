@@ -15,9 +15,10 @@ from erstwhile.index.background import Rebuilder
 from erstwhile.index.engine import Engine
 from erstwhile.knowledge import beliefs
 from erstwhile.language.fields import choice, label, whole_number
-from erstwhile.recall import pipeline
+from erstwhile.recall import pipeline, sessions
 from erstwhile.recall.query import make_query
 from erstwhile.recall.results import Recall
+from erstwhile.recall.sessions import Change, Session
 from erstwhile.settings import Settings
 from erstwhile.store import Location, open_store, records
 from erstwhile.types import Kind, Progress, Record, When, Written
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from erstwhile.knowledge.consolidation import Consolidation
     from erstwhile.knowledge.facts import Facts
     from erstwhile.knowledge.links import Links
+    from erstwhile.knowledge.rules import Rule
     from erstwhile.recall.neighbourhood import Neighbourhood
     from erstwhile.upkeep.export import Exported
     from erstwhile.upkeep.forget import Forgotten
@@ -243,19 +245,48 @@ class Memory:
         paths: Names = None,
         history: bool = True,
         deep: bool = False,
+        answering: bool = False,
     ) -> Recall:
         """The `k` records most likely to answer `question`, with a verdict on whether any does.
 
         `now` hides whatever was said after it. `as_of` seeks how things stood at a time and `between` what
         happened in a stretch of it; a bare date means all of that day. `history=False` returns no superseded record.
-        `deep=True` has the reader read more candidates.
+        `deep=True` has the reader read more candidates. `answering=True` says that the caller is an agent in the
+        middle of its turn, whose own prompt is then no hit.
         """
-        filters = {"scope": scope, "speaker": speaker, "source": source, "kind": kind, "session": session}
-        times = {"now": now, "as_of": as_of, "between": between}
-        query = make_query(self.engine, question, k=k, paths=paths, history=history, deep=deep, **filters, **times)
+        filters: dict[str, Any] = {"scope": scope, "speaker": speaker, "source": source, "kind": kind, "session": session}
+        times: dict[str, Any] = {"now": now, "as_of": as_of, "between": between}
+        manner: dict[str, Any] = {"history": history, "deep": deep, "answering": answering}
+        query = make_query(self.engine, question, k=k, paths=paths, **manner, **filters, **times)
         result = pipeline.recall(self.engine, query)
         self.trace.queried(query, result)
         return result
+
+    def sessions(
+        self,
+        *,
+        scope: str | None = None,
+        between: Sequence[When | None] | None = None,
+        file: PathLike | None = None,
+        limit: int = 20,
+        now: When | None = None,
+    ) -> list[Session]:
+        """Conversations, the one with the latest turn first, each with what was asked, done and left open.
+
+        `between` keeps those with a turn in that time. `file` keeps those that changed it: a path, the end of one, or
+        a folder.
+        """
+        return sessions.sessions(self.engine, scope=scope, between=between, file=file, limit=limit, now=now)
+
+    def blame(self, file: PathLike, *, scope: str | None = None, limit: int = 20) -> list[Change]:
+        """The exchanges that changed a file, newest first, each with the request that says why."""
+        return sessions.blame(self.engine, file, scope=scope, limit=limit)
+
+    def rules(self, *, scope: str | None = None, now: When | None = None) -> "list[Rule]":
+        """The operator's standing instructions and preferences that are in force, newest first, each as its turn."""
+        from erstwhile.knowledge.rules import read_and_list
+
+        return read_and_list(self.engine, self.engine.scope(scope), self.engine.optional_instant("now", now))
 
     def ask(self, question: str, **options: Any) -> "Answer":
         """Answer in words with citations, or decline. Without an LLM it quotes. Takes the options of `recall`."""

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from erstwhile.language.boilerplate import strip_injected
+from erstwhile.episodes.calls import GIT, PROGRAM
+from erstwhile.ingest import calls
+from erstwhile.ingest.calls import MOST_STEPS, Call, Json, Result, short
 from erstwhile.language.secrets import mask
-
-Json = dict[str, Any]
 
 SIGNALS = (
     *("session_start", "session_end", "compaction", "turn_end", "file_edited", "plan_updated"),
@@ -16,29 +16,24 @@ SIGNALS = (
 )
 """The events that hooks raise."""
 
-PLANNING = ("TodoWrite", "TaskCreate", "TaskUpdate", "ExitPlanMode", "update_plan", "write_todos")
 EDITING = ("Write", "Edit", "MultiEdit", "NotebookEdit", "apply_patch", "write_file", "replace")
 SHELLS = ("Bash", "PowerShell", "shell", "exec_command", "run_shell_command")
 DELEGATING = ("Task", "Agent", "delegate_to_agent", "invoke_agent")
-SEARCHING = re.compile(r"erstwhile\w{0,20}?[_./](?:recall|around|facts|handover|intentions|priorities|working_state)\b")
+SEARCHING = re.compile(
+    r"erstwhile\w{0,20}?[_./](?:recall|around|sessions|blame|rules|facts|handover|intentions|priorities|working_state)\b"
+)
 
-_STATUSES = {"in_progress": "doing", "completed": "done", "cancelled": "dropped", "deleted": "dropped"}
-_MOST_STEPS, _LONGEST_COMMAND, _LONGEST_ACTION = 100, 20_000, 8_000
-_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update) File|Move to): (.{1,1000})$", re.MULTILINE)
-# At the start of a command or after a runner, so that `grep pytest` and `echo git push` raise nothing.
-_RUNS = r"(?:^|[;&|(])[ \t]{0,20}(?:(?:\w{1,40}=\S{0,200}|(?:uv|poetry|pdm) run|uvx|npx|time|bundle exec) ){0,6}"
-_PROGRAM = rf"{_RUNS}(?:[\w./~-]{{0,200}}/)?(?:python[\d.]{{0,5}} -m )?"
-_GIT = rf"{_PROGRAM}git(?: -[Cc] \S{{1,200}}){{0,4}}"
+_LONGEST_COMMAND, _LONGEST_ACTION = 20_000, 8_000
 _TESTS = (
     r"pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest"
     r"|(?:npm|pnpm|yarn|bun)(?: run)? test|(?:cargo|go|make|mvn|gradlew?|dotnet|swift|mix) test"
 )
 _COMMANDS = {
-    "git_commit": rf"{_GIT} commit\b",
-    "git_push": rf"{_GIT} push\b",
-    "tests_run": rf"{_PROGRAM}(?:{_TESTS})\b",
+    "git_commit": rf"{GIT} commit\b",
+    "git_push": rf"{GIT} push\b",
+    "tests_run": rf"{PROGRAM}(?:{_TESTS})\b",
 }
-OUR_SEARCH = r"\berstwhile[\"']? (?:recall|ask|show|facts|handover)\b"
+OUR_SEARCH = r"\berstwhile[\"']? (?:recall|ask|show|sessions|blame|rules|facts|handover)\b"
 
 
 class Activity:
@@ -50,14 +45,9 @@ class Activity:
         self.documents: list[str] = []
         self.work: list[tuple[str, Any]] = []
         self.action = ""
-
-
-def short(value: object, length: int = 300) -> str:
-    """A value on one masked line. It is masked before it is cut: half a secret would no longer be known for one."""
-    if isinstance(value, bool) or not isinstance(value, str | int):
-        return ""
-    text = mask(strip_injected(str(value)[: length * 40])).replace("\0", " ")
-    return " ".join(text.encode("utf-8", "replace").decode().split())[:length]
+        self.call: Call | None = None
+        self.ended: Result | None = None
+        """None before the call has run, and if it was interrupted."""
 
 
 def read(event: str, payload: Json, folder: Path) -> Activity:
@@ -66,23 +56,37 @@ def read(event: str, payload: Json, folder: Path) -> Activity:
     given, result = _object(payload.get("tool_input")), _object(payload.get("tool_response"))
     if event.startswith("Subagent") or tool in DELEGATING:
         _delegation(seen, event, payload, given, result)
-    elif event == "PreToolUse":
-        return seen
     elif SEARCHING.search(tool):
-        seen.marks.append("searched")
-    elif result.get("error") or result.get("success") is False or result.get("interrupted"):
-        return seen
-    elif tool in PLANNING and not payload.get("agent_id"):
-        _planning(seen, tool, given, result)
-    elif tool in EDITING or tool in SHELLS:
-        command = given.get("command") or given.get("cmd") or given.get("input") or payload.get("tool_input")
-        text = "\n".join(_texts(command)) if isinstance(command, str | list) else ""
-        named = [given.get("file_path") or given.get("notebook_path")] if tool in EDITING else []
-        _editing(seen, [*named, *_PATCHED.findall(text)], folder)
-        if tool in SHELLS:
-            _running(seen, text[:_LONGEST_COMMAND])
+        seen.marks += ["searched"] * (event != "PreToolUse")
+    else:
+        arguments = given or {"command": payload.get("tool_input")}
+        seen.call = call = calls.read(tool, {"plan": result.get("plan")} | arguments)
+        seen.ended = None if event == "PreToolUse" else _ended(event, payload)
+        if seen.ended is None or seen.ended.failed:
+            return seen
+        if not payload.get("agent_id"):
+            _planning(seen, call, result)
+        _editing(seen, call.files, folder)
+        _running(seen, call.command[:_LONGEST_COMMAND])
     seen.action = " ".join([tool, *(text[:_LONGEST_ACTION] for text in _texts(given))])[:_LONGEST_ACTION]
     return seen
+
+
+def _ended(event: str, payload: Json) -> Result | None:
+    response = payload.get("tool_response")
+    fields = _object(response)
+    if payload.get("is_interrupt") or fields.get("interrupted"):
+        return None
+    if event == "PostToolUseFailure":
+        return calls.result("\n".join(_texts(payload.get("error"))), failed=True)
+    printed = "\n".join(_texts([fields.get(name) for name in ("stdout", "stderr", "output", "llmContent")]))
+    if fields.get("error") or fields.get("success") is False:
+        error = _object(fields.get("error")).get("message") or fields.get("error")
+        return calls.result(printed or "\n".join(_texts(error)), failed=True)
+    # Claude Code has an event of its own for a failure. The others leave it to the status that they print.
+    return calls.result(
+        response if isinstance(response, str) else printed, failed=False if "stdout" in fields else None
+    )
 
 
 def _delegation(seen: Activity, event: str, payload: Json, given: Json, result: Json) -> None:
@@ -103,38 +107,27 @@ def _delegation(seen: Activity, event: str, payload: Json, given: Json, result: 
     seen.signals.append("delegate_finished" if finished else "delegate_started")
 
 
-def _planning(seen: Activity, tool: str, given: Json, result: Json) -> None:
-    listed = given.get("todos", given.get("plan"))
-    if isinstance(listed, list):
-        steps = [step for entry in listed[:_MOST_STEPS] if "text" in (step := _step(_object(entry), "todo"))]
-        seen.work.append(("plan", [step for step in steps if step["status"] != "dropped"]))
-    elif tool == "ExitPlanMode":
-        prose = next((text for text in (listed, result.get("plan")) if isinstance(text, str)), "")
-        if title := short(mask(prose[:_LONGEST_COMMAND]).strip().partition("\n")[0].lstrip("# ")):
-            seen.work.append(("goal", title))
-    elif tool in ("TaskCreate", "TaskUpdate"):
-        step = _step(given | {"description": None}, "todo" if tool == "TaskCreate" else "")
-        id = short(given.get("taskId") or _object(result.get("task")).get("id"))
-        seen.work.append(("step", step | {"id": id} if id else step))
+def _planning(seen: Activity, call: Call, result: Json) -> None:
+    if call.steps is not None:
+        seen.work.append(("plan", [step for step in call.steps if step["status"] != "dropped"]))
+    elif call.step is not None:
+        id = call.step.get("id") or short(_object(result.get("task")).get("id"))
+        seen.call = call._replace(step=call.step | ({"id": id} if id else {}))
+        seen.work.append(("step", seen.call.step))
+    elif title := short(mask(call.plan[:_LONGEST_COMMAND]).strip().partition("\n")[0].lstrip("# ")):
+        seen.work.append(("goal", title))
     if seen.work:
         seen.signals.append("plan_updated")
 
 
-def _step(entry: Json, status: str) -> dict[str, str]:
-    text = short(entry.get("content") or entry.get("step") or entry.get("subject") or entry.get("description"))
-    if stated := short(entry.get("status")):
-        status = _STATUSES.get(stated, "todo")
-    return {name: value for name, value in (("text", text), ("status", status)) if value}
-
-
-def _editing(seen: Activity, names: list[object], folder: Path) -> None:
-    usable = [name.strip() for name in names if isinstance(name, str) and 0 < len(name.strip()) <= 1000]
-    for path in [folder / name for name in usable if name.isprintable()][:_MOST_STEPS]:
+def _editing(seen: Activity, names: tuple[str, ...], folder: Path) -> None:
+    usable = [name.strip() for name in names if 0 < len(name.strip()) <= 1000]
+    for path in [folder / name for name in usable if name.isprintable()][:MOST_STEPS]:
         if shown := short(str(path.relative_to(folder) if path.is_relative_to(folder) else path), 1000):
             seen.work.append(("artifact", shown))
         if path.suffix.lower() in (".md", ".markdown", ".mdx"):
             seen.documents.append(str(path))
-    if seen.work:
+    if any(change == "artifact" for change, _ in seen.work):
         seen.signals.append("file_edited")
 
 
@@ -152,5 +145,5 @@ def _texts(value: object, depth: int = 3) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif depth and isinstance(value, dict | list):
-        for item in list(value.values() if isinstance(value, dict) else value)[:_MOST_STEPS]:
+        for item in list(value.values() if isinstance(value, dict) else value)[:MOST_STEPS]:
             yield from _texts(item, depth - 1)

@@ -12,6 +12,7 @@ from erstwhile.agents.events import Report
 from erstwhile.agents.logbook import surviving
 from erstwhile.errors import ModelError, StoreError
 from erstwhile.index.engine import Engine
+from erstwhile.knowledge import rules
 from erstwhile.recall import pipeline
 from erstwhile.recall.query import make_query
 from erstwhile.store import hooks, state
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 _POLL = 0.5
 _TRANSCRIPT_REST = 3.0
-_ENCODED_AT_ONCE = 8
+_ENCODED_AT_ONCE = _READ_AT_ONCE = 8
 _PAIRS_AT_ONCE = 32
 _SESSIONS_KEPT = 90 * DAY
 _AFTER_FAILURE = 30.0
@@ -65,6 +66,7 @@ class Chores:
             _Chore("indexing documents", lambda: followed.import_changed(engine, rested=0, transcripts=False), rest=5),
             _Chore("encoding", self._encode),
             _Chore("importing transcripts", lambda: followed.import_changed(engine, rested=_TRANSCRIPT_REST), 1, 20),
+            _Chore("finding rules", self._find_rules, quiet=0.2, rest=1),
             _Chore("consolidating", self._consolidate, quiet=min(60, channel.idle_seconds() / 3)),
         ]
         while not resident.stopping.is_set() and not resident.store_gone():
@@ -105,6 +107,12 @@ class Chores:
     def _encode(self) -> bool:
         with suppress(ModelError):
             return self.warm.is_set() and self._memory.catch_up(most=_ENCODED_AT_ONCE) > 0
+        return False
+
+    def _find_rules(self) -> bool:
+        with suppress(ModelError):
+            engine = self._engine
+            return self.warm.is_set() and rules.notice(engine, pairs.reader_for(engine), most=_READ_AT_ONCE, wait=0.1)
         return False
 
     def _consolidate(self) -> bool:

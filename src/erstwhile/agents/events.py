@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from erstwhile.agents import activity
-from erstwhile.agents.activity import Json, short
 from erstwhile.agents.cues import expects_memory
-from erstwhile.ingest import spool
+from erstwhile.ingest import calls, spool
+from erstwhile.ingest.calls import Json, short
 from erstwhile.ingest.spool import Event
 from erstwhile.language.boilerplate import strip_injected
 from erstwhile.language.secrets import mask
@@ -18,7 +18,8 @@ from erstwhile.language.secrets import mask
 KINDS = {
     **{"SessionStart": "start", "SessionEnd": "end", "PreCompact": "compact", "PreCompress": "compact"},
     **{"UserPromptSubmit": "prompt", "BeforeAgent": "prompt", "Stop": "reply", "AfterAgent": "reply"},
-    **dict.fromkeys(("PreToolUse", "PostToolUse", "AfterTool", "SubagentStart", "SubagentStop"), "tool"),
+    **dict.fromkeys(("PreToolUse", "PostToolUse", "PostToolUseFailure", "AfterTool"), "tool"),
+    **dict.fromkeys(("SubagentStart", "SubagentStop"), "tool"),
     "ErstwhileCheck": "check",  # from `erstwhile doctor`
 }
 HOLD_OPENING = "Memory check:"
@@ -44,6 +45,10 @@ class Report(NamedTuple):
     """A hook has already kept this turn going."""
     action: str = ""
     """A tool call's arguments, in which recalled text may be put to use."""
+    editing: tuple[str, ...] = ()
+    """The files that a tool is about to change."""
+    failure: tuple[str, ...] = ()
+    """The records of a command that has failed."""
 
     def keep(self, location: str) -> None:
         """Spool the event for the store at `location`."""
@@ -100,7 +105,21 @@ def _reply(report: Report, payload: Json) -> Report:
 def _tool(report: Report, payload: Json) -> Report:
     seen = activity.read(report.name, payload, Path(report.event.folder))
     lists = {name: tuple(getattr(seen, name)) for name in ("marks", "signals", "documents", "work")}
-    return _with(report, **lists)._replace(action=seen.action)
+    report, call = _with(report, **lists)._replace(action=seen.action), seen.call
+    if call is None or seen.ended is None:
+        return report._replace(editing=tuple(map(short, call.files)) if call and report.name == "PreToolUse" else ())
+    entries = list(calls.entries(call, seen.ended))
+    if call.command and (errors := [entry.text for entry in entries if entry.name in ("failed", "end")]):
+        report = report._replace(failure=tuple(errors))
+    call_id, session = short(payload.get("tool_use_id")), report.event.session
+    # Without an id the transcript's copy could not be told from a second call, so it is left to the transcript.
+    # Of a delegate's work, only the edits belong to the conversation.
+    if not session or (report.event.transcript and not call_id) or (payload.get("agent_id") and not call.files):
+        return report
+    keyed = [(entry, calls.shared_key(session, call_id or str(report.event.at), call, entry)) for entry in entries]
+    return _with(
+        report, calls=tuple({"text": one.text, "meta": one.meta, "ref": call_id, "key": k} for one, k in keyed)
+    )
 
 
 _READERS: dict[str, Callable[[Report, Json], Report]] = {

@@ -7,11 +7,15 @@ from typing import Any
 from erstwhile.agents import reply_check
 from erstwhile.agents.events import Report
 from erstwhile.agents.logbook import surviving
+from erstwhile.context import actions
 from erstwhile.context.assembly import session_start
+from erstwhile.context.blocks import Turn
 from erstwhile.errors import ModelError, StoreError
+from erstwhile.index.engine import Engine
 from erstwhile.ingest import spool
+from erstwhile.knowledge import rules
 from erstwhile.memory import Memory
-from erstwhile.models import Encoder, Models, Reader
+from erstwhile.models import Encoder, Models, Reader, reading
 from erstwhile.upkeep import captured, followed
 
 _WAIT = 0.1
@@ -57,9 +61,18 @@ def respond(memory: Memory, report: Report) -> bytes:
 
 def _start(memory: Memory, report: Report, scope: str) -> Output:
     session, emptied = report.event.session or None, report.cause in ("compact", "clear")
+    _read_rules(memory.engine)
     return _shown(
         report, session_start(memory.engine, memory.trace, session=session, scope=scope, compacted=emptied).text
     )
+
+
+def _read_rules(engine: Engine) -> None:
+    """The reader comes with the package, so a process that has no models yet loads it if a new rule may be waiting."""
+    if isinstance(engine.models, _Unloaded) and not {"reader", "operator_words"} & engine.off:
+        with suppress(ModelError):
+            if rules.waiting(engine, reading.fingerprint(), 1):
+                rules.keep_up(engine, reading.shipped(), opening=True)
 
 
 def _compact(memory: Memory, report: Report, scope: str) -> Output:
@@ -69,9 +82,14 @@ def _compact(memory: Memory, report: Report, scope: str) -> Output:
 
 
 def _tool(memory: Memory, report: Report, scope: str) -> Output:
+    event = report.event
     if report.action:
-        memory.trace.observed(report.event.session, scope=scope, tools=[report.action])
-    return None
+        memory.trace.observed(event.session, scope=scope, tools=[report.action])
+    turn = Turn(memory.engine, event.session or None, scope, None)
+    if report.editing:
+        _read_rules(memory.engine)
+        return _shown(report, actions.before_edit(turn, memory.trace, report.editing, event.folder))
+    return _shown(report, actions.after_failure(turn, memory.trace, report.failure)) if report.failure else None
 
 
 def _prompt(memory: Memory, report: Report, scope: str) -> Output:

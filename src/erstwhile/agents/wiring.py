@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from erstwhile.agents import activity
+from erstwhile.ingest.calls import PLANNING
 
 NAME = "erstwhile"
 _OUR_HOOK = re.compile(r"\berstwhile(?:\.exe)?[\"']? hook\b")
@@ -103,14 +104,15 @@ def _home(variable: str, name: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / name).expanduser()
 
 
-_WATCHED = _tools(*activity.PLANNING, *activity.EDITING, *activity.SHELLS, *activity.DELEGATING, f"mcp_.*{NAME}.*")
+_WATCHED = _tools(*PLANNING, *activity.EDITING, *activity.SHELLS, *activity.DELEGATING, f"mcp_.*{NAME}.*")
 _TURNS: dict[str, str | None] = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"))
 
 
 def _claude_code() -> Agent:
     folder = _home("CLAUDE_CONFIG_DIR", ".claude")
     servers = (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
-    events = _TURNS | {"PreToolUse": _tools("Task", "Agent"), "PostToolUse": _WATCHED, "SubagentStop": None}
+    events = _TURNS | {"PreToolUse": _tools("Task", "Agent", *activity.EDITING), "SubagentStop": None}
+    events |= dict.fromkeys(("PostToolUse", "PostToolUseFailure"), _WATCHED)
     hooks = folder / "settings.json"
     return Agent("claude-code", "Claude Code", folder, servers, ("--project",), hooks, events, "claude")
 

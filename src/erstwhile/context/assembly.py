@@ -1,14 +1,18 @@
 """What an agent is shown at the start of a session, and before each prompt."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 
-from erstwhile.context import blocks, selection
+from erstwhile.context import blocks, memories
 from erstwhile.context.blocks import Turn
 from erstwhile.context.fence import attribution, excerpt, fenced
 from erstwhile.context.layout import Line, share_out
 from erstwhile.context.trace import Trace, Window
+from erstwhile.errors import ModelError
 from erstwhile.index.engine import Engine
+from erstwhile.knowledge import rules
 from erstwhile.language import prompts
 from erstwhile.language.fields import checked_text, label, whole_number
 from erstwhile.language.secrets import mask
@@ -17,8 +21,9 @@ from erstwhile.recall.results import Hit
 from erstwhile.store.activity import MEMORIES, Item
 from erstwhile.store.protocol import View
 from erstwhile.types import When, present
+from erstwhile.versions.pairs import reader_for
 
-_WEIGHTS = {"priorities": 2, "intentions": 2, MEMORIES: 6, "handover": 3, "operator_words": 2, "own_record": 1.5}
+_WEIGHTS = {"priorities": 2, "intentions": 2, MEMORIES: 6, "own_record": 2, "handover": 3, "operator_words": 2}
 """The blocks in the order shown, each with its claim on a budget that cannot hold everything."""
 _MEMORY_WIDTH = 620
 _FENCE = len(fenced("")) - 1
@@ -49,9 +54,9 @@ def context(
 ) -> Context:
     """The context for one prompt. A session that has not had its opening blocks gets them too."""
     blank = isinstance(prompt, str) and not prompt.strip("\0 \t\r\n").strip()
-    gist = prompts.read("" if blank else mask(checked_text("prompt", prompt)))
+    text = "" if blank else mask(checked_text("prompt", prompt))
     turn, window = _turn(engine, trace, session, scope, now)
-    return _assemble(turn, trace, window, gist, whole_number("budget", budget, 0, 10**9))
+    return _assemble(turn, trace, window, text, whole_number("budget", budget, 0, 10**9))
 
 
 def session_start(
@@ -71,7 +76,7 @@ def session_start(
     turn, window = _turn(engine, trace, session, scope, now)
     if turn.session and window.opened:
         return Context("", [])
-    return _assemble(turn, trace, window._replace(opened=False), prompts.read(""), room)
+    return _assemble(turn, trace, window._replace(opened=False), "", room)
 
 
 def _turn(engine: Engine, trace: Trace, session: object, scope: object, now: object) -> tuple[Turn, Window]:
@@ -80,23 +85,27 @@ def _turn(engine: Engine, trace: Trace, session: object, scope: object, now: obj
     return Turn(engine, name, path, engine.optional_instant("now", now), window.since), window
 
 
-def _assemble(turn: Turn, trace: Trace, window: Window, gist: prompts.Gist, budget: int) -> Context:
+def _assemble(turn: Turn, trace: Trace, window: Window, prompt: str, budget: int) -> Context:
     notices: list[str] = []
+    if "operator_words" not in turn.engine.off:
+        with suppress(ModelError):  # the choice of memories says why
+            rules.keep_up(turn.engine, reader_for(turn.engine), opening=not window.opened)
     makers: dict[str, Callable[[], list[Line]]] = {
         "priorities": lambda: blocks.priorities(turn),
         "intentions": lambda: blocks.intentions(turn),
-        MEMORIES: lambda: _memories(turn, window, gist, notices),
+        MEMORIES: lambda: _memories(turn, window, prompt, notices),
     }
     if not window.opened:
-        makers["handover"] = lambda: blocks.handed_over(turn, budget)
-        makers["operator_words"] = lambda: blocks.operator_words(turn)
-        makers["own_record"] = lambda: blocks.own_record(turn)
+        inherited = cache(lambda: [] if "handover" in turn.engine.off else blocks.handed_over(turn, budget))
+        makers["own_record"] = lambda: blocks.last_work(turn, inherited())
+        makers["handover"] = inherited
+        makers["operator_words"] = lambda: blocks.standing_rules(turn)
     made = {name: make() for name, make in makers.items() if name not in turn.engine.off}
     weighted = list(zip(_unrepeated(list(made.values())), map(_WEIGHTS.__getitem__, made), strict=True))
     fitted = share_out(weighted, max(budget - _FENCE, 0))
     lines = [line for block in fitted for line in block.lines]
     if turn.session and (turn.now is None or turn.now <= present()):  # a look ahead uses up nothing
-        query = Query(gist.text, View(turn.scope, turn.now), history=False)
+        query = Query(prompts.read(prompt).text, View(turn.scope, turn.now), history=False)
         trace.injected(query, turn.session, list(map(_item, lines)), opened=not window.opened)
     body = "".join(block.text for block in fitted).removesuffix("\n")
     hits = [replace(hit, rank=rank) for rank, hit in enumerate(filter(None, (line.hit for line in lines)), 1)]
@@ -104,17 +113,18 @@ def _assemble(turn: Turn, trace: Trace, window: Window, gist: prompts.Gist, budg
     return Context(fenced(body) if body else "", hits, shown, tuple(dict.fromkeys(notices)))
 
 
-def _memories(turn: Turn, window: Window, gist: prompts.Gist, notices: list[str]) -> list[Line]:
+def _memories(turn: Turn, window: Window, prompt: str, notices: list[str]) -> list[Line]:
     view, zone = View(turn.scope, turn.now), turn.engine.settings.zone
-    chosen = selection.choose(turn.engine, view, gist, lambda row: turn.in_view(row.session, row.kind, row.at), notices)
+    chosen = memories.choose(turn.engine, view, prompt, turn.session, turn.compacted, notices)
     # Left out only now: what the agent was shown before must not make room for something less relevant.
-    groups = ([hit for hit in group if hit.id not in window.shown] for group in chosen)
-    return [
-        Line(MEMORIES, "May bear on this prompt", hit.id, note, text, _MEMORY_WIDTH, hit, hit is not group[-1])
-        for group in groups
+    groups = ((heading, [hit for hit in hits if hit.id not in window.shown]) for heading, hits in chosen)
+    lines = [
+        Line(MEMORIES, heading, hit.id, note, text, _MEMORY_WIDTH, hit, hit is not group[-1])
+        for heading, group in groups
         for hit in group
         for note, text in [(attribution(hit, zone), excerpt(hit, _MEMORY_WIDTH))]
     ]
+    return list({line.id: line for line in lines}.values())
 
 
 def _unrepeated(made: Sequence[list[Line]]) -> list[list[Line]]:

@@ -1,30 +1,28 @@
 """The blocks that do not depend on the prompt: those of every turn, and those that open a session."""
 
-import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from erstwhile.agenda.handover import handover
 from erstwhile.agenda.intentions import Intentions
 from erstwhile.agenda.priorities import Priorities
-from erstwhile.agenda.sections import waits_for
-from erstwhile.context.fence import attribution
+from erstwhile.agenda.sections import age, waits_for
 from erstwhile.context.layout import Line
+from erstwhile.episodes import conversations
+from erstwhile.episodes.conversations import Conversation
 from erstwhile.index.engine import Engine
+from erstwhile.knowledge import rules
 from erstwhile.language import prompts
+from erstwhile.recall import recap
 from erstwhile.store import activity, work
 from erstwhile.store.records import Row
-from erstwhile.types import DAY, Kind, Source, State, from_micros, optional_instant, present
+from erstwhile.types import DAY, Kind, Source, State, from_micros, optional_instant, present, to_micros
 from erstwhile.versions.standing import standings
 
-OPERATOR_DAYS = 5
 _ON_EVERY_TURN = ("Priorities", "Due now")
-_MOST_READ = 300
-_TEMPLATE_REPEATS = 3
-_TEMPLATE_LENGTH = 60
-_DIGITS = re.compile(r"\d+")
-_POSITION = re.compile(r"(?:#.*|:\d+(?:-\d+)?)$")
+_MOST_READ, _MOST_TURNS, _LOOKED_AT = 300, 2_000, 40
+_CONVERSATIONS, _MOST_OPEN, _MOST_FILES, _MOST_NOTES, _MOST_RULES = 3, 6, 4, 3, 10
 
 
 class Turn(NamedTuple):
@@ -80,39 +78,74 @@ def handed_over(turn: Turn, room: int) -> list[Line]:
     ]
 
 
-def operator_words(turn: Turn) -> list[Line]:
-    """What the operator said in the last five days, newest first, without what a machine said in their name."""
-    rows = _recent(turn, OPERATOR_DAYS, source=Source.OPERATOR)
-    repeats = Counter(_template(row.text) for row in rows if len(row.text) > _TEMPLATE_LENGTH)
-    lines: dict[str, Line] = {}
-    for row in rows:
-        if row.kind == Kind.DOC or repeats[_template(row.text)] >= _TEMPLATE_REPEATS or prompts.is_automated(row.text):
-            continue
-        if (said := prompts.own_words(row.text)) and prompts.has_subject(said):
-            heading = "The operator's words, last five days, newest first"
-            lines.setdefault(said, Line("operator_words", heading, row.id, f"{turn.day(row.at)}, operator", said, 200))
-    return list(lines.values())
-
-
-def own_record(turn: Turn) -> list[Line]:
-    """What the agent saved, wrote and finished in the last 24 hours, and how it ended its last sessions."""
-    store, heading = turn.engine.store, "Your own record, last 24 hours"
-    found = [
-        (row.at, row.id, f"{turn.day(row.at)}, finished", row.text)
-        for row in work.items(store, turn.scope, turn.clock, statuses=["done"], since=turn.clock - DAY)
+def standing_rules(turn: Turn) -> list[Line]:
+    """The operator's rules, newest first."""
+    heading, standing = "The operator's standing rules", rules.current(turn.engine, turn.scope, turn.now)
+    return [
+        Line("operator_words", heading, rule.id, f"{turn.day(to_micros(rule.at))}, operator", rule.passage, 240)
+        for rule in standing[:_MOST_RULES]
     ]
+
+
+def last_work(turn: Turn, inherited: Sequence[Line]) -> list[Line]:
+    """The last conversation however long ago, the two before it in a line each, and what they left open."""
+    engine, lines = turn.engine, list[Line]()
+    with engine.store.reading():
+        earlier = islice(conversations.latest(engine.store, turn.scope, turn.now, most=_MOST_TURNS), _LOOKED_AT)
+        found = list(islice((one for one in earlier if _is_work(turn, one)), _CONVERSATIONS))
+        said = [row for one in found for row in (one.request, one.outcome) if row]
+        holding = {row.n for row in _current(turn, said)}
+    if found:
+        lines += _summary(turn, found[0], holding)
+    # Hooks put a plan's steps into the handover, where a later conversation may have finished them.
+    known = " ".join(line.text for line in inherited)
+    known += " ".join(
+        row.text for row in work.items(engine.store, turn.scope, turn.clock, statuses=["done", "dropped"])
+    )
+    left = [(row, words) for one in found for row, words in one.left_open if words not in known]
+    left = [(row, words) for row, words in left if row.source == Source.TOOL or row is found[0].turns[-1]]
+    lines += [_own(turn, "Left open", row, "", words, 160) for row, words in left[:_MOST_OPEN] if row not in said]
+    asked = (one.request for one in found[1:] if one.request and one.request.n in holding)
+    lines += [_own(turn, "Before that", row, "asked", prompts.title(row.text), 120) for row in asked]
     notes = [row for kind in (Kind.NOTE, Kind.BELIEF) for row in _recent(turn, 1, source=Source.AGENT, kind=kind)]
-    replies = {row.session: row for row in reversed(_recent(turn, 1, source=Source.AGENT, kind=Kind.MESSAGE))}
-    for what, rows in (("saved", notes), ("last reply", list(replies.values())[-3:])):
-        for row in rows:
-            found.append((row.at, row.id, f"{what}, {attribution(row.record(), turn.engine.settings.zone)}", row.text))
-    # A file does not say who wrote it, so each document that changed is listed, under the source that it was given.
-    sections = _recent(turn, 1, kind=Kind.DOC)
-    for path, row in {_POSITION.sub("", row.origin or ""): row for row in sections}.items():
-        opening = row.text if row.source == Source.AGENT or not path else ""
-        text = ": ".join(filter(None, (path, opening)))
-        found.append((row.at, row.id, f"document, {turn.day(row.at)}, {row.source}", text))
-    return [Line("own_record", heading, id, note, text, 200) for _, id, note, text in sorted(found, reverse=True)]
+    return lines + [_own(turn, "Your notes of the last day", row, "", row.text, 200) for row in notes[:_MOST_NOTES]]
+
+
+def _is_work(turn: Turn, conversation: Conversation) -> bool:
+    """False for what the agent has in view, a program's job, and a conversation in which nothing was asked or done."""
+    last, request = conversation.turns[-1], conversation.request
+    if turn.in_view(last.session, last.kind, last.at) or not recap.tells_something(conversation):
+        return False
+    if request is None or prompts.only_steers(request.text):
+        return bool(conversation.calls) or (request is None and conversation.outcome is not None)
+    return not prompts.is_automated(request.text)
+
+
+def _summary(turn: Turn, conversation: Conversation, holding: set[int]) -> Iterator[Line]:
+    last = conversation.turns[-1]
+    heading = f"The last conversation here, {age(from_micros(last.at), turn.clock)}"
+    asked = dict.fromkeys([conversation.request, conversation.asked_for(conversation.exchanges[-1])])
+    for row, what in zip(asked, ("asked", "asked last"), strict=False):
+        if row and (row.n in holding or _current(turn, [row])):
+            yield _own(turn, heading, row, what, prompts.title(row.text), 200)
+    if (outcome := conversation.outcome) and outcome.n in holding:
+        yield _own(turn, heading, outcome, "last reply", outcome.text, 360)
+    edits = [
+        (one.turns[one.places[n]], file)
+        for one in conversation.exchanges
+        for n in one.calls
+        for file in one.calls[n].files
+    ]
+    if files := list(dict.fromkeys(conversations.in_project(file, last.scope) for _, file in reversed(edits))):
+        more = f" and {len(files) - _MOST_FILES} more" if len(files) > _MOST_FILES else ""
+        commits = f"; commits {', '.join(conversation.commits[-3:])}" if conversation.commits else ""
+        yield _own(turn, heading, edits[-1][0], "changed", ", ".join(files[:_MOST_FILES]) + more + commits, 320)
+
+
+def _own(turn: Turn, heading: str, row: Row, what: str, text: str, width: int) -> Line:
+    return Line(
+        "own_record", heading, row.id, ", ".join(filter(None, (turn.day(row.at), row.source, what))), text, width
+    )
 
 
 def _recent(turn: Turn, days: int, **equal: str) -> list[Row]:
@@ -125,8 +158,3 @@ def _recent(turn: Turn, days: int, **equal: str) -> list[Row]:
 def _current(turn: Turn, rows: Sequence[Row]) -> list[Row]:
     standing = standings(turn.engine, [row.n for row in rows], turn.now) if rows else {}
     return [row for row in rows if row.n not in standing or standing[row.n].state == State.CURRENT]
-
-
-def _template(text: str) -> str:
-    """A long text that comes again and again with only its numbers changed was sent by a program."""
-    return _DIGITS.sub("0", text[: 3 * _TEMPLATE_LENGTH])

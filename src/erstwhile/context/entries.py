@@ -11,7 +11,7 @@ from erstwhile.language.secrets import mask
 from erstwhile.language.terms import terms
 from erstwhile.recall.query import Query
 from erstwhile.store import activity, records
-from erstwhile.store.activity import MEMORIES, RECALL, Item, QueryRow
+from erstwhile.store.activity import ACTION, MEMORIES, RECALL, Item, QueryRow
 from erstwhile.store.protocol import Store, View
 from erstwhile.types import DAY, from_micros, present
 
@@ -68,7 +68,7 @@ def _has_unseen_words(store: Store, query: Query) -> bool:
 
 def _results_remain(store: Store, asked: Asked) -> bool:
     """A read that overlapped a `forget` can be later than the scrub and still have seen what was forgotten."""
-    ids = {item.item for item in asked.items if item.block in (RECALL, MEMORIES)}
+    ids = {item.item for item in asked.items if item.block in (RECALL, MEMORIES) or asked.kind == ACTION}
     return len(records.numbers_of(store, list(ids))) == len(ids)
 
 

@@ -1,13 +1,13 @@
-"""Choose the memories that bear on a prompt: take recall's candidates unread, read the best once, and weigh them."""
+"""Choose the notes and chats that bear on a prompt: read the best of recall's candidates once, and weigh them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from erstwhile.context.earlier_work import InView
 from erstwhile.errors import ModelError
 from erstwhile.index import cards
-from erstwhile.index.engine import Engine
 from erstwhile.language.prompts import Gist, restates
 from erstwhile.language.terms import TOKEN
 from erstwhile.language.traits import TRAITS, count_traits
@@ -15,16 +15,11 @@ from erstwhile.recall import reading, reranking
 from erstwhile.recall.candidates import Candidates
 from erstwhile.recall.comparing import compare, settle
 from erstwhile.recall.inquiry import inquire
-from erstwhile.recall.presenting import make_hits
 from erstwhile.recall.proposing import propose
-from erstwhile.recall.query import Query
 from erstwhile.recall.ranking import sigmoid
-from erstwhile.recall.results import Hit
-from erstwhile.recall.scene import Floats, Scene, open_scene
-from erstwhile.recall.weights import SHIPPED, Weights, load
+from erstwhile.recall.scene import Floats, Scene
+from erstwhile.recall.weights import Weights
 from erstwhile.store import records
-from erstwhile.store.protocol import View
-from erstwhile.store.records import Row
 from erstwhile.types import State
 from erstwhile.versions.history import successors
 from erstwhile.versions.pairs import POSSIBLE
@@ -39,23 +34,7 @@ _UNRELATED = 0.2
 """A cosine."""
 _COMPARED = 3_000
 """Characters of a record within which copies and earlier askings are looked for."""
-InView = Callable[[Row], bool]
-
-
-def choose(engine: Engine, view: View, gist: Gist, in_view: InView, notices: list[str]) -> list[list[Hit]]:
-    """Up to five records, most relevant first, each among those that must be shown with it. A `score` is a chance.
-
-    The weights are the shipped ones, since a store's own were fitted to questions.
-    """
-    weights = load(SHIPPED)
-    if not gist.parts:
-        return []
-    with open_scene(engine, Query(gist.text, view, history=False), notices) as scene:
-        parts = studied(scene, weights, gist, in_view, notices)
-        chosen = decide(weights, gist, parts)
-        finders = [(number, part) for group, part, _ in chosen for number in group]
-        hits = iter(make_hits(scene, weights, finders))
-        return [[replace(next(hits), score=chance) for _ in group] for group, _, chance in chosen]
+UNREAD = "memories were chosen without being read"
 
 
 def studied(scene: Scene, weights: Weights, gist: Gist, in_view: InView, notices: list[str]) -> list[Candidates]:
@@ -65,7 +44,7 @@ def studied(scene: Scene, weights: Weights, gist: Gist, in_view: InView, notices
     try:
         return [compare(reading.read(part, budget, rules=True), budget) for part in parts]
     except ModelError as error:
-        notices.append(f"memories were chosen without being read: {error}")
+        notices.append(f"{UNREAD}: {error}")
         return parts
 
 

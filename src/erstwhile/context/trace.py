@@ -14,7 +14,7 @@ from erstwhile.language.fields import label, storable, whole_number
 from erstwhile.recall.query import Query
 from erstwhile.recall.results import Recall
 from erstwhile.store import activity, scopes
-from erstwhile.store.activity import CONTEXT, MEMORIES, RECALL, Item
+from erstwhile.store.activity import ACTION, CONTEXT, MEMORIES, RECALL, Item
 from erstwhile.store.outbox import Outbox
 from erstwhile.store.records import Row
 from erstwhile.types import When, present
@@ -60,6 +60,12 @@ class Trace:
             self._outbox.put(Marked(present(), session, query.view.scope, names))
         if self._logging:
             self._outbox.put(Asked(present(), CONTEXT, query, session, None, items))
+
+    def acted(self, query: Query, session: str, items: Sequence[Item], marks: Sequence[str]) -> None:
+        """Note what an agent was given at a tool call, and `marks` by which it is not given the same again."""
+        self._outbox.put(Marked(present(), session, query.view.scope, marks))
+        if self._logging and items:
+            self._outbox.put(Asked(present(), ACTION, query, session, None, items))
 
     def compacted(self, session: str, *, scope: str | None = None) -> None:
         """Note that a session has lost its earlier turns, and with them everything that it was shown."""
@@ -108,11 +114,14 @@ class Trace:
         limit: int | None = 100,
         offset: int = 0,
     ) -> "list[Logged]":
-        """What was asked in `scope` or under it, newest first. `kind` is `recall`, or `context` for agents' turns."""
+        """What was asked in `scope` or under it, newest first.
+
+        `kind` is `recall`, `context` for agents' turns, or `action` for their tool calls.
+        """
         from erstwhile.context.reports import logged
 
-        if kind not in (None, RECALL, CONTEXT):
-            raise InputError("kind", f"{kind!r:.80} is not one of {RECALL}, {CONTEXT}")
+        if kind not in (None, RECALL, CONTEXT, ACTION):
+            raise InputError("kind", f"{kind!r:.80} is not one of {RECALL}, {CONTEXT}, {ACTION}")
         most = MOST_QUERIES if limit is None else whole_number("limit", limit, 0, 10**9)
         page = self._engine.scope(scope), most, whole_number("offset", offset, 0, 10**9)
         self.flush()

@@ -32,7 +32,7 @@ DATE = np.dtype([("start", "<i8"), ("end", "<i8"), ("role", "u1"), ("vague", "?"
 """One entry of a card's `dates`."""
 ROLES = ("on", "from", "until", "before", "after")
 
-_REVISION = 2
+_REVISION = 3
 """Raise it with any change to the code that makes cards. A test fails until you do."""
 _WORD_LISTS = [sorted(words) for words in (lexicon.STOP_WORDS, lexicon.NEVER_NAMES, *lexicon.CUES.values())]
 ANALYSER = f"{crc32(repr((_REVISION, _WORD_LISTS, TRAITS, ROLES, PASSAGE_BYTES, Stemmer.version())).encode()):08x}"

@@ -100,6 +100,9 @@ class Format1:
             found = self._find(wanted._replace(at=other), dated=True, swapped=True)
         if found and found.scope == draft.row.scope and not self._dry_run:
             records.add_keys(self._store, [(key, found.n) for key in draft.keys if found.id != draft.row.id])
+        if found and self._live and found.source == "tool" and found.meta != draft.row.meta and not self._dry_run:
+            with self._store.writing():  # format 1 did not keep a call's fields
+                records.amend(self._store, found.n, self._store.clock.later(), found.expires_at, draft.row.meta)
         return found is not None
 
     def _session_opening(self, scope: str, opening: list[str]) -> str | None:

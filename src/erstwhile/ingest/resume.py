@@ -15,7 +15,7 @@ KEPT_FOR = 30 * DAY
 """A transcript that has not changed for this long has no resume point."""
 
 _READERS = {reader.name: reader for reader in (claude_code.READER, codex.READER, gemini.READER)}
-_VERSION = 1
+_VERSION = 2
 """Raise it when a reader's saved state or counts change their meaning."""
 _SAMPLES, _SAMPLE_SIZE = 32, 4096
 

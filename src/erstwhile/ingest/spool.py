@@ -46,6 +46,8 @@ class Event(NamedTuple):
     documents: tuple[str, ...] = ()
     work: tuple[tuple[str, Any], ...] = ()
     """Changes to the working state, as `upkeep.working` names them."""
+    calls: tuple[dict[str, Any], ...] = ()
+    """The records of a tool call, each with its `text`, `meta`, `ref` and `key`."""
 
     @property
     def id(self) -> str:
@@ -136,10 +138,18 @@ def _is_change(change: object) -> bool:
     return False
 
 
+def _is_call(call: object) -> bool:
+    match call:
+        case {"text": str(), "meta": dict(), "ref": str(), "key": str()}:
+            return True
+    return False
+
+
 _SHAPES: dict[str, Callable[[object], bool]] = {
     "at": lambda at: isinstance(at, int) and 0 <= at < _YEAR_9000,
     "text": lambda text: isinstance(text, str),
     "work": _all(_is_change),
+    "calls": _all(_is_call),
     **dict.fromkeys(("marks", "signals", "documents"), _all(_is_name)),
 }
 

@@ -1,25 +1,20 @@
 """What the readers of conversations share: turns and tool activity as rows."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from erstwhile.ingest import calls
 from erstwhile.ingest.json_items import Json, as_object, as_text
 from erstwhile.ingest.keys import Occurrences, key, worded_turn_key, wording
 from erstwhile.ingest.log import Log, Place
 from erstwhile.ingest.reader import File, Row
 from erstwhile.language.boilerplate import strip_injected
-from erstwhile.language.secrets import mask
 
 SPEAKERS = {"operator": "user", "agent": "assistant", "tool": "tool"}
 
 _NOTHING = wording("")
-_LONGEST_COMMAND, _LONGEST_ERROR = 500, 300
 _LINES_BETWEEN_PAUSES = 100
-_EDITING_TOOL = re.compile(r"edit|write|replace|create_file", re.IGNORECASE)
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
-_OUR_COMMAND = re.compile(r"\berstwhile (?:recall|show|export|handover|facts|forget|remember)\b")
 
 
 def text_of(content: object, separator: str = "\n\n") -> str:
@@ -37,27 +32,6 @@ def _spoken(block: Json) -> str:
     return as_text(as_object(text).get("value", text)) if is_speech else ""
 
 
-def _head(text: str, length: int) -> str:
-    # Masked before it is cut: half a secret would no longer be known for one.
-    text = mask(strip_injected(text)[: length * 40]).strip()
-    return text if len(text) <= length else text[:length].rstrip() + " …"
-
-
-def _describe(name: str, arguments: Json) -> str:
-    """A call in brief; empty for one that only looks around or plans."""
-    command = arguments.get("command") or arguments.get("cmd")
-    if isinstance(command, list):
-        words = [as_text(word) for word in command]
-        command = words[-1] if len(words) == 3 and words[1] in ("-c", "-lc") else " ".join(words)
-    command = as_text(command)
-    if patched := _PATCHED_FILE.findall(command or as_text(arguments.get("input"))):
-        return "Changed " + _head(", ".join(patched), _LONGEST_COMMAND)
-    path = as_text(arguments.get("file_path") or arguments.get("notebook_path") or arguments.get("path"))
-    if path and _EDITING_TOOL.search(name) and command != "view":
-        return "Changed " + _head(path, _LONGEST_COMMAND)
-    return "Ran: " + _head(command, _LONGEST_COMMAND) if command and not path else ""
-
-
 @dataclass
 class Conversation:
     """Makes the rows of one conversation. A reader keeps `session`, `scope`, `at` and `origin` up to date."""
@@ -71,7 +45,7 @@ class Conversation:
     hooked: bool = False
     """Hooks may have captured these turns live."""
     count: Callable[..., int] = field(default_factory=lambda: Occurrences().count)
-    _calls: dict[str, Row] = field(default_factory=dict)
+    _calls: dict[str, tuple[calls.Call, Row]] = field(default_factory=dict)
     _calls_left_behind: int = 0
     _changed: set[str] = field(default_factory=set)
 
@@ -98,27 +72,25 @@ class Conversation:
         return None if len(ref) >= 32 or not ref else self.session
 
     def call(self, call_id: str, name: str, arguments: Json) -> None:
-        """Note a tool call. Its row is made when the result comes."""
+        """Note a tool call. Its rows are made when the result comes."""
         if "erstwhile" not in name.lower():
             call_id = call_id or key(self.session, self.at, len(self._calls) + self._calls_left_behind)
-            brief = _describe(name, arguments)
-            row = self.row("tool", brief, [key(self.vendor, call_id, brief)], call_id)
-            self._calls[call_id] = row | {"meta": {**self.meta, "tool": name}}
+            self._calls[call_id] = calls.read(name, arguments), self.row("tool", "", [], call_id)
 
-    def result(self, call_id: str, error: str | None = None) -> Iterator[Row]:
-        """The row for a finished call, with the head of its error if it failed."""
-        row = self._calls.pop(call_id, None)
-        if row is None or _OUR_COMMAND.search(row["text"]):
+    def result(self, call_id: str, ended: calls.Result | None = None) -> Iterator[Row]:
+        """The rows for a call. Without `ended`, how it went is not known."""
+        if call_id not in self._calls:
             return
-        brief = row["text"]
-        if error is not None:
-            what = brief.replace("Changed", "Tried to change", 1) if brief.startswith("Changed") else brief
-            text = f"{what or 'Called ' + row['meta']['tool']}\nFailed: {_head(error, _LONGEST_ERROR)}"
-            yield row | {"text": text.rstrip(": "), "keys": [key(*row["keys"], "failed")]}
-        elif brief and key(brief) not in self._changed:
-            if brief.startswith("Changed"):  # ten edits to a file between two turns are one event
-                self._changed.add(key(brief))
-            yield row
+        call, row = self._calls.pop(call_id)
+        own = key(self.vendor, call_id, call.brief)
+        for entry in calls.entries(call, ended):
+            if entry.name == "steps" or (entry.name == "call" and call.files):
+                if key(entry.text) in self._changed:  # ten edits to a file between two turns are one event
+                    continue
+                self._changed.add(key(entry.text))
+            keys = [own if entry.name == "call" else key(own, entry.name)]
+            keys += [calls.shared_key(self.session, call_id, call, entry)] if self.hooked else []
+            yield row | {"text": entry.text, "meta": row["meta"] | entry.meta, "keys": keys}
 
     def unfinished(self) -> Iterator[Row]:
         """The rows of calls whose results are not in the file."""
@@ -177,8 +149,8 @@ class LiveConversation(Conversation):
         if isinstance(self.at, list | dict):  # no time at all, and it may be nested too deeply to save
             return
         if self._prompted or self._log.lines_since_pause(place) >= _LINES_BETWEEN_PAUSES:
-            calls = len(self._calls) + self._calls_left_behind
-            self._log.pause(place, {"at": self.at, "changed": list(self._changed), "calls": calls, **more})
+            noted = len(self._calls) + self._calls_left_behind
+            self._log.pause(place, {"at": self.at, "changed": list(self._changed), "calls": noted, **more})
             self._prompted = False
 
     def close(self, file: File) -> Iterator[Row]:

@@ -114,6 +114,9 @@ class AsyncMemory:
     around = _awaitable(Memory.around)
     recall = _awaitable(Memory.recall)
     ask = _awaitable(Memory.ask)  # type: ignore[arg-type]  # its **options could hold `self`
+    sessions = _awaitable(Memory.sessions)
+    blame = _awaitable(Memory.blame)
+    rules = _awaitable(Memory.rules)
     what_if = _awaitable(Memory.what_if)
     neighbourhood = _awaitable(Memory.neighbourhood)
     context = _awaitable(Memory.context)

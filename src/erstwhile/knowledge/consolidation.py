@@ -6,13 +6,14 @@ Every step commits with its bookmark, so a run can be stopped at any moment and 
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from erstwhile.errors import ModelError
 from erstwhile.index.backlog import catch_up
 from erstwhile.index.engine import Engine
 from erstwhile.index.rebuild import reindex
-from erstwhile.knowledge import claims
+from erstwhile.knowledge import claims, rules
 from erstwhile.knowledge.explanations import noticed_causes
 from erstwhile.knowledge.retirement import retire_lapsed
 from erstwhile.language.fields import whole_number
@@ -65,6 +66,9 @@ def consolidate(engine: Engine, *, budget: int | None, now: When | None, progres
             _judge(engine, report, default if most is None else most, progress)
         except ModelError as error:
             report.notices.append(f"no changes were looked for: {error}")
+    if "operator_words" not in engine.off:
+        with suppress(ModelError):  # the notice above says why
+            rules.notice(engine, pairs.reader_for(engine), most=max(MOST_BUDGET, most or 0))
     if "claims" in engine.settings.llm_features and "claims" not in engine.off and (llm := engine.models.llm()):
         report.claims = claims.extract(engine, llm, report.notices)
     report.retired = retire_lapsed(engine, moment)

@@ -18,6 +18,7 @@ _THIN = 4
 """A request of so few content words that points at what was pasted with it takes its subject from there."""
 _SHORT = PART_LENGTH // 2
 _BORROWED = 8
+_SUBJECT = 500
 
 _TAG = re.compile(r"</?[A-Za-z][\w:-]{0,40}(?:\s[^<>\n]{0,500})?/?>")
 _NOTICE = re.compile(
@@ -53,6 +54,18 @@ _DIGEST = re.compile(
     r"|\[(?:cron|schedul|auto|bot|timer|system|pipeline|alert|monitor)",
     re.IGNORECASE,
 )
+_HEADING = re.compile(r"^#{1,2} (.+)", re.MULTILINE)
+_STEERING = CUES["social"] | frozenset(
+    """
+    continue go ahead carry keep going proceed resume next try retry redo stop wait please pls yep yup y nope n alright
+    right fine good perfect lgtm looks works get back finish rest commit push pull merge ship pr changes change work
+    """.split()  # noqa: SIM905
+)
+_ASKS = re.compile(r"(?i)(?:wh(?:at|o|ere|y|ich)|how)\b(?! (?:I|we|you|to)\b)[^.!]*$")
+_ORDERS = re.compile(
+    r"(?i)(?:\w+,? )?(?:can|could|would|will|shall) (?:you|u|we)\b(?! (?:tell|remind|remember|recall))"
+)
+_ABOUT_ASKING = re.compile(r"(?i)\b(?:ask(?:ed|ing)?|questions?|wonder(?:ed|ing)?|want(?:ed)? to know)\b")
 _POINTS = re.compile(r"\b(?:this|these|that|it|above|below|errors?|logs?|output|wrong|happen\w*)\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
 _LEANS = re.compile(
@@ -88,12 +101,27 @@ def read(prompt: str) -> Gist:
     """The gist of a prompt of any length."""
     own, pasted = _sorted_lines(prompt)
     said = " ".join(own)
-    if not has_subject(said):
+    if not has_subject(said) or only_steers(said):
         borrowed = _subject(pasted, 4 * _BORROWED)
         return Gist((f"{said[:_SHORT]} {borrowed}".strip()[:PART_LENGTH],) if borrowed else (), _leans(said))
     if pasted and len(words(said)) <= (_THIN if _POINTS.search(said) else 1):
         own = [f"{said} {_subject(pasted, _BORROWED)}".strip()]
     return Gist(_parts(own), _leans(said))
+
+
+def subject(prompt: str) -> str:
+    """What a prompt is about, in a few sentences: a plan's title and opening, or else its gist."""
+    if is_plan(prompt) and (heading := _HEADING.search(prompt)):
+        return " ".join(prompt[heading.start() : heading.start() + _LONGEST_LINE].replace("#", "").split())[:_SUBJECT]
+    if not (gist := read(prompt)).parts:
+        return ""
+    said = own_words(prompt)
+    # A short request takes the rest of its subject from what was pasted with it.
+    return (
+        said
+        if len(said) > _SHORT
+        else f"{said} {_subject(_sorted_lines(prompt)[1], 3 * _BORROWED)}".strip() or gist.text
+    )[:_SUBJECT]
 
 
 def own_words(text: str) -> str:
@@ -104,6 +132,34 @@ def own_words(text: str) -> str:
 def has_subject(text: str) -> bool:
     """Whether there is more to a text than a greeting or an assent."""
     return any(word.bare not in CUES["social"] for word in words(text[:_LONGEST_LINE]))
+
+
+def only_steers(text: str) -> bool:
+    """Whether a message only tells an agent to go on, stop or wrap up, and so means nothing in another conversation."""
+    return len(text) <= _SHORT and all(word.bare in _STEERING or word.bare.isdigit() for word in words(text))
+
+
+def title(text: str) -> str:
+    """What a request or a plan is about, on one line: its heading if it opens with one, else its writer's words."""
+    heading = _HEADING.search(text, 0, PART_LENGTH)
+    return heading[1].strip() if heading else own_words(text) or " ".join(text.split())
+
+
+def is_plan(text: str) -> bool:
+    """Whether a message is a document under headings, such as a plan that is handed to an agent."""
+    return len(text) > PART_LENGTH and bool(_HEADING.search(text, 0, PART_LENGTH)) and text.count("\n#") > 1
+
+
+def only_asks(text: str) -> bool:
+    """Whether every sentence of a message that has a subject asks to be told something."""
+    sentences = [one for one in _sentences(text.splitlines()) if has_subject(one)]
+    asks = (one.endswith(("?", "？")) or _ASKS.match(one) for one in sentences)
+    return bool(sentences) and all(asks) and not any(map(_ORDERS.match, sentences))
+
+
+def asks_about_asking(question: str) -> bool:
+    """Whether a question wants to know what was asked, so that an earlier question can answer it."""
+    return bool(_ABOUT_ASKING.search(question))
 
 
 def restates(earlier: str, prompt: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 
+from erstwhile.language import lexicon
 from erstwhile.language.terms import words
 
 _CUES = {
@@ -90,6 +91,20 @@ _JOINTS = re.compile(
 )
 _REFERS_BACK = re.compile(r"\b(?:it|its|that|they|them|their|he|she|his|her|him|there|this|those|then)\b", re.I)
 _MOST_PARTS = 3
+_WE = r"(?:we|i|you)"
+_DOING = r"(?:do|doing|done|work(?:ed|ing)? on|up to|get done|got done|finish(?:ed)?|talk(?:ed|ing)? about)"
+_LEFT_OFF = re.compile(
+    rf"where (?:did |had |have )?{_WE} (?:le(?:ave|ft)(?: things| it)? off|le(?:ave|ft) (?:things|it)"
+    r"|stop(?:ped)?|g[eo]t to)"
+    rf"|where were we|what (?:were|was) {_WE} (?:last |just )?(?:{_DOING}|in the middle of)|catch me up"
+    rf"|what (?:did|have) {_WE} (?:last {_DOING}"
+    rf"|(?:been )?{_DOING} (?:in )?(?:our |the )?(?:last|previous|lately|recently))"
+)
+_DID = re.compile(rf"what (?:did|have|had) {_WE} (?:been )?{_DOING}")
+_OF_A_RECAP = frozenset(
+    word.plain
+    for word in words("ok okay hi hey so remind tell last time session conversation chat project repo pick continue")
+)
 
 
 def find_cues(question: str) -> frozenset[str]:
@@ -114,6 +129,14 @@ def split_parts(question: str) -> list[str]:
     parts = [part.strip() for part in _JOINTS.split(question) if part.strip()]
     alone = all(map(words, parts)) and all(len(words(part)) > 1 and not _REFERS_BACK.search(part) for part in parts[1:])
     return parts if 1 < len(parts) <= _MOST_PARTS and alone else [question]
+
+
+def wants_recap(question: str, *, timed: bool) -> bool:
+    """Whether it asks where things were left or, if it is `timed`, what was done then, and names no subject."""
+    lowered = question[:300].lower()
+    found = _LEFT_OFF.search(lowered) or (_DID.search(lowered) if timed else None)
+    rest = lowered.replace(found[0], " ") if found else ""
+    return bool(found) and all(word.plain in _OF_A_RECAP or word.plain in lexicon.CUES["time"] for word in words(rest))
 
 
 def wants_present(question: str) -> bool:

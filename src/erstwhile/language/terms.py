@@ -15,8 +15,9 @@ from erstwhile.language.lexicon import STOP_WORDS
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f\U00020000-\U0002fa1f"
 _LETTERS = rf"(?:[^\W{_UNSPACED}]++|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff]++)++"
 _WORD = rf"{_LETTERS}(?:(?:[-./:@'’\\]|::|://){_LETTERS})*+(?:\+\+|#(?!\w))?"
-TOKEN = re.compile(rf"{_WORD}|[{_UNSPACED}]+|[.!?？,;:\n\"“($€£₹%]")
-"""A word with its inner punctuation, a run of unspaced script, or a mark that shapes a sentence."""
+_NUMBERED = r"(?<![&#])#\d{1,9}(?![\w#])"
+TOKEN = re.compile(rf"{_NUMBERED}|{_WORD}|[{_UNSPACED}]+|[.!?？,;:\n\"“($€£₹%]")
+"""A number like #42, a word with its inner punctuation, a run of unspaced script, or a mark of a sentence's shape."""
 
 is_unspaced = re.compile(f"[{_UNSPACED}]").match
 _PARTS = re.compile(r"[^-./:@\\_+#]+")
@@ -27,6 +28,7 @@ _QUANTITY = re.compile(r"\d{1,4}(?:[.:]\d{1,2})?(?:st|nd|rd|th|am|pm|[kmgt]b?|ms
 _CODE = re.compile(r"[\d_./:@\\+#]|[a-z][A-Z]")
 _HASH = re.compile(r"(?=.*\d)[0-9a-f]{7,64}")
 _VERSION = re.compile(r"v(?=\d+\.\d)")
+_NUMBERED_PAGE = re.compile(r"/(?:pull|issues|merge_requests)/(\d{1,9})(?:/|$)")
 _SHORT_HASH = 7
 _local = threading.local()
 
@@ -131,5 +133,6 @@ def _verbatim(plain: str) -> tuple[int, ...]:
     pieces += [piece for piece in whole.split(".") if "_" in piece and "/" not in piece]
     pieces += ["/".join(components[-depth:]) for depth in (2, 3) if "/" in whole]
     pieces += [piece[:_SHORT_HASH] for piece in pieces if _HASH.fullmatch(piece)]
+    pieces += [f"#{number}" for number in _NUMBERED_PAGE.findall(whole)]
     spellings = [piece[1:] if _VERSION.match(piece) else piece for piece in (whole, *pieces)]
     return tuple(key("=" + spelling) for spelling in dict.fromkeys(spellings))

@@ -112,6 +112,14 @@ def shipped() -> Reader:
     return Reader(FOLDER)
 
 
+def fingerprint() -> str:
+    """That of the package's own reader, without loading it."""
+    try:
+        return (FOLDER / FINGERPRINT).read_text().strip()
+    except OSError as error:
+        raise ModelError(f"the reader in {FOLDER} cannot be loaded: {error}. Install erstwhile again") from error
+
+
 def is_whole(folder: Path) -> bool:
     """Whether a reader's graph is the one that its fingerprint names."""
     try:

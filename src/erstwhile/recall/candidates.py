@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from erstwhile.episodes.exchanges import Exchange
 from erstwhile.language.traits import NEWS
 from erstwhile.recall import ranking
 from erstwhile.recall.inquiry import Findings, Inquiry
@@ -47,6 +48,15 @@ class Candidates:
     """For those pairs, earlier first, the chance that the later ends the earlier, with all else that is known."""
     causes: dict[int, float] = field(default_factory=dict)
     """For a question that asks why, the chance that a record tells what led to the best explanation."""
+    worth: dict[int, float] = field(default_factory=dict)
+    """For the turns of an agent's work, the score that orders them among themselves before any is read."""
+    repeats: dict[int, int] = field(default_factory=dict)
+    """For a record that stands for near-identical ones, how many there are with it."""
+
+    @property
+    def exchanges(self) -> dict[int, Exchange]:
+        """For those turns, the exchange that each is in."""
+        return self.findings.proposals.exchanges
 
     @property
     def pool(self) -> Pool:

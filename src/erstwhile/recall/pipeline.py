@@ -1,6 +1,8 @@
 """Run one query. Each of its parts goes through the stages, and the parts take turns in the result.
 
-propose -> read -> explain -> compare -> settle -> rerank -> arrange -> judge
+propose -> fold -> read -> explain -> compare -> settle -> rerank -> arrange -> judge
+
+`work` orders the turns of an agent's work before the reading and after it.
 """
 
 from dataclasses import replace
@@ -10,12 +12,12 @@ from erstwhile.errors import ModelError
 from erstwhile.index.engine import Engine
 from erstwhile.index.rebuild import outdated_through
 from erstwhile.language.questions import split_parts
-from erstwhile.recall import reading, verdict
+from erstwhile.recall import askings, folding, reading, recap, sessions, verdict, work
 from erstwhile.recall.candidates import Candidates
 from erstwhile.recall.comparing import compare, settle
 from erstwhile.recall.explaining import explain
 from erstwhile.recall.hyde import hypothetical
-from erstwhile.recall.inquiry import inquire
+from erstwhile.recall.inquiry import Inquiry, inquire
 from erstwhile.recall.presenting import make_hits, make_reading
 from erstwhile.recall.proposing import propose
 from erstwhile.recall.query import Query
@@ -26,34 +28,54 @@ from erstwhile.recall.weights import Weights, in_force
 from erstwhile.store import imports, passages, records
 from erstwhile.versions import history
 
+_CROWD, _WIDE = 25, 200
+
 
 def recall(engine: Engine, query: Query, weights: Weights | None = None) -> Recall:
     """Answer a query from one snapshot of the store, by default with the weights in force."""
     notices: list[str] = []
     imagined = hypothetical(engine, query.question, notices)
+    query = replace(query, unseen=askings.being_answered(engine, query))
     with open_scene(engine, query, notices) as scene:
         weights = weights or in_force(engine)
         hyde = scene.encoder.encode([imagined])[0].vector if imagined and scene.encoder else None
         texts = [query.question] if "ranking" in engine.off else split_parts(query.question)
         inquiries = [inquire(scene, weights, text, hyde=hyde) for text in texts]
-        proposed = [propose(scene, inquiry) for inquiry in inquiries]
-        parts = [part and ordered(studied(part, weights, notices), weights) for part in proposed]
-        judged = verdict.judge(weights, inquiries, parts)
+        conversations = recap.asked_for(scene, inquiries[0]) if len(texts) == 1 else []
+        if hits := recap.hits(scene, inquiries[0], conversations):
+            judged = verdict.Judgement(Verdict.FOUND, 1.0, None)
+        else:
+            proposed = [_proposed(scene, weights, inquiry) for inquiry in inquiries]
+            parts = [part and ordered(studied(part, weights, notices), weights) for part in proposed]
+            judged = verdict.judge(weights, inquiries, parts)
+            hits = make_hits(scene, weights, _merged([part for part in parts if part])[: query.k])
         return Recall(
             verdict=judged.verdict,
             strength=judged.strength,
-            hits=make_hits(scene, weights, _merged([part for part in parts if part])[: query.k]),
+            hits=hits,
             reading=make_reading(scene, inquiries),
             lag=_lag(scene),
             missing=None if judged.verdict == Verdict.FOUND else judged.missing,
             notices=tuple(dict.fromkeys(notices)),
+            sessions=tuple(sessions.described(engine, one, query.view.now) for one in conversations),
         )
+
+
+def _proposed(scene: Scene, weights: Weights, inquiry: Inquiry) -> Candidates | None:
+    """The candidates without askings and repeats. Where repeats have crowded the search, it is made again, wider."""
+    found = propose(scene, inquiry)
+    found = found and folding.fold(askings.without_askings(found))
+    if found and sum(found.repeats.values()) >= _CROWD and scene.query.k < _WIDE:
+        scene = replace(scene, query=replace(scene.query, k=_WIDE))
+        return _proposed(scene, weights, inquire(scene, weights, inquiry.asked.text, hyde=inquiry.hyde))
+    return found
 
 
 def studied(found: Candidates, weights: Weights, notices: list[str]) -> Candidates:
     """The candidates after the stages that need the reader. Without one they go on as they are."""
     if "ranking" in found.scene.off:
         return found
+    found = work.rank(found, weights)
     budget = reading.budget_for(found)
     try:
         return compare(explain(reading.read(found, budget), weights), budget)
@@ -64,7 +86,7 @@ def studied(found: Candidates, weights: Weights, notices: list[str]) -> Candidat
 
 def ordered(found: Candidates, weights: Weights) -> Candidates:
     """The candidates after the stages that weigh what was read."""
-    return arrange(rerank(settle(found, weights), weights))
+    return work.complete(arrange(work.rerank(rerank(settle(found, weights), weights), weights)))
 
 
 def _merged(parts: list[Candidates]) -> list[tuple[int, Candidates]]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from erstwhile.index import cards
 from erstwhile.language.entities import find_entities
+from erstwhile.language.passages import PASSAGE_BYTES, split_passages
 from erstwhile.recall import ranking
 from erstwhile.recall.candidates import Candidates
 from erstwhile.recall.inquiry import Findings, Inquiry
@@ -15,6 +16,7 @@ from erstwhile.recall.results import AnchorRead, DateRead, Hit, Reading, Step
 from erstwhile.recall.scene import Scene
 from erstwhile.recall.weights import Weights
 from erstwhile.store import records
+from erstwhile.store.records import Row
 from erstwhile.types import from_micros
 from erstwhile.versions import standing
 
@@ -50,9 +52,20 @@ def make_hits(scene: Scene, weights: Weights, chosen: Sequence[tuple[int, Candid
                 chain=tuple(Step(stored[n].id, _via(stored[n].text, how)) for n, how in routes[number] if n in stored),
                 why=reasons[id(part)].get(row, {}),
                 answers=round(part.chance(number), 3) if number in part.answers else None,
+                repeats=part.repeats.get(number, 1),
             )
         )
     return hits
+
+
+def plain_hit(
+    scene: Scene, row: Row, rank: int, score: float, paths: tuple[str, ...], span: tuple[int, int] | None = None
+) -> Hit:
+    """A hit for a record that was chosen without ranking candidates. By default its first passage is marked."""
+    (record,) = standing.described(scene.engine, [row], scene.query.view.now)
+    start, stop = span or split_passages(row.text[: 2 * PASSAGE_BYTES])[0]
+    passage = row.text[start:stop]
+    return Hit(**vars(record), rank=rank, score=round(score, 4), paths=paths, passage=passage, span=(start, stop))
 
 
 def make_reading(scene: Scene, inquiries: Sequence[Inquiry]) -> Reading:

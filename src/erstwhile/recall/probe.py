@@ -122,7 +122,8 @@ def _marks(found: Word) -> tuple[int, int, int]:
 
 
 def _seen(found: Word, own: dict[int, None], counts: dict[int, int]) -> bool:
-    return any(counts[term] for term in (found.verbatim if found.is_code else own))
+    """An identifier must be there as spelled, except that "#42" is also written "PR 42"."""
+    return any(counts[term] for term in (found.verbatim if found.is_code and found.plain[0] != "#" else own))
 
 
 def _named(

@@ -28,6 +28,10 @@ class Query:
     paths: frozenset[str] | None = None
     history: bool = True
     deep: bool = False
+    answering: bool = False
+    """Whether it comes from an agent in the middle of its turn."""
+    unseen: frozenset[int] = frozenset()
+    """Records that cannot be hits."""
 
 
 def make_query(
@@ -46,6 +50,7 @@ def make_query(
     paths: str | Iterable[str] | None = None,
     history: bool = True,
     deep: bool = False,
+    answering: bool = False,
 ) -> Query:
     """Read the arguments of `Memory.recall`. Each filter takes one value or several."""
     view = View(
@@ -64,10 +69,11 @@ def make_query(
         view=view,
         k=whole_number("k", k, 1, MAX_HITS),
         as_of=None if as_of is None else last_instant(engine, "as_of", as_of),
-        between=None if between is None else _between(engine, between),
+        between=None if between is None else read_between(engine, between),
         paths=chosen,
         history=bool(history),
         deep=bool(deep),
+        answering=bool(answering),
     )
 
 
@@ -81,7 +87,8 @@ def last_instant(engine: Engine, field: str, value: object) -> int:
     return to_micros(datetime.combine(following, datetime.min.time(), zone)) - 1
 
 
-def _between(engine: Engine, value: object) -> tuple[int, int]:
+def read_between(engine: Engine, value: object) -> tuple[int, int]:
+    """A caller's start and end as a half-open span."""
     if not isinstance(value, list | tuple) or len(value) != 2 or value[0] is value[1] is None:
         raise InputError("between", "expected a start and an end, such as ('2026-03-01', '2026-03-31')")
     start = engine.instant("between", "1000-01-02" if value[0] is None else value[0])

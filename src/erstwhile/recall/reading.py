@@ -42,12 +42,16 @@ class Budget(NamedTuple):
 
 
 PLAIN, STATE, DEEP = Budget(190, 260, 80, 120), Budget(600, 400, 200, 330), Budget(2400, 0, 600, 900)
+WORK = Budget(750, 0, 0, 200)
+"""Many turns of one piece of work are alike, and a sure answer says little of the rest."""
 
 
 def budget_for(found: Candidates) -> Budget:
     """How much a recall reads."""
     if found.scene.query.deep:
         return DEEP
+    if found.order and found.order[0] in found.worth:
+        return WORK
     return STATE if found.inquiry.intent[ranking.STATE_INTENTS].sum() >= _OF_A_STATE else PLAIN
 
 
@@ -83,6 +87,8 @@ def read(found: Candidates, budget: Budget, *, rules: bool = False) -> Candidate
 
 
 def _queue(found: Candidates, rules: bool) -> list[int]:
+    if found.order[0] in found.worth:
+        return found.order
     rows, voices = found.rows(found.order), found.scene.voices
     replies = np.array([is_reply(voices[found.pool.voices[row]]) for row in rows])
     wordy = replies & (found.pool.trait("words")[rows] > TURN_WORDS) & ("you" not in found.inquiry.asked.cues)

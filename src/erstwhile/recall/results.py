@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
+from erstwhile.recall.sessions import Session
 from erstwhile.types import Record
 
 
@@ -37,6 +38,8 @@ class Hit(Record):
     """What each group of signals added to the score, against an average candidate. Empty past the twentieth hit."""
     answers: float | None = None
     """The reader's chance that it answers the question, now or once. None if it was not read."""
+    repeats: int = 1
+    """How many of the candidates it stands for, where they differ only in their numbers."""
 
 
 @dataclass(frozen=True)
@@ -107,3 +110,5 @@ class Recall:
     """What the record seems to lack, in words, unless the verdict is `found`."""
     notices: tuple[str, ...] = ()
     """Anything that made this search less than it should be, such as a missing model."""
+    sessions: tuple[Session, ...] = ()
+    """The conversations that answer "Where did we leave off?" or "What did we do on Tuesday?", newest first."""

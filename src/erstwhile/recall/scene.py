@@ -16,6 +16,7 @@ from erstwhile.recall.query import Query
 from erstwhile.store import passages, state
 from erstwhile.store.passages import Card, Voice
 from erstwhile.store.protocol import Search
+from erstwhile.types import Kind, Source
 
 Floats = NDArray[np.float32]
 _KEPT_CARDS = 5_000
@@ -40,6 +41,12 @@ class Scene:
     def off(self) -> frozenset[str]:
         """The features that are switched off."""
         return self.engine.off
+
+    @property
+    def has_calls(self) -> bool:
+        """Whether any conversation in view may be an agent's work with tools."""
+        voices = self.voices.values()
+        return "exchanges" not in self.off and any((v.source, v.kind) == (Source.TOOL, Kind.MESSAGE) for v in voices)
 
     def counts(self, terms: Sequence[int]) -> dict[int, int]:
         """How many visible passages hold each term."""

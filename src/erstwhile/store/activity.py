@@ -8,7 +8,7 @@ from erstwhile.store.protocol import Store
 from erstwhile.store.records import Row
 from erstwhile.store.scopes import at_or_under, visible_from
 
-RECALL, CONTEXT = "recall", "context"
+RECALL, CONTEXT, ACTION = "recall", "context", "action"
 MEMORIES = "memories"
 _SCRUBBED = "log_scrubbed_at"
 _SHOWN = 600

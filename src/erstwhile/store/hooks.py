@@ -69,7 +69,8 @@ def imported_replies(store: Store, session: str, hook_origin: str) -> list[str]:
     sql = (
         "WITH recent AS (SELECT n, source, kind, origin FROM records WHERE session = ? ORDER BY at DESC LIMIT ?)"
         " SELECT text FROM records WHERE n IN (SELECT n FROM recent WHERE source = 'agent' AND kind = 'message'"
-        " AND n > (SELECT coalesce(max(n), 0) FROM recent WHERE origin = ?)) ORDER BY n DESC LIMIT ?"
+        " AND n > (SELECT coalesce(max(n), 0) FROM recent WHERE origin = ? AND source <> 'tool'))"
+        " ORDER BY n DESC LIMIT ?"
     )
     return [text for (text,) in reversed(store.rows(sql, session, _LONGEST_TURN, hook_origin, MOST_PARTS))]
 

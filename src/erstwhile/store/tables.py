@@ -176,7 +176,7 @@ COPIED = {
     **{"queries": ("id",), "surfaced": ("query", "place"), "session_marks": ("session", "scope", "mark")},
     "hook_events": ("conversation", "at", "kind"),
     **{"checkouts": ("path", "mark"), "file_scopes": ("file",), "runs": ("later",)},
-    "journal": ("n",),
+    **{"rules": ("record", "start"), "journal": ("n",)},
 }
 """Derived data and logs, with their keys. An export leaves them out; a copy keeps them, to save making them again."""
 

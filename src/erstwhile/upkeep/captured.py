@@ -7,6 +7,7 @@ from pathlib import Path
 
 from erstwhile.agenda.intentions import Intentions
 from erstwhile.agenda.work import Work
+from erstwhile.episodes.calls import CHANGED, TO_DO
 from erstwhile.errors import InputError, StoreError
 from erstwhile.index import writer
 from erstwhile.index.drafts import make_draft
@@ -89,7 +90,7 @@ def _apply(engine: Engine, event: Event, wait: float | None) -> None:
     marks = [(event.kind, event.id), *((kind, "") for kind in event.marks)]
     if not hooks.times_noted(store, event.session, "folder", str(Path(event.folder))):
         marks.append(("folder", str(Path(event.folder))))
-    turn = _turn(engine, event, at, scope, marks) if event.text else None
+    turn = _turn(engine, event, at, scope, marks) if event.text else _calls(engine, event, at, scope, marks)
     with store.writing(wait):
         if hooks.times_noted(store, event.session, event.kind, event.id):
             return
@@ -141,6 +142,23 @@ def _turn(engine: Engine, event: Event, at: int, scope: str, marks: list[tuple[s
         "keys": [worded_turn_key(event.session, source, words, occurrence)] if event.session else [],
     }
     return writer.prepare(engine, [writer.Entry(make_draft(engine, row, "hook"))], wait=False)
+
+
+def _calls(engine: Engine, event: Event, at: int, scope: str, marks: list[tuple[str, str]]) -> writer.Batch | None:
+    """The records of a tool call. As in a transcript, an edit or a to-do list that repeats the last is left out."""
+    if not event.calls:
+        return None
+    text = event.calls[0]["text"]
+    last, turn = (hooks.latest(engine.store, event.session, kind, text) for kind in ("call", "turn"))
+    if text.startswith((CHANGED, TO_DO)) and last and last.of_subject and (turn is None or turn.at < last.at):
+        return None
+    marks.append(("call", text))
+    place = {"at": from_micros(at), "kind": "message", "scope": scope, "session": event.session}
+    place |= {"source": "tool", "speaker": SPEAKERS["tool"], "origin": event.transcript}
+    rows = [
+        place | {name: call[name] for name in ("text", "meta", "ref")} | {"keys": [call["key"]]} for call in event.calls
+    ]
+    return writer.prepare(engine, [writer.Entry(make_draft(engine, row, "hook")) for row in rows], wait=False)
 
 
 def _name_joined(engine: Engine, entry: writer.Entry) -> None:

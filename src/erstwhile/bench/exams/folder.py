@@ -82,7 +82,8 @@ def _row(line: dict[str, Any]) -> dict[str, Any]:
 
 
 def _prompt(line: dict[str, Any]) -> Prompt:
-    return Prompt(str(line["id"]), _text(line["prompt"]), instant(line.get("asked_at")), _refs(line["relevant"]))
+    asked = str(line["id"]), _text(line["prompt"]), instant(line.get("asked_at"))
+    return Prompt(*asked, _refs(line["relevant"]), line.get("session"))
 
 
 def _text(value: object) -> str:

@@ -33,6 +33,8 @@ class Prompt:
     text: str
     now: datetime | None
     relevant: tuple[str, ...] = ()
+    session: str | None = None
+    """The conversation that it was typed in, whose own turns do not count as shown."""
 
 
 @dataclass(frozen=True)

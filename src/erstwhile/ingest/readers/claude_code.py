@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from erstwhile.ingest import calls
 from erstwhile.ingest.json_items import Json, as_object, as_objects, as_text
 from erstwhile.ingest.log import Log
 from erstwhile.ingest.reader import UNDERSTOOD, File, Found, Problem, Reader, Row
@@ -87,8 +88,9 @@ def _rows(chat: Conversation, record: Json, uuid: str) -> Iterator[Row]:
     elif record.get("type") == "user":
         results = [block for block in blocks if block.get("type") == "tool_result"]
         for block in results:
-            error = re.sub("</?tool_use_error>", "", text_of(block.get("content"))) if block.get("is_error") else None
-            yield from chat.result(as_text(block.get("tool_use_id")), error)
+            output = re.sub("</?tool_use_error>", "", text_of(block.get("content")))
+            ended = calls.result(output, failed=bool(block.get("is_error")))
+            yield from chat.result(as_text(block.get("tool_use_id")), ended)
         if not results and _is_human(record):
             yield from chat.turn("operator", _typed(text_of(content)), ref=uuid)
     elif attachment.get("type") == "queued_command" and attachment.get("commandMode", "prompt") == "prompt":

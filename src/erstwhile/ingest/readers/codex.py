@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from erstwhile.ingest import calls
 from erstwhile.ingest.json_items import Item, Json, as_object, as_text, parsed
 from erstwhile.ingest.keys import key, wording
 from erstwhile.ingest.log import Log
@@ -55,14 +56,17 @@ def _response(payload: Json) -> tuple[str, str] | None:
     return ("agent", text_of(content, "")) if payload.get("role") == "assistant" else None
 
 
-def _error(output: object) -> str | None:
-    """A call's output, if it says that the call failed."""
+def _ended(output: object) -> calls.Result:
     text = text_of(output)
     result = as_object(parsed(text) if text.startswith("{") else output)
-    if as_object(result.get("metadata")).get("exit_code") or result.get("success") is False:
-        return as_text(result.get("output") or result.get("content"))
-    code = _EXIT.search(text, 0, 200)
-    return text.partition("Output:\n")[2] or text if code and int(code[1]) else None
+    status = as_object(result.get("metadata")).get("exit_code")
+    if status is not None or "success" in result:
+        said = as_text(result.get("output") or result.get("content"))
+        return calls.Result(
+            said, bool(status) or result.get("success") is False, status if type(status) is int else None
+        )
+    status = int(code[1]) if (code := _EXIT.search(text, 0, 200)) else None
+    return calls.Result(text.partition("Output:\n")[2] or text, bool(status), status)
 
 
 class _Rollout:
@@ -104,7 +108,7 @@ class _Rollout:
             name = as_text(payload.get("namespace")) + as_text(payload.get("name"))
             chat.call(as_text(payload.get("call_id")), name or "shell", as_object(arguments))
         elif kind.endswith("_call_output"):
-            yield from chat.result(as_text(payload.get("call_id")), _error(payload.get("output")))
+            yield from chat.result(as_text(payload.get("call_id")), _ended(payload.get("output")))
 
     def _follow(self, record: Json, payload: Json) -> None:
         chat = self.chat

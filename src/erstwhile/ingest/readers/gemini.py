@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
+from erstwhile.ingest.calls import Result, result
 from erstwhile.ingest.json_items import Item, Json, as_object, as_objects, as_text, parsed
 from erstwhile.ingest.log import Log, Place
 from erstwhile.ingest.reader import UNDERSTOOD, File, Found, Problem, Reader, Row
@@ -27,7 +28,7 @@ class _Message:
     at: object
     source: str
     text: str
-    calls: list[tuple[str, str, Json, str | None]]
+    calls: list[tuple[str, str, Json, Result]]
     running: bool = False
 
 
@@ -41,7 +42,7 @@ def _message(origin: str, record: Json) -> _Message:
     text = text_of(record.get("displayContent"), "") or text_of(record.get("content"), "")
     if record.get("type") == "gemini":
         calls = [
-            (as_text(call.get("id")), as_text(call.get("name")), as_object(call.get("args")), _error(call))
+            (as_text(call.get("id")), as_text(call.get("name")), as_object(call.get("args")), _ended(call))
             for call in as_objects(record.get("toolCalls"))
             if call.get("status") != "cancelled"
         ]
@@ -51,13 +52,16 @@ def _message(origin: str, record: Json) -> _Message:
     return _Message(origin, record.get("timestamp"), "operator", text if typed else "", [])
 
 
-def _error(call: Json) -> str | None:
+def _ended(call: Json) -> Result:
+    output = ""
     for part in as_objects(call.get("result")):
         response = as_object(as_object(part.get("functionResponse")).get("response"))
-        output = as_text(response.get("error") or response.get("output"))
+        output = as_text(response.get("error") or response.get("output")).removeprefix("Output: ")
         if response.get("error") or _EXIT.search(output):
-            return output.removeprefix("Output: ")
-    return as_text(call.get("resultDisplay")) if call.get("status") == "error" else None
+            return result(output, failed=True)
+    if call.get("status") == "error":
+        return result(as_text(call.get("resultDisplay")), failed=True)
+    return result(output, failed=False)
 
 
 class _Replay:
@@ -157,9 +161,9 @@ def _scope(file: File, replay: _Replay) -> str:
 def _rows(chat: Conversation, name: str, message: _Message) -> Iterator[Row]:
     chat.origin, chat.at = message.origin, message.at or chat.at
     yield from chat.turn(message.source, message.text, ref="" if name == message.origin else name)
-    for call_id, tool, arguments, error in message.calls:
+    for call_id, tool, arguments, ended in message.calls:
         chat.call(call_id or name, tool, arguments)
-        yield from chat.result(call_id or name, error)
+        yield from chat.result(call_id or name, ended)
 
 
 def _read(file: File) -> Iterator[Found]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from erstwhile.episodes import exchanges
+from erstwhile.episodes.exchanges import Exchange
 from erstwhile.recall.parsing import Asked
 from erstwhile.recall.paths import causal, chains, connections, direct
 from erstwhile.recall.pool import Match, Pool, match
@@ -17,7 +19,7 @@ from erstwhile.versions.standing import Standing
 
 _SEEDS = 5
 _SEED_SHARPNESS = 8
-_WITH_TURNS = 34
+_WITH_TURNS, _WITH_EXCHANGES = 34, 20
 _BY_LIKENESS = {"keyword", "semantic", "as_of"}
 
 
@@ -39,6 +41,8 @@ class Proposals:
     """In a long chain, the next of its versions that is among the candidates."""
     eligible: np.ndarray
     """By row: whether it may be a hit. The rest are there as context."""
+    exchanges: dict[int, Exchange]
+    """For the turns of an agent's work, the exchange that each is in."""
 
 
 def gather(
@@ -80,6 +84,9 @@ def gather(
     turns = [] if "neighbours" in off else passages.turns(scene.engine.store, best)
 
     context = [*asked.anchors, *(record for run in turns if run.count(None) < 4 for record in run if record)]
+    work = _work(scene, list(dict.fromkeys(pool.records[order].tolist())))
+    nearest = dict.fromkeys(work[record] for record in best[:_WITH_EXCHANGES] if record in work)
+    context += [turn.n for exchange in nearest for turn in (exchange.request, exchange.reply) if turn]
     ids = _ids(found, *context)
     needed = {id >> PASSAGE_BITS for id in _ids({name: found[name] for name in found.keys() - _BY_LIKENESS}, *context)}
     ranked = dict.fromkeys([*pool.records[order].tolist(), *(id >> PASSAGE_BITS for id in found["as_of"])])
@@ -94,7 +101,15 @@ def gather(
     pool, matched = _best_passages(scene, probe, sorted({*ids, *(record << PASSAGE_BITS for record in others)}))
     eligible = _eligible(scene, pool, proposed, standing)
     seeded = pool.spread(connections.by_record(seeds))
-    return Proposals(pool, matched, proposed, seeded, turns, walk, causes, standing, skips, eligible)
+    return Proposals(pool, matched, proposed, seeded, turns, walk, causes, standing, skips, eligible, work)
+
+
+def _work(scene: Scene, numbers: list[int]) -> dict[int, Exchange]:
+    if not scene.has_calls:
+        return {}
+    store = scene.engine.store
+    turns = records.openings(store, numbers, exchanges.OPENING)
+    return exchanges.of_work(store, list(turns.values()), scene.query.view.now)
 
 
 def _ids(found: dict[str, list[int]], *others: int) -> list[int]:
@@ -119,6 +134,7 @@ def _eligible(scene: Scene, pool: Pool, proposed: dict[str, set[int]], standing:
     kept = query.history or not {"history_rule", "ranking"} & scene.off
     barred = (State.RETIRED,) if kept else (State.RETIRED, State.SUPERSEDED)
     eligible &= pool.spread({number: 1.0 for number, found in standing.items() if found.state in barred}) == 0
+    eligible &= ~np.isin(pool.records, list(query.unseen))
     if query.between:
         eligible &= pool.said_in(*query.between) | (pool.about(*query.between) > 0)
     if query.paths is not None:

@@ -105,7 +105,9 @@ def get_activity(caller: Reader, since: str | None = None, until: str | None = N
 @router.get("/trace")
 def list_trace(
     caller: Reader,
-    kind: Annotated[Literal["context", "recall"] | None, Query(description="`context`: agents' turns.")] = None,
+    kind: Annotated[
+        Literal["context", "action", "recall"] | None, Query(description="Turns, tool calls, searches.")
+    ] = None,
     session: str | None = None,
     limit: Limit = 20,
     cursor: Cursor = 0,

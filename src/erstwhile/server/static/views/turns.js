@@ -11,7 +11,7 @@ const WEEK = 7 * 86_400_000;
 const RECORD_BLOCKS = ["memories", "recall", "operator_words", "own_record"];
 
 export default async function turns({ kind = "context" }) {
-  const whenEmpty = kind === "context" ? "No turn has been logged. `erstwhile setup` connects an agent." : "Nothing has been searched for.";
+  const whenEmpty = kind === "context" ? "No turn has been logged. `erstwhile setup` connects an agent." : kind === "action" ? "Nothing has been shown at a tool call." : "Nothing has been searched for.";
   const [shares, logged] = await Promise.all([
     get("trace/shares", { since: new Date(Date.now() - WEEK).toISOString() }),
     paged("trace", { kind, limit: 15 }, turnCard, whenEmpty),
@@ -20,7 +20,7 @@ export default async function turns({ kind = "context" }) {
   return [
     heading("Turns", "What was put in front of an agent, and whether its reply used it."),
     shares.total.surfaced > 0 && summary(shares),
-    h("div.row", tab("context", "Injected"), tab("recall", "Searched for")),
+    h("div.row", tab("context", "Injected"), tab("action", "At tool calls"), tab("recall", "Searched for")),
     logged,
   ];
 }

@@ -1,0 +1,140 @@
+"""The memories that a prompt is shown: rules that govern it, earlier work on it, and other records."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from erstwhile.context import earlier_work, governing, selection
+from erstwhile.context.earlier_work import OWN_TURNS
+from erstwhile.episodes import exchanges
+from erstwhile.errors import ModelError
+from erstwhile.index import cards
+from erstwhile.index.engine import Engine
+from erstwhile.knowledge import rules
+from erstwhile.knowledge.rules import Rule
+from erstwhile.language import prompts
+from erstwhile.language.prompts import Gist
+from erstwhile.recall.presenting import make_hits, plain_hit
+from erstwhile.recall.query import Query
+from erstwhile.recall.results import Hit
+from erstwhile.recall.scene import Scene, open_scene
+from erstwhile.recall.weights import SHIPPED, Weights, load
+from erstwhile.store import episodes, records
+from erstwhile.store.passages import Voice
+from erstwhile.store.protocol import View
+from erstwhile.store.records import Row
+from erstwhile.types import DAY, Kind, Source
+
+_SHORT_HISTORY = 150
+"""In passages."""
+_JUST = DAY // 24
+
+
+class Present(NamedTuple):
+    """The conversation that a prompt was typed in, as far as the agent still has it in view."""
+
+    session: str | None
+    compacted: int | None
+    turns: list[Row]
+    """The last of those before the prompt, in order."""
+
+    def in_view(self, row: Row) -> bool:
+        """Whether a record is a turn that the agent can still see."""
+        own = self.session is not None and row.session == self.session and row.kind == Kind.MESSAGE
+        return own and (self.compacted is None or row.at > self.compacted)
+
+
+class Chosen(NamedTuple):
+    """Records that are shown together, under a heading."""
+
+    heading: str
+    hits: list[Hit]
+
+
+def present(scene: Scene, prompt: str, session: str | None, compacted: int | None = None) -> Present:
+    """With no `session`, a prompt that has just been stored shows which conversation it is in."""
+    store, view, opening = scene.engine.store, scene.query.view, prompt.strip()[: exchanges.OPENING]
+
+    def is_prompt(row: Row) -> bool:
+        return row.source == Source.OPERATOR and row.text.strip()[: len(opening)] == opening != ""
+
+    if session is None:
+        said = episodes.requests(store, view.scope, scene.moment - _JUST, 3, 2 * exchanges.OPENING, scene.moment)
+        session = next((row.session for row in said if is_prompt(row)), None)
+    last = (
+        episodes.last_turns(store, view.scope, session, view.now, OWN_TURNS, 2 * exchanges.OPENING) if session else []
+    )
+    found = Present(session, compacted, [])
+    return found._replace(turns=[*filter(found.in_view, reversed(last[bool(last) and is_prompt(last[0]) :]))])
+
+
+def choose(
+    engine: Engine, view: View, prompt: str, session: str | None, compacted: int | None, notices: list[str]
+) -> list[Chosen]:
+    """The rules that govern a prompt, the earlier work that bears on it, and other records. A `score` is a chance.
+
+    The weights are the shipped ones, since a store's own were fitted to questions.
+    """
+    weights, gist = load(SHIPPED), prompts.read(prompt)
+    standing = [] if "operator_words" in engine.off else rules.current(engine, view.scope, view.now)
+    if not (gist.parts or (standing and prompts.has_subject(prompt))):
+        return []
+    with open_scene(engine, Query(gist.text, view, history=False), notices) as scene:
+        here = present(scene, prompt, session, compacted)
+        offers = earlier_work.gather(scene, prompt, here.turns, here.in_view)
+        work = _of_work(scene, weights, offers, notices)
+        others = _of_others(scene, weights, gist, here, offers.scopes, notices)
+        shown = {hit.id for group in (*work, *others) for hit in group.hits}
+        return [*_of_rules(scene, standing, prompt, here, shown), *work, *others]
+
+
+def _of_rules(scene: Scene, standing: list[Rule], prompt: str, here: Present, shown: set[str]) -> Iterator[Chosen]:
+    with suppress(ModelError):  # the other choices say why
+        for rule, chance in governing.touched(
+            scene, standing, prompts.subject(prompt) or prompt[: prompts.PART_LENGTH]
+        ):
+            row = records.by_ids(scene.engine.store, [rule.id]).get(rule.id)
+            if row and rule.id not in shown and not here.in_view(row):
+                start = max(row.text.find(rule.passage[:40]), 0)
+                hit = plain_hit(
+                    scene, row, 0, chance, ("semantic",), (start, min(start + len(rule.passage), len(row.text)))
+                )
+                yield Chosen("The operator's rules on this", [hit])
+
+
+def _of_work(scene: Scene, weights: Weights, offers: earlier_work.Offers, notices: list[str]) -> list[Chosen]:
+    try:
+        offers = earlier_work.read(scene, offers, weights) if offers.offers else offers
+    except ModelError as error:
+        notices.append(f"{selection.UNREAD}: {error}")
+    groups = []
+    for group in earlier_work.choose(offers, weights):
+        rows, hits = records.by_numbers(scene.engine.store, [offer.turn.n for offer, _ in group]), []
+        for (exchange, turn, card), chance in group:
+            span = None if turn is exchange.request else cards.span(card)  # a request opens with what it is about
+            hits.append(plain_hit(scene, rows[turn.n], 0, chance, ("keyword", "semantic"), span))
+        groups.append(Chosen("Earlier work on this", hits))
+    return groups
+
+
+def _of_others(
+    scene: Scene, weights: Weights, gist: Gist, here: Present, worked: frozenset[str], notices: list[str]
+) -> list[Chosen]:
+    """Notes, documents and ordinary chats. While a history of work is short, what was said in it counts as a chat."""
+    short = scene.search.size < _SHORT_HISTORY
+
+    def is_taken(said: Row | Voice) -> bool:
+        return said.kind == Kind.MESSAGE and said.scope in worked and (said.source == Source.TOOL or not short)
+
+    left = {voice.kind for voice in scene.voices.values() if not is_taken(voice)}
+    if not left:
+        return []
+    if worked and Kind.MESSAGE not in left:
+        view = replace(scene.query.view, kinds=tuple(left))
+        scene = replace(scene, query=replace(scene.query, view=view), search=scene.engine.store.search(view))
+    parts = selection.studied(scene, weights, gist, lambda row: here.in_view(row) or is_taken(row), notices)
+    chosen = selection.decide(weights, gist, parts)
+    hits = iter(make_hits(scene, weights, [(number, part) for group, part, _ in chosen for number in group]))
+    heading = "May bear on this prompt"
+    return [Chosen(heading, [replace(next(hits), score=chance) for _ in group]) for group, _, chance in chosen]

@@ -1,0 +1,70 @@
+"""The turns of conversations, as `episodes` needs them. Texts are cut to their first characters."""
+
+from collections.abc import Iterator, Sequence
+
+from erstwhile.store import records
+from erstwhile.store.protocol import Store
+from erstwhile.store.records import Row
+from erstwhile.store.scopes import Condition
+
+_TURN = "kind = 'message' AND session IS NOT NULL"
+_NEVER = 2**62
+
+
+def _turns(store: Store, characters: int, condition: str, *parameters: object) -> list[Row]:
+    columns = f"{records.COLUMNS.removesuffix('text')}substr(text, 1, {characters:d})"
+    return list(map(Row._make, store.rows(f"SELECT {columns} FROM records WHERE {condition}", *parameters)))
+
+
+def following(store: Store, row: Row, until: int | None, limit: int, characters: int) -> list[Row]:
+    """A turn and those after it in its conversation, up to an instant."""
+    condition = f"session = ? AND at >= ? AND at <= ? AND {_TURN} ORDER BY at, n LIMIT ?"
+    found = _turns(store, characters, condition, row.session, row.at, until or _NEVER, limit)
+    return [turn for turn in found if turn.scope == row.scope and (turn.at, turn.n) >= (row.at, row.n)]
+
+
+def preceding(store: Store, scope: str, session: str, until: int | None, limit: int, characters: int) -> list[Row]:
+    """The last turns of a conversation up to an instant, last first."""
+    condition = f"session = ? AND at <= ? AND {_TURN} ORDER BY at DESC, n DESC LIMIT ?"
+    return [row for row in _turns(store, characters, condition, session, until or _NEVER, limit) if row.scope == scope]
+
+
+def last_turns(store: Store, scope: str, session: str, until: int | None, limit: int, characters: int) -> list[Row]:
+    """The same for a conversation in any scope that a read in `scope` sees."""
+    condition, parameters = records.selection(scope, until=until, session=session)
+    return _turns(store, characters, f"{condition} AND {_TURN} ORDER BY at DESC, n DESC LIMIT ?", *parameters, limit)
+
+
+def requests(store: Store, scope: str, since: int, limit: int, characters: int, until: int | None = None) -> list[Row]:
+    """The operator's last turns in a stretch of time, last first."""
+    condition, parameters = records.selection(scope, since=since, until=until, source="operator")
+    return _turns(store, characters, f"{condition} AND {_TURN} ORDER BY at DESC, n DESC LIMIT ?", *parameters, limit)
+
+
+def bounds(store: Store, numbers: Sequence[int]) -> dict[int, tuple[int, int | None]]:
+    """For each turn, when the request that it serves was made, or its conversation began, and when the next one was."""
+    request = "SELECT {}(b.at) FROM records b WHERE b.session = a.session AND b.source = 'operator' AND b.at {} a.at"
+    first = "SELECT min(b.at) FROM records b WHERE b.session = a.session"
+    query = f"SELECT n, coalesce(({request.format('max', '<=')}), ({first})), ({request.format('min', '>')})"
+    found = store.rows(f"{query} FROM records a WHERE n IN ? AND {_TURN}", list(numbers))
+    return {number: (start, stop) for number, start, stop in found}
+
+
+def conversations(store: Store, selected: Condition) -> Iterator[tuple[str, str]]:
+    """The scope and name of each conversation that has a selected turn, the one with the latest first."""
+    query = f"SELECT at, n, scope, session FROM records WHERE {selected[0]} AND {_TURN} AND at <= ?"
+    query += " AND (at < ? OR n < ?) ORDER BY at DESC, n DESC LIMIT 500"
+    seen, at, number = set[tuple[str, str]](), _NEVER, 0
+    while rows := store.rows(query, *selected[1], at, at, number):
+        at, number = rows[-1][:2]
+        for name in dict.fromkeys((scope, session) for _, _, scope, session in rows):
+            if name not in seen:
+                seen.add(name)
+                yield name
+
+
+def calls_with(store: Store, selected: Condition, opening: str, words: str, limit: int = 10**9) -> list[Row]:
+    """The selected tool calls whose text starts with `opening` and holds `words`, newest first."""
+    literal = "".join("!" * (character in "!%_") + character for character in words)
+    condition = f"{selected[0]} AND source = 'tool' AND {_TURN} AND text LIKE ? ESCAPE '!' ORDER BY at DESC, n DESC"
+    return records.where(store, f"{condition} LIMIT ?", *selected[1], f"{opening}%{literal}%", limit)

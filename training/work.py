@@ -1,0 +1,134 @@
+"""Fit the networks for an agent's work on real coding histories: the order of its turns, and what `context` shows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import histories
+import numpy as np
+
+from erstwhile.bench.exams import Exam, Prompt, Question, open_exam
+from erstwhile.bench.fitting.networks import Recipe, Slope, blank, padded, pointwise, train
+from erstwhile.bench.fitting.training import parts_of
+from erstwhile.context import earlier_work, memories
+from erstwhile.context.earlier_work import Offers
+from erstwhile.recall import comparing, pipeline, work
+from erstwhile.recall.candidates import Candidates
+from erstwhile.recall.inquiry import inquire
+from erstwhile.recall.proposing import propose
+from erstwhile.recall.query import make_query
+from erstwhile.recall.ranking import softmax
+from erstwhile.recall.scene import Floats, open_scene
+from erstwhile.recall.weights import SHIPPED, Weights, load
+from erstwhile.store import records
+
+ORDER = Recipe(hidden=16, members=3, epochs=10, batch=32, rate=0.005, decay=0.01, linear_decay=0.01, dropout=0.1)
+OFFER = Recipe(hidden=8, members=4, epochs=15, batch=16, rate=0.006, decay=0.02, linear_decay=0.03, dropout=0.1)
+READ = Recipe(hidden=0, members=1, epochs=25, batch=32, rate=0.01, decay=0.0, linear_decay=0.01)
+SHOWN = (0.4, 0.55, 0.6)
+"""The chance that the best exchange must reach, that a second must, and the share of its best that a turn must."""
+_ROWS = 200
+_AS_PROMPT, _MARGINAL = 0.2, 0.5
+"""The weights of a question that is put as a prompt, and of a prompt whose need its labeller doubted."""
+Arrays = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What recall or `context` found for a question or a prompt, and which records are right and which outdated."""
+
+    asked: Question | Prompt
+    found: Candidates | Offers
+    right: set[int]
+    stale: set[int]
+
+
+def trials(exam: Exam, stores: Path, arrays: Arrays | None = None) -> Iterator[Trial]:
+    """Unread, or given the first networks as `arrays`, read by the package's reader."""
+    weights = Weights(load(SHIPPED).arrays | (arrays or {}))
+    with open_exam(exam, stores, ["tracing"]) as memory:
+        engine = memory.engine
+        numbers = {row.ref: row.n for page in records.pages(engine.store, records.selection()) for row in page}
+        for asked in (*exam.questions, *exam.prompts):
+            is_question = isinstance(asked, Question)
+            right = {numbers[ref] for ref in (asked.evidence if is_question else asked.relevant)}
+            with open_scene(engine, make_query(engine, asked.text[:1_000], now=asked.now), []) as scene:
+                if is_question and (found := propose(scene, inquire(scene, weights, asked.text))):
+                    found = comparing.settle(pipeline.studied(found, weights, []), weights) if arrays else found
+                    yield Trial(asked, found, right, {numbers[ref] for ref in asked.stale})
+                if right or not is_question:
+                    present = memories.present(scene, asked.text, None if is_question else asked.session)
+                    offers = earlier_work.gather(scene, asked.text, present.turns, present.in_view)
+                    yield Trial(asked, earlier_work.read(scene, offers, weights) if arrays else offers, right, set())
+
+
+def fit_first(unread: Sequence[Trial]) -> Arrays:
+    """The networks that need no reader."""
+    asked = [(trial, *work.inputs(trial.found)) for trial in unread if _is_of_work(trial)]
+    offered = [
+        (trial, trial.found.signals) for trial in unread if isinstance(trial.found, Offers) and trial.found.offers
+    ]
+    arrays = _fit_order("work", asked, ORDER) | _fit_offers("offer", offered, OFFER)
+    return arrays | {"offer_thresholds": np.array(SHOWN, np.float32)}
+
+
+def fit_read(read: Sequence[Trial], first: Arrays) -> Arrays:
+    """What is added for the reader's verdicts. They must come from a reader that was not trained on these histories."""
+    read = [trial for trial in read if trial.found.answers]
+    asked = [(trial, *work.read_inputs(trial.found)) for trial in read if _is_of_work(trial)]
+    offered = [(t, earlier_work.read_inputs(t.found, Weights(first))) for t in read if isinstance(t.found, Offers)]
+    return _fit_order("work_read", asked, READ, adds=True) | _fit_offers("offer_read", offered, READ, adds=True)
+
+
+def _is_of_work(trial: Trial) -> bool:
+    return isinstance(trial.found, Candidates) and bool(
+        trial.right & trial.found.exchanges.keys() & {*trial.found.order}
+    )
+
+
+def _fit_order(
+    name: str, asked: Sequence[tuple[Trial, list[int], Floats]], recipe: Recipe, *, adds: bool = False
+) -> Arrays:
+    """With `adds`, the network corrects its first input."""
+    lists = [
+        (signals, np.ones(len(numbers), bool), np.isin(numbers, [*trial.right]), np.isin(numbers, [*trial.stale]))
+        for trial, numbers, signals in asked
+    ]
+    inputs, present, right, stale = (
+        padded([one[:_ROWS] for one in column], _ROWS) for column in zip(*lists, strict=True)
+    )
+    start = np.where(present, inputs[..., 0] * adds, -50).astype(np.float32)
+    return parts_of(name, train(blank(inputs, present), inputs, _any_of(start, right, stale), recipe))
+
+
+def _any_of(start: Floats, right: np.ndarray, stale: np.ndarray) -> Slope:
+    """A softmax in which any one right record will do, with a second between those and the stale ones."""
+
+    def slope(outputs: Floats, chosen: np.ndarray) -> Floats:
+        scores = outputs + start[chosen]
+
+        def among(mask: np.ndarray, sharpness: float = 1.0) -> Floats:
+            return softmax(np.where(mask, sharpness * scores, np.float32(-99)))
+
+        own = right[chosen]
+        gradient = softmax(scores) - among(own, 0.5) + among(own | stale[chosen]) - among(own)
+        return gradient * own.any(1, keepdims=True)
+
+    return slope
+
+
+def _fit_offers(name: str, offered: Sequence[tuple[Trial, Floats]], recipe: Recipe, *, adds: bool = False) -> Arrays:
+    lists = []
+    for trial, signals in offered:
+        weight = (
+            _AS_PROMPT if isinstance(trial.asked, Question) else _MARGINAL if histories.is_marginal(trial.asked) else 1
+        )
+        labels = np.array([offer.turn.n in trial.right for offer in trial.found.offers])
+        lists.append((signals, labels, np.full(len(labels), weight, np.float32)))
+    rows = max(len(labels) for _, labels, _ in lists)
+    inputs, labels, weights = (padded(column, rows) for column in zip(*lists, strict=True))
+    start, loss = inputs[..., 0] if adds else np.full(labels.shape, -2.5, np.float32), pointwise(labels, weights)
+    network = train(
+        blank(inputs, weights > 0), inputs, lambda outputs, chosen: loss(outputs + start[chosen], chosen), recipe
+    )
+    return parts_of(name, network if adds else replace(network, offset=network.offset + start[0, 0]))
