@@ -1,4 +1,4 @@
-"""Examples from a real coding history: its evidence, the turns that are wrongly proposed, and orders that are no rules."""
+"""Examples from a real coding history: its evidence, wrongly proposed turns, and orders that are no rules."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ from work import Trial
 
 from erstwhile.bench.exams import Exam
 from erstwhile.context import earlier_work
-from erstwhile.context.earlier_work import Offers
+from erstwhile.context.offers import Offers
 from erstwhile.index import cards
 from erstwhile.knowledge import rules
 from erstwhile.language.excerpts import excerpt

@@ -1,6 +1,6 @@
 """Fit the networks for an agent's work on real coding histories: the order of its turns, and what `context` shows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,7 +11,8 @@ from erstwhile.bench.exams import Exam, Prompt, Question, open_exam
 from erstwhile.bench.fitting.networks import Recipe, Slope, blank, padded, pointwise, train
 from erstwhile.bench.fitting.training import parts_of
 from erstwhile.context import earlier_work, memories
-from erstwhile.context.earlier_work import Offers
+from erstwhile.context.offers import Offers, gather
+from erstwhile.models import Reader
 from erstwhile.recall import comparing, pipeline, work
 from erstwhile.recall.candidates import Candidates
 from erstwhile.recall.inquiry import inquire
@@ -23,7 +24,7 @@ from erstwhile.recall.weights import SHIPPED, Weights, load
 from erstwhile.store import records
 
 ORDER = Recipe(hidden=16, members=3, epochs=10, batch=32, rate=0.005, decay=0.01, linear_decay=0.01, dropout=0.1)
-OFFER = Recipe(hidden=8, members=4, epochs=15, batch=16, rate=0.006, decay=0.02, linear_decay=0.03, dropout=0.1)
+OFFER = Recipe(hidden=16, members=4, epochs=25, batch=16, rate=0.006, decay=0.01, linear_decay=0.05, dropout=0.2)
 READ = Recipe(hidden=0, members=1, epochs=25, batch=32, rate=0.01, decay=0.0, linear_decay=0.01)
 SHOWN = (0.4, 0.55, 0.6)
 """The chance that the best exchange must reach, that a second must, and the share of its best that a turn must."""
@@ -43,11 +44,17 @@ class Trial:
     stale: set[int]
 
 
-def trials(exam: Exam, stores: Path, arrays: Arrays | None = None) -> Iterator[Trial]:
-    """Unread, or given the first networks as `arrays`, read by the package's reader."""
+Asked = tuple[Trial, list[int], Floats]
+Offered = tuple[Trial, Floats]
+
+
+def trials(exam: Exam, stores: Path, arrays: Arrays | None = None, reader: Reader | None = None) -> Iterator[Trial]:
+    """Unread or, given the first networks as `arrays` and a `reader`, read."""
     weights = Weights(load(SHIPPED).arrays | (arrays or {}))
     with open_exam(exam, stores, ["tracing"]) as memory:
         engine = memory.engine
+        if reader:
+            engine.models.reranker = lambda: reader
         numbers = {row.ref: row.n for page in records.pages(engine.store, records.selection()) for row in page}
         for asked in (*exam.questions, *exam.prompts):
             is_question = isinstance(asked, Question)
@@ -58,8 +65,23 @@ def trials(exam: Exam, stores: Path, arrays: Arrays | None = None) -> Iterator[T
                     yield Trial(asked, found, right, {numbers[ref] for ref in asked.stale})
                 if right or not is_question:
                     present = memories.present(scene, asked.text, None if is_question else asked.session)
-                    offers = earlier_work.gather(scene, asked.text, present.turns, present.in_view)
+                    offers = gather(scene, asked.text, present.turns, present.in_view)
                     yield Trial(asked, earlier_work.read(scene, offers, weights) if arrays else offers, right, set())
+
+
+def fit(
+    exams: Sequence[Exam], unread: Sequence[Sequence[Trial]], readers: Sequence[Path], stores: Path, general: Arrays
+) -> Arrays:
+    """The networks from both histories. Those from each alone are saved beside its reader, for measuring.
+
+    The reader's verdicts are weighed as they come on a history that neither it nor the first networks have seen.
+    """
+    first, read = [fit_first(own) for own in unread], []
+    for exam, arrays, reader in zip(exams, first[::-1], readers[::-1], strict=True):
+        read.append(read_inputs(trials(exam, stores, general | arrays, Reader(reader / "int8")), arrays))
+    for arrays, own, reader in zip(first, read, readers, strict=True):
+        Weights(general | arrays | fit_read([own])).save(reader / "around_reader.npz")
+    return fit_first([trial for own in unread for trial in own]) | fit_read(read)
 
 
 def fit_first(unread: Sequence[Trial]) -> Arrays:
@@ -72,11 +94,17 @@ def fit_first(unread: Sequence[Trial]) -> Arrays:
     return arrays | {"offer_thresholds": np.array(SHOWN, np.float32)}
 
 
-def fit_read(read: Sequence[Trial], first: Arrays) -> Arrays:
-    """What is added for the reader's verdicts. They must come from a reader that was not trained on these histories."""
-    read = [trial for trial in read if trial.found.answers]
-    asked = [(trial, *work.read_inputs(trial.found)) for trial in read if _is_of_work(trial)]
-    offered = [(t, earlier_work.read_inputs(t.found, Weights(first))) for t in read if isinstance(t.found, Offers)]
+def read_inputs(read: Iterable[Trial], first: Arrays) -> tuple[list[Asked], list[Offered]]:
+    """What the networks after the reader are given, for questions and for prompts."""
+    kept = [trial for trial in read if trial.found.answers]
+    asked = [(trial, *work.read_inputs(trial.found)) for trial in kept if _is_of_work(trial)]
+    offered = [trial for trial in kept if isinstance(trial.found, Offers)]
+    return asked, [(trial, earlier_work.read_inputs(trial.found, Weights(first))) for trial in offered]
+
+
+def fit_read(inputs: Sequence[tuple[list[Asked], list[Offered]]]) -> Arrays:
+    """What is added for the reader's verdicts."""
+    asked, offered = ([one for own in side for one in own] for side in zip(*inputs, strict=True))
     return _fit_order("work_read", asked, READ, adds=True) | _fit_offers("offer_read", offered, READ, adds=True)
 
 
@@ -86,9 +114,7 @@ def _is_of_work(trial: Trial) -> bool:
     )
 
 
-def _fit_order(
-    name: str, asked: Sequence[tuple[Trial, list[int], Floats]], recipe: Recipe, *, adds: bool = False
-) -> Arrays:
+def _fit_order(name: str, asked: Sequence[Asked], recipe: Recipe, *, adds: bool = False) -> Arrays:
     """With `adds`, the network corrects its first input."""
     lists = [
         (signals, np.ones(len(numbers), bool), np.isin(numbers, [*trial.right]), np.isin(numbers, [*trial.stale]))
@@ -117,7 +143,7 @@ def _any_of(start: Floats, right: np.ndarray, stale: np.ndarray) -> Slope:
     return slope
 
 
-def _fit_offers(name: str, offered: Sequence[tuple[Trial, Floats]], recipe: Recipe, *, adds: bool = False) -> Arrays:
+def _fit_offers(name: str, offered: Sequence[Offered], recipe: Recipe, *, adds: bool = False) -> Arrays:
     lists = []
     for trial, signals in offered:
         weight = (

@@ -197,10 +197,13 @@ class Memory:
         `shared` puts it in the root, which every scope sees. `revive` takes in records that were forgotten.
         """
         from erstwhile.ingest.importer import ingest
+        from erstwhile.knowledge import rules
 
-        return ingest(
-            self.engine, path, scope=scope, shared=shared, wait=wait, dry_run=dry_run, revive=revive, progress=progress
-        )
+        options: dict[str, Any] = {"scope": scope, "shared": shared, "revive": revive, "progress": progress}
+        result = ingest(self.engine, path, wait=wait, dry_run=dry_run, **options)
+        if wait and not dry_run and result.added:
+            rules.after_import(self.engine)
+        return result
 
     def catch_up(self, *, most: int | None = None, progress: Progress | None = None) -> int:
         """Encode up to `most` of the records that were stored without vectors, and count them."""
@@ -254,7 +257,13 @@ class Memory:
         `deep=True` has the reader read more candidates. `answering=True` says that the caller is an agent in the
         middle of its turn, whose own prompt is then no hit.
         """
-        filters: dict[str, Any] = {"scope": scope, "speaker": speaker, "source": source, "kind": kind, "session": session}
+        filters: dict[str, Any] = {
+            "scope": scope,
+            "speaker": speaker,
+            "source": source,
+            "kind": kind,
+            "session": session,
+        }
         times: dict[str, Any] = {"now": now, "as_of": as_of, "between": between}
         manner: dict[str, Any] = {"history": history, "deep": deep, "answering": answering}
         query = make_query(self.engine, question, k=k, paths=paths, **manner, **filters, **times)

@@ -81,7 +81,7 @@ def test_half_an_emoji_anywhere_costs_no_turn(harness):
     harness.raw(prompt("The collie is called Fen \ud83d", **half))
     todos = {"tool_name": "TodoWrite", "tool_input": {"todos": [{"content": "Dip \ud83d", "status": "pending"}]}}
     harness.raw(prompt("", hook_event_name="PostToolUse", **todos))
-    assert kept(harness) == ["The collie is called Fen \ufffd"]
+    assert kept(harness) == ["The collie is called Fen \ufffd", "To do:\n- Dip ?"]
     assert list(spool.folder(harness.db).iterdir()) == []
 
 

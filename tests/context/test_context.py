@@ -197,33 +197,29 @@ def test_priorities_and_due_intentions_show_on_every_turn(garden):
     assert "gutter" not in garden.context("hello", session="s").text
 
 
-def yesterday(memory, folder):
+def yesterday(memory):
     said = {"source": "operator", "kind": "message", "session": "old"}
-    memory.remember("Move the ferns\nto the north wall.", at=ago(days=4), **said)
-    memory.remember("Sell the orchids.", at=ago(days=6), **said)
-    memory.remember("Daily digest: 14 plants watered", at=ago(hours=3), **said)
-    for n in range(3):
-        memory.remember(f"Humidity stands at {n}0 percent in bay {n}, and all the misters are working.", **said)
-    memory.retire(memory.remember("Burn the nettles.", **said).id)
+    memory.remember("Move the ferns\nto the north wall.", at=ago(days=40), **said)
+    memory.retire(memory.remember("Burn the nettles.", at=ago(days=41), **said).id)
+    memory.remember("Daily digest: 14 plants watered", at=ago(hours=3), **said | {"session": "cron"})
+    memory.remember("Never use peat.", at=ago(days=400), source="operator")
     memory.remember("Noted that the ferns dislike draughts.", at=ago(hours=20))
     memory.remember("Noted that the moss is spreading.", at=ago(hours=30))
-    (folder / "beds.md").write_text("# Beds\nFour of them.\n\n## Paths\nGravel.\n")
-    memory.ingest(folder / "beds.md")
     memory.work.save(session="old", goal="Replant the border", done=["Dig out the ivy"])
 
 
-def test_a_session_opens_once_and_again_after_compaction(memory, tmp_path):
-    yesterday(memory, tmp_path)
+def test_a_session_opens_once_and_again_after_compaction(memory):
+    yesterday(memory)
     text = start(memory).text
     for shown in (
         "Replant the border",
         "«Move the ferns to the north wall.»",
         "draughts",
-        "beds.md",
+        "Never use peat",
         "Dig out the ivy",
     ):
         assert text.count(shown) == 1
-    for hidden in ("orchids", "digest", "Humidity", "nettles", "moss"):
+    for hidden in ("digest", "nettles", "moss"):
         assert hidden not in text
     assert start(memory).text == memory.context("hello", session="new").text == ""
     assert "Replant" in start(memory, compacted=True).text
@@ -235,15 +231,15 @@ def test_a_session_opens_once_and_again_after_compaction(memory, tmp_path):
     ("block", "words"),
     [
         ("handover", "Replant"),
-        ("operator_words", "north wall"),
+        ("operator_words", "peat"),
         ("own_record", "draughts"),
         ("priorities", "gutter"),
         ("intentions", "water bill"),
         ("memories", "24 degrees"),
     ],
 )
-def test_each_block_can_be_switched_off(garden, db, tmp_path, block, words):
-    yesterday(garden, tmp_path)
+def test_each_block_can_be_switched_off(garden, db, block, words):
+    yesterday(garden)
     garden.priorities.pin("Mend the gutter")
     garden.intentions.add("Pay the water bill", due=ago(hours=1))
     everything = garden.context(PROMPT, session="a", budget=4000)

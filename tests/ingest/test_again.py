@@ -16,12 +16,12 @@ from erstwhile.store.imports import seconds_behind
 
 def test_an_unchanged_file_is_not_opened_and_a_grown_one_adds_its_end(memory, save, monkeypatch):
     path = save("a.jsonl", CLAUDE_CODE)
-    assert memory.ingest(path.parent, dry_run=True).added == 7
+    assert memory.ingest(path.parent, dry_run=True).added == 8
     assert said(memory) == []
-    assert memory.ingest(path.parent).added == 7
+    assert memory.ingest(path.parent).added == 8
     with monkeypatch.context() as patch:
         patch.delattr(importer, "detect")
-        assert memory.ingest(path.parent).unchanged == 7
+        assert memory.ingest(path.parent).unchanged == 8
     before = path.stat().st_mtime
     os.utime(save("a.jsonl", [*CLAUDE_CODE, claude("11", "user", "thanks")]), (before, before + 60))
     assert round(seconds_behind(memory.engine.store)) == 60
@@ -74,7 +74,7 @@ def test_the_command_finds_histories_and_asks(run, save, plain_memory):
     env = {"HOME": str(home), "CLAUDE_CONFIG_DIR": "", "CODEX_HOME": ""}
     assert "Gemini CLI" in run("ingest", env=env).stdout
     assert said(plain_memory) == []
-    assert "9 added" in run("ingest", "--no-wait", env=env, stdin="y\n").stdout
+    assert "10 added" in run("ingest", "--no-wait", env=env, stdin="y\n").stdout
     assert "unknown format" in run("ingest", save("x.json", {"a": 1}), "--no-wait", status=1).stderr
 
 

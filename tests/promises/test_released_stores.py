@@ -102,6 +102,16 @@ def test_importing_the_same_files_adds_nothing(release, old, modified):
         import_again(release, old, folder)
 
 
+def test_a_transcript_is_read_again_for_the_fields_of_its_calls(release, old):
+    before = {record.id: record.text for record in old.records()}
+    with original_folder() as folder:
+        old.ingest(folder / "claude-code.jsonl", wait=False)
+    assert {record.id: record.text for record in old.records()} == before
+    calls = [record for record in old.records(session="receipts") if record.text.startswith("Ran:")]
+    assert calls
+    assert all("command" in call.meta and "exit" in call.meta for call in calls)
+
+
 def test_importing_copies_of_the_files_adds_nothing(release, old, tmp_path):
     outside_repositories = [(name, scope) for name, scope in IMPORTS if not name.startswith("till/")]
     import_again(release, old, lay_out(tmp_path / "copies", MODIFIED + 1_000_000), outside_repositories)

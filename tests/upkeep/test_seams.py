@@ -109,7 +109,7 @@ def test_a_forgotten_section_stays_out_when_an_agent_edits_its_file(db, tmp_path
         path.write_text(path.read_text().replace("less", "more"))
         hook(memory, "PostToolUse", tool_name="Write", tool_input={"file_path": str(path)})
         captured.settle(memory.engine)
-        assert [record.text for record in memory.records()] == ["Glaze\n\nUse more cobalt."]
+        assert [record.text for record in memory.records(kind="doc")] == ["Glaze\n\nUse more cobalt."]
 
 
 def test_a_renamed_document_is_forgotten_by_its_new_name_with_its_history(memory, tmp_path):

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _POLL = 0.5
 _TRANSCRIPT_REST = 3.0
-_ENCODED_AT_ONCE = _READ_AT_ONCE = 8
+_ENCODED_AT_ONCE = 8
 _PAIRS_AT_ONCE = 32
 _SESSIONS_KEPT = 90 * DAY
 _AFTER_FAILURE = 30.0
@@ -110,9 +110,9 @@ class Chores:
         return False
 
     def _find_rules(self) -> bool:
-        with suppress(ModelError):
-            engine = self._engine
-            return self.warm.is_set() and rules.notice(engine, pairs.reader_for(engine), most=_READ_AT_ONCE, wait=0.1)
+        with suppress(ModelError, StoreError):
+            wanted = self.warm.is_set() and "operator_words" not in self._engine.off
+            return wanted and rules.read_some(self._engine, pairs.reader_for(self._engine), wait=0.1)
         return False
 
     def _consolidate(self) -> bool:

@@ -9,9 +9,11 @@ from pydantic import Field
 
 from erstwhile.agents import notes
 from erstwhile.errors import InputError
+from erstwhile.language.display import one_line
 from erstwhile.language.fields import choice
 from erstwhile.memory import Memory
 from erstwhile.recall.results import Hit, Verdict
+from erstwhile.recall.sessions import Change, Session
 from erstwhile.types import Record, Source, State, plain
 
 Reply = dict[str, Any]
@@ -50,9 +52,11 @@ class Tools:
         A `superseded` hit no longer holds. Source `operator` is the user's own words.
         """
         between = (since, until) if since or until else None
-        found = self.memory.recall(question, k=k, as_of=as_of, between=between, speaker=speaker, deep=deep)
+        asked: Reply = {"k": k, "as_of": as_of, "between": between, "speaker": speaker, "deep": deep}
+        found = self.memory.recall(question, **asked, answering=True)
         hits = [] if found.verdict is Verdict.NOTHING else found.hits
         said = _filled(missing=found.missing, notices=found.notices, lag=found.lag or None)
+        said |= _filled(sessions=[self._session(session) for session in found.sessions])
         return {"verdict": found.verdict, "strength": round(found.strength, 2), **said, "hits": self._briefs(hits)}
 
     def around(
@@ -66,6 +70,27 @@ class Tools:
         turns = self.memory.around(id, before=before, after=after)
         shown = [turn for turn in turns if turn.id == id or turn.state is not State.RETIRED]
         return {"turns": [self._whole(turn, offset) if turn.id == id else self._brief(turn) for turn in shown]}
+
+    def sessions(
+        self,
+        since: Time = None,
+        until: Time = None,
+        file: Annotated[str | None, Field(description="Only those that changed this file or folder.")] = None,
+        limit: Annotated[int, Field(ge=1, le=30)] = 5,
+    ) -> Reply:
+        """List earlier conversations, newest first: request, outcome, files changed, commits and what was left open."""
+        found = self.memory.sessions(between=(since, until) if since or until else None, file=file, limit=limit)
+        return {"sessions": [self._session(session) for session in found]}
+
+    def blame(self, file: str, limit: Annotated[int, Field(ge=1, le=30)] = 5) -> Reply:
+        """Find which conversations changed a file or folder, and why."""
+        return {"changes": [self._session(change) for change in self.memory.blame(file, limit=limit)]}
+
+    def rules(self) -> Reply:
+        """The user's standing instructions and preferences, newest first."""
+        rules = self.memory.rules()
+        listed = [self._brief(rule) | {"text": rule.passage} for rule in rules[:_MOST_LISTED]]
+        return {"rules": listed} | _filled(omitted=len(rules) - len(listed) or None)
 
     def remember(
         self,
@@ -204,6 +229,18 @@ class Tools:
             )
         return record
 
+    def _session(self, work: Session | Change) -> Reply:
+        """Without the commands, which are many and can be recalled."""
+        brief: Reply = {}
+        for name, value in vars(work).items():
+            if isinstance(value, Record):
+                brief[name] = {"id": value.id, "text": one_line(value.text, _EXCERPT // 2)}
+            elif name not in ("commands", "failures"):
+                brief[name] = self._local(value) if isinstance(value, datetime) else value
+        return _filled(
+            **{name: value[:_MOST_LISTED] if isinstance(value, list) else value for name, value in brief.items()}
+        )
+
     def _briefs(self, hits: Sequence[Record]) -> list[Reply]:
         return [self._brief(hit) for hit in hits]
 
@@ -218,6 +255,7 @@ class Tools:
             superseded_by=record.superseded_by,
             disputes=record.disputes,
             valid_to=self._local(record.valid_to),
+            repeats=record.repeats if isinstance(record, Hit) and record.repeats > 1 else None,
             text=text[: 2 * _EXCERPT],
             excerpt=len(text[: 2 * _EXCERPT]) < len(record.text) or None,
         )

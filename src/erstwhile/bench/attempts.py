@@ -78,8 +78,12 @@ def attempt(memory: Memory, config: Config, question: Question, depth: int = DEP
 
 
 def serving(memory: Memory, prompt: Prompt) -> Serving:
-    """Ask for one prompt's context. With no session, no state is kept from one prompt to the next."""
+    """Ask for one prompt's context. With no session, no state is kept from one prompt to the next.
+
+    A prompt that is among the exam's messages is still read with its conversation, whose own turns do not count.
+    """
     hits = memory.context(prompt.text, now=prompt.now).hits
+    hits = [hit for hit in hits if prompt.session is None or hit.session != prompt.session]
     return Serving(prompt, tuple(name_in(prompt.relevant, hit) for hit in hits))
 
 

@@ -13,7 +13,8 @@ from erstwhile.errors import ErstwhileError, InputError, NotFoundError
 from erstwhile.language.display import printable
 
 COMMANDS = (
-    *("remember", "ingest", "recall", "ask", "show", "facts", "consolidate", "links", "retire", "restore"),
+    *("remember", "ingest", "recall", "ask", "show", "sessions", "blame", "rules"),
+    *("facts", "consolidate", "links", "retire", "restore"),
     *("intend", "priority", "handover", "forget", "export", "backup", "copy", "doctor"),
     *("setup", "hook", "mcp", "trace", "serve", "bench"),
 )

@@ -64,6 +64,7 @@ def command(
 ) -> None:
     """Find the moments that answer QUESTION, or say that there are none."""
     from erstwhile.cli.rendering import Printer, caveats
+    from erstwhile.recall import recap
 
     if files and db:
         raise click.UsageError("--from uses no store, so it cannot be combined with --db")
@@ -78,6 +79,9 @@ def command(
         printer.verdict(result)
         if result.verdict == "nothing" and not (anyway and result.hits):
             say(_way_on(memory, result))
+        elif result.hits and result.hits[0].paths == (recap.PATH,):
+            for session in result.sessions:
+                printer.session(session)
         else:
             for hit in result.hits:
                 printer.hit(hit, turns.get(hit.id, ()), full=full, why=why)

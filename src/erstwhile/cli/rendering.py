@@ -15,16 +15,19 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from erstwhile.cli.common import local_time
+from erstwhile.episodes.conversations import in_project
 from erstwhile.language.display import one_line, printable
+from erstwhile.language.prompts import title
 from erstwhile.language.terms import matched_spans
 from erstwhile.recall.results import Hit, Lag, Reading, Recall, Verdict
+from erstwhile.recall.sessions import Change, Session
 from erstwhile.types import Kind, Record, State
 
 if TYPE_CHECKING:
     from erstwhile.memory import Memory
 
 _INDENT = "    "
-_BRIEF = 100
+_BRIEF, _LISTED = 100, 6
 _VERDICTS = {
     Verdict.FOUND: ("Found", "green"),
     Verdict.WEAK: ("Weak: these may not hold the answer", "yellow"),
@@ -70,12 +73,43 @@ class Printer:
                 self.body(before + hit.text[start:stop].strip() + after)
             else:
                 self.aside(f"| {turn.speaker or turn.source}: {one_line(turn.text, 3 * _BRIEF)}")
+        if hit.repeats > 1:
+            self.aside(f"and {hit.repeats - 1:,} more that differ only in their numbers")
         self.standing(hit)
         for step in hit.chain:
             self.aside(f"reached through {one_line(step.via, _BRIEF)}, from {self._cited(step.id)}")
         if why:
             shares = ", ".join(f"{name} {share:+.2f}" for name, share in hit.why.items())
             self.aside(f"score {hit.score:.2f} by {', '.join(hit.paths) or 'its neighbours'}{shares and ': '}{shares}")
+
+    def session(self, session: Session) -> None:
+        """One conversation."""
+        self._work(session.ended, session.id, session.scope, session.request, session.outcome)
+        self._listed("changed", [in_project(file, session.scope or "") for file in session.files])
+        self._listed("commits", session.commits)
+        for words in session.open:
+            self.aside(f"open: {words}", fg="yellow")
+
+    def change(self, change: Change) -> None:
+        """One exchange that changed a file."""
+        self._work(change.at, change.session, change.scope, change.request, change.outcome)
+        self._listed("changed", [in_project(file, change.scope or "") for file in change.files])
+        self._listed("commits", change.commits)
+
+    def _work(
+        self, at: datetime, session: str, scope: str | None, request: Record | None, outcome: Record | None
+    ) -> None:
+        place = f"{one_line(session, 60)}  in {one_line(scope, 60)}" if scope else one_line(session, 60)
+        click.echo(f"\n{styled(local_time(self._memory, at), fg='cyan')}  {styled(place, dim=True)}")
+        if request:
+            self.body(f"asked: {one_line(title(request.text), 2 * _BRIEF)}  [{request.id}]")
+        if outcome:
+            self.body(f"reply: {one_line(outcome.text, 3 * _BRIEF)}  [{outcome.id}]")
+
+    def _listed(self, name: str, items: Sequence[str]) -> None:
+        if items:
+            more = f" and {len(items) - _LISTED} more" if len(items) > _LISTED else ""
+            self.aside(f"{name}: {', '.join(items[:_LISTED])}{more}")
 
     def heading(self, record: Record) -> str:
         """When, who, on what authority, in what state, and the id."""

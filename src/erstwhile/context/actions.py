@@ -42,6 +42,7 @@ def before_edit(turn: Turn, trace: Trace, files: Sequence[str], folder: str) -> 
     marks = {mark: file for mark, file in marks.items() if not _is_marked(turn, trace, mark)}
     if "edit_notes" in engine.off or not marks:
         return ""
+    rules.keep_up(engine, opening=False)
     standing = rules.current(engine, turn.scope, turn.now)
     for file in marks.values():
         inside = file.removeprefix(folder).lstrip("/\\")

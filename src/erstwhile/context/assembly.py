@@ -1,7 +1,6 @@
 """What an agent is shown at the start of a session, and before each prompt."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -10,7 +9,6 @@ from erstwhile.context.blocks import Turn
 from erstwhile.context.fence import attribution, excerpt, fenced
 from erstwhile.context.layout import Line, share_out
 from erstwhile.context.trace import Trace, Window
-from erstwhile.errors import ModelError
 from erstwhile.index.engine import Engine
 from erstwhile.knowledge import rules
 from erstwhile.language import prompts
@@ -21,7 +19,6 @@ from erstwhile.recall.results import Hit
 from erstwhile.store.activity import MEMORIES, Item
 from erstwhile.store.protocol import View
 from erstwhile.types import When, present
-from erstwhile.versions.pairs import reader_for
 
 _WEIGHTS = {"priorities": 2, "intentions": 2, MEMORIES: 6, "own_record": 2, "handover": 3, "operator_words": 2}
 """The blocks in the order shown, each with its claim on a budget that cannot hold everything."""
@@ -87,9 +84,7 @@ def _turn(engine: Engine, trace: Trace, session: object, scope: object, now: obj
 
 def _assemble(turn: Turn, trace: Trace, window: Window, prompt: str, budget: int) -> Context:
     notices: list[str] = []
-    if "operator_words" not in turn.engine.off:
-        with suppress(ModelError):  # the choice of memories says why
-            rules.keep_up(turn.engine, reader_for(turn.engine), opening=not window.opened)
+    rules.keep_up(turn.engine, opening=not window.opened)
     makers: dict[str, Callable[[], list[Line]]] = {
         "priorities": lambda: blocks.priorities(turn),
         "intentions": lambda: blocks.intentions(turn),

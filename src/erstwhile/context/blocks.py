@@ -93,10 +93,8 @@ def last_work(turn: Turn, inherited: Sequence[Line]) -> list[Line]:
     with engine.store.reading():
         earlier = islice(conversations.latest(engine.store, turn.scope, turn.now, most=_MOST_TURNS), _LOOKED_AT)
         found = list(islice((one for one in earlier if _is_work(turn, one)), _CONVERSATIONS))
-        said = [row for one in found for row in (one.request, one.outcome) if row]
-        holding = {row.n for row in _current(turn, said)}
     if found:
-        lines += _summary(turn, found[0], holding)
+        lines += _summary(turn, found[0])
     # Hooks put a plan's steps into the handover, where a later conversation may have finished them.
     known = " ".join(line.text for line in inherited)
     known += " ".join(
@@ -104,8 +102,10 @@ def last_work(turn: Turn, inherited: Sequence[Line]) -> list[Line]:
     )
     left = [(row, words) for one in found for row, words in one.left_open if words not in known]
     left = [(row, words) for row, words in left if row.source == Source.TOOL or row is found[0].turns[-1]]
-    lines += [_own(turn, "Left open", row, "", words, 160) for row, words in left[:_MOST_OPEN] if row not in said]
-    asked = (one.request for one in found[1:] if one.request and one.request.n in holding)
+    lines += [
+        _own(turn, "Left open", row, "", words, 160) for row, words in left[:_MOST_OPEN] if row is not found[0].request
+    ]
+    asked = _current(turn, [one.request for one in found[1:] if one.request])
     lines += [_own(turn, "Before that", row, "asked", prompts.title(row.text), 120) for row in asked]
     notes = [row for kind in (Kind.NOTE, Kind.BELIEF) for row in _recent(turn, 1, source=Source.AGENT, kind=kind)]
     return lines + [_own(turn, "Your notes of the last day", row, "", row.text, 200) for row in notes[:_MOST_NOTES]]
@@ -121,15 +121,18 @@ def _is_work(turn: Turn, conversation: Conversation) -> bool:
     return not prompts.is_automated(request.text)
 
 
-def _summary(turn: Turn, conversation: Conversation, holding: set[int]) -> Iterator[Line]:
+def _summary(turn: Turn, conversation: Conversation) -> Iterator[Line]:
     last = conversation.turns[-1]
     heading = f"The last conversation here, {age(from_micros(last.at), turn.clock)}"
-    asked = dict.fromkeys([conversation.request, conversation.asked_for(conversation.exchanges[-1])])
-    for row, what in zip(asked, ("asked", "asked last"), strict=False):
-        if row and (row.n in holding or _current(turn, [row])):
-            yield _own(turn, heading, row, what, prompts.title(row.text), 200)
-    if (outcome := conversation.outcome) and outcome.n in holding:
-        yield _own(turn, heading, outcome, "last reply", outcome.text, 360)
+    # The last reply often only confirms a commit. The reply to the main piece of work says what was done.
+    main = max(reversed(conversation.exchanges), key=lambda exchange: len(exchange.files))
+    asked = [conversation.request, conversation.asked_for(main)]
+    replies = [main.reply, conversation.outcome]
+    for row in _current(turn, sorted({row for row in (*asked, *replies) if row}, key=lambda row: (row.at, row.n))):
+        if row in asked:
+            yield _own(turn, heading, row, "asked", prompts.title(row.text), 200)
+        else:
+            yield _own(turn, heading, row, "last reply" if row is conversation.outcome else "replied", row.text, 300)
     edits = [
         (one.turns[one.places[n]], file)
         for one in conversation.exchanges

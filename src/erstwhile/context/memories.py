@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from erstwhile.context import earlier_work, governing, selection
-from erstwhile.context.earlier_work import OWN_TURNS
+from erstwhile.context.offers import Offers, gather
 from erstwhile.episodes import exchanges
 from erstwhile.errors import ModelError
 from erstwhile.index import cards
@@ -28,6 +28,10 @@ from erstwhile.types import DAY, Kind, Source
 
 _SHORT_HISTORY = 150
 """In passages."""
+_SURE = 0.8
+"""The reader's chance from which a turn of such a history is shown for what it says alone."""
+_OWN_TURNS = 60
+"""Of the present conversation, the last turns that the prompt is read with."""
 _JUST = DAY // 24
 
 
@@ -63,7 +67,7 @@ def present(scene: Scene, prompt: str, session: str | None, compacted: int | Non
         said = episodes.requests(store, view.scope, scene.moment - _JUST, 3, 2 * exchanges.OPENING, scene.moment)
         session = next((row.session for row in said if is_prompt(row)), None)
     last = (
-        episodes.last_turns(store, view.scope, session, view.now, OWN_TURNS, 2 * exchanges.OPENING) if session else []
+        episodes.last_turns(store, view.scope, session, view.now, _OWN_TURNS, 2 * exchanges.OPENING) if session else []
     )
     found = Present(session, compacted, [])
     return found._replace(turns=[*filter(found.in_view, reversed(last[bool(last) and is_prompt(last[0]) :]))])
@@ -82,7 +86,7 @@ def choose(
         return []
     with open_scene(engine, Query(gist.text, view, history=False), notices) as scene:
         here = present(scene, prompt, session, compacted)
-        offers = earlier_work.gather(scene, prompt, here.turns, here.in_view)
+        offers = gather(scene, prompt, here.turns, here.in_view)
         work = _of_work(scene, weights, offers, notices)
         others = _of_others(scene, weights, gist, here, offers.scopes, notices)
         shown = {hit.id for group in (*work, *others) for hit in group.hits}
@@ -103,7 +107,7 @@ def _of_rules(scene: Scene, standing: list[Rule], prompt: str, here: Present, sh
                 yield Chosen("The operator's rules on this", [hit])
 
 
-def _of_work(scene: Scene, weights: Weights, offers: earlier_work.Offers, notices: list[str]) -> list[Chosen]:
+def _of_work(scene: Scene, weights: Weights, offers: Offers, notices: list[str]) -> list[Chosen]:
     try:
         offers = earlier_work.read(scene, offers, weights) if offers.offers else offers
     except ModelError as error:
@@ -137,4 +141,13 @@ def _of_others(
     chosen = selection.decide(weights, gist, parts)
     hits = iter(make_hits(scene, weights, [(number, part) for group, part, _ in chosen for number in group]))
     heading = "May bear on this prompt"
-    return [Chosen(heading, [replace(next(hits), score=chance) for _ in group]) for group, _, chance in chosen]
+    groups = [Chosen(heading, [replace(next(hits), score=chance) for _ in group]) for group, _, chance in chosen]
+    return [group for group in groups if any(_is_sure(hit) or not _is_work(hit, worked) for hit in group.hits)]
+
+
+def _is_work(hit: Hit, worked: frozenset[str]) -> bool:
+    return hit.kind == Kind.MESSAGE and (hit.scope or "") in worked
+
+
+def _is_sure(hit: Hit) -> bool:
+    return hit.answers is None or hit.answers >= _SURE

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from erstwhile.context.earlier_work import InView
+from erstwhile.context.offers import InView
 from erstwhile.errors import ModelError
 from erstwhile.index import cards
 from erstwhile.language.prompts import Gist, restates

@@ -17,7 +17,9 @@ from erstwhile.types import Source
 
 _READ = 4_000
 """Characters of each turn."""
-_NAMED_COMMIT = re.compile(r"(?i:commit|pushed)\w*[^\n]{0,60}?(?<![\w/#-])((?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40})\b")
+_NAMED_COMMIT = re.compile(
+    r"(?:(?i:commit|pushed)\w*[^\n]{0,60}?[ (]|[`*])((?=[a-f]*\d)[0-9a-f]{7,12}|[0-9a-f]{40})\b(?![-/.]\w)"
+)
 _OPEN_WIDTH, _ALL = 200, 10**9
 
 
@@ -136,9 +138,9 @@ def is_file(wanted: str, recorded: str) -> bool:
 
 
 def in_project(path: str, scope: str) -> str:
-    """A recorded path from its project's folder on, as far as the scope's name shows which that is."""
+    """A recorded path from its project's folder on, as far as the scope, "api" or "api-3f9c2e", names that."""
     levels, name = _levels(path), scope.rpartition("/")[2].casefold()
-    above = [place for place, level in enumerate(levels[:-1]) if level.casefold() == name]
+    above = [place for place, level in enumerate(levels[:-1]) if level.casefold() in (name, name.rpartition("-")[0])]
     return "/".join(levels[above[0] + 1 :]) if above and _is_absolute(path) else path
 
 

@@ -133,8 +133,7 @@ def _of_failure(call: Call, output: str, meta: Json) -> Iterator[Entry]:
     if call.command and head.endswith(" …"):
         whole = _COLOURS.sub("", mask(strip_injected(output))).strip()
         tail = whole[max(len(whole) - _ERROR_TAIL, _ERROR_HEAD // 2) :]
-        tail = tail.partition("\n")[2].strip() or tail
-        if tail:
+        if tail := tail.partition("\n")[2].strip() or tail.strip():
             yield Entry("end", wording.ENDED + tail, meta)
 
 

@@ -66,9 +66,8 @@ def consolidate(engine: Engine, *, budget: int | None, now: When | None, progres
             _judge(engine, report, default if most is None else most, progress)
         except ModelError as error:
             report.notices.append(f"no changes were looked for: {error}")
-    if "operator_words" not in engine.off:
-        with suppress(ModelError):  # the notice above says why
-            rules.notice(engine, pairs.reader_for(engine), most=max(MOST_BUDGET, most or 0))
+    with suppress(ModelError):  # the notice above says why
+        rules.notice(engine, MOST_BUDGET if most is None else most)
     if "claims" in engine.settings.llm_features and "claims" not in engine.off and (llm := engine.models.llm()):
         report.claims = claims.extract(engine, llm, report.notices)
     report.retired = retire_lapsed(engine, moment)

@@ -1,11 +1,12 @@
 """The operator's standing instructions and preferences. The reader finds them once, and the store keeps their spans."""
 
 import re
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from erstwhile.errors import StoreError
+from erstwhile.errors import ModelError, StoreError
 from erstwhile.index import cards
 from erstwhile.index.engine import Engine
 from erstwhile.language import prompts
@@ -22,9 +23,11 @@ from erstwhile.versions.pairs import reader_for
 
 RULE, TAKEN_BACK = 0.7, 0.7
 """The reader's chance from which a sentence is a rule, and from which a later one ends it."""
-_SENTENCE = re.compile(r"\w.*?(?:[.!?](?=\s|$)|$)", re.MULTILINE)
+_SENTENCE = re.compile(r"(?![-*•] )\S.*?(?:[.!?](?=\s|$)|$)", re.MULTILINE)
 _LONGEST_MESSAGE, _MOST_SENTENCES, _LONGEST_SENTENCE = 20_000, 24, 400
-_AT_ONCE, _FEW, _RIVALS = 64, 32, 2
+_AT_ONCE, _FEW, _RIVALS = 16, 64, 2
+_AFTER_IMPORT = 2_000
+_TURN_SECONDS = 0.5
 _PATIENCE, _LONG_PATIENCE = 0.05, 2.0
 """Seconds to wait for another writer."""
 _RELATED = 0.3
@@ -58,7 +61,8 @@ def current(engine: Engine, scope: str, now: int | None) -> list[Rule]:
 
 def read_and_list(engine: Engine, scope: str, now: int | None) -> list[Rule]:
     """`current`, once every waiting record has been read. `ModelError` says why they cannot be."""
-    notice(engine, reader_for(engine), wait=_LONG_PATIENCE)
+    with suppress(StoreError):  # a read does not wait long for a writer
+        notice(engine, wait=_LONG_PATIENCE)
     return current(engine, scope, now)
 
 
@@ -67,37 +71,48 @@ def waiting(engine: Engine, fingerprint: str, most: int) -> list[Row]:
     return rules.unread(engine.store, ledger.bookmark(engine.store, f"rules {fingerprint}"), most)
 
 
-def keep_up(engine: Engine, reader: Reader, *, opening: bool) -> None:
-    """Read what was said lately, in the time that a turn allows. A long backlog is left to `notice`."""
-    if opening or len(waiting(engine, reader.fingerprint, _FEW + 1)) <= _FEW:
-        notice(engine, reader, most=_AT_ONCE, wait=_PATIENCE)
+def keep_up(engine: Engine, reader: Reader | None = None, *, opening: bool) -> None:
+    """Read what was said lately, in the time that a turn allows. Only the `opening` of one starts on a long backlog."""
+    if "operator_words" in engine.off:
+        return
+    with suppress(ModelError, StoreError):  # with no reader, or a busy store, the records go on waiting
+        reader = reader or reader_for(engine)
+        more = opening or len(waiting(engine, reader.fingerprint, _FEW + 1)) <= _FEW
+        deadline = time.monotonic() + _TURN_SECONDS
+        while more and time.monotonic() < deadline:
+            more = read_some(engine, reader, _PATIENCE)
 
 
-def notice(engine: Engine, reader: Reader, *, most: int = 10**9, wait: float | None = None) -> bool:
-    """Read up to `most` waiting records, and say whether more wait. On a busy store it stops after `wait` seconds."""
+def notice(engine: Engine, most: int = 10**9, wait: float | None = None) -> None:
+    """Read about `most` waiting records, unless rules are switched off. `ModelError` says why there is no reader."""
+    for _ in range(0, 0 if "operator_words" in engine.off else most, _AT_ONCE):
+        if not read_some(engine, reader_for(engine), wait):
+            return
+
+
+def after_import(engine: Engine) -> None:
+    """Read a fair share of what came in. Consolidation and the resident process read the rest."""
+    with suppress(ModelError):  # whoever asks for the rules is told why
+        notice(engine, _AFTER_IMPORT)
+
+
+def read_some(engine: Engine, reader: Reader, wait: float | None) -> bool:
+    """Read the next few waiting records, and say whether more may wait."""
     store = engine.store
-    while most > 0:
-        with store.reading():
-            last = state.counters(store)["records"]
-            rows = waiting(engine, reader.fingerprint, size := min(most, _AT_ONCE))
-        if not rows:
-            return False
-        said = {row.n: list(sentences(row.text, reader)) for row in rows}
-        found = {row.n: [span for span in said[row.n] if _is_rule(reader, row.text[slice(*span)])] for row in rows}
-        ended = list(_taken_back(engine, reader, rows, said, found))
-        try:
-            with store.writing(wait):
-                for number, spans in found.items():
-                    rules.replace(store, number, spans)
-                for rule, by in ended:
-                    rules.end(store, rule, by)
-                ledger.set_bookmark(store, f"rules {reader.fingerprint}", rows[-1].n if len(rows) == size else last)
-        except StoreError:
-            if wait is None:
-                raise
-            return True
-        most -= len(rows)
-    return True
+    with store.reading():
+        last, rows = state.counters(store)["records"], waiting(engine, reader.fingerprint, _AT_ONCE)
+    if not rows:
+        return False
+    said = {row.n: list(sentences(row.text, reader)) for row in rows}
+    found = {row.n: [span for span in said[row.n] if _is_rule(reader, row.text[slice(*span)])] for row in rows}
+    ended = list(_taken_back(engine, reader, rows, said, found))
+    with store.writing(wait):
+        for number, spans in found.items():
+            rules.replace(store, number, spans)
+        for rule, by in ended:
+            rules.end(store, rule, by)
+        ledger.set_bookmark(store, f"rules {reader.fingerprint}", rows[-1].n if len(rows) == _AT_ONCE else last)
+    return len(rows) == _AT_ONCE
 
 
 def sentences(text: str, reader: Reader) -> Iterator[Span]:

@@ -14,6 +14,8 @@ from erstwhile.store.protocol import View
 from erstwhile.store.records import Row
 from erstwhile.types import Source
 
+PATH = "sessions"
+"""What such a hit gives as its path."""
 _LAST = 3
 """Conversations that answer where things were left."""
 _TURNS = 5_000
@@ -54,4 +56,4 @@ def hits(scene: Scene, inquiry: Inquiry, found: list[Conversation]) -> list[Hit]
         turns += [part.outcome, part.request]
     numbers = [turn.n for turn in turns if turn and turn.n not in scene.query.unseen][: scene.query.k]
     rows = records.by_numbers(scene.engine.store, numbers)
-    return [plain_hit(scene, rows[number], rank, 1 / rank, ("timeline",)) for rank, number in enumerate(numbers, 1)]
+    return [plain_hit(scene, rows[number], rank, 1 / rank, (PATH,)) for rank, number in enumerate(numbers, 1)]

@@ -17,7 +17,7 @@ from erstwhile.store import state
 
 SHIPPED = Path(__file__).with_name("weights.npz")
 AROUND_READER = Path(__file__).with_name("around_reader.npz")
-"""The networks that weigh what the reader says. They are fitted with it, so weights files need not hold them."""
+"""The networks that weigh what the reader says, and an agent's work. Weights files need not hold them."""
 _ADOPTED, _ADOPTED_EDITION = "weights", "weights_edition"
 
 
@@ -51,7 +51,7 @@ class Weights:
         self.arrays = {name: a.astype(np.float32) if a.dtype.kind == "f" else a for name, a in arrays.items()}
 
     def __getitem__(self, name: str) -> Floats:
-        return self.arrays[name] if name in self.arrays else _around_reader()[name]
+        return self.arrays[name] if name in self.arrays else around_reader()[name]
 
     def network(self, name: str) -> Network:
         """`relevance`, `order`, `verdict`, or one that is in `AROUND_READER`."""
@@ -72,7 +72,8 @@ class Weights:
 
 
 @cache
-def _around_reader() -> dict[str, np.ndarray]:
+def around_reader() -> dict[str, np.ndarray]:
+    """The arrays of `AROUND_READER`."""
     with np.load(AROUND_READER, allow_pickle=False) as file:
         return Weights(dict(file)).arrays
 

@@ -43,7 +43,9 @@ class Work:
         self.titles: dict[str, list[str]] = {}
         """By record id: the plan titles, commit subjects and request that may say what the work was about."""
         for within, session in self._worked:
-            turns = episodes.preceding(memory.engine.store, within or "", session or "", None, 10**9, exchanges.OPENING)[::-1]
+            turns = episodes.preceding(
+                memory.engine.store, within or "", session or "", None, 10**9, exchanges.OPENING
+            )[::-1]
             for exchange in exchanges.split(turns):
                 self.titles.update(_titles(exchange))
 
