@@ -10,8 +10,6 @@ LABELS = Path(__file__).with_name("labels")
 RULES = Path(__file__).parents[1] / "benchmarks" / "coding"
 _SHORT_ID = 8
 _LATER = timedelta(milliseconds=1)
-_NOTICES = ("Read the output file", "Full transcript available")
-"""What is left of a harness's notice in these exams. Hooks and imports never take one for a prompt."""
 
 
 def labelled(folder: Path) -> Exam:
@@ -30,7 +28,6 @@ def labelled(folder: Path) -> Exam:
     prompts = [
         Prompt(f"{id} {need}", rows[id]["text"], rows[id]["at"], refs(relevant), rows[id]["session"])
         for id, need, relevant in _fields(exam, "prompts")
-        if not rows[id]["text"].startswith(_NOTICES)
     ]
     for number, (place, text, relevant) in enumerate(_fields(exam, "written")):
         where, after = place.split()[0], rows[place.split()[1]]

@@ -55,10 +55,9 @@ if __name__ == "__main__":
     exams = list(load_all(options.histories))
     for exam, other in zip(exams, reversed(exams), strict=True):
         fitted = options.work / other.name
-        with in_place_of_shipped(fitted / "int8", fitted / "around_reader.npz"):
-            with open_exam(exam, fitted) as memory:
-                for name, value in figures(exam, memory):
-                    pooled[name].append((exam.name, value))
+        with in_place_of_shipped(fitted / "int8", fitted / "around_reader.npz"), open_exam(exam, fitted) as memory:
+            for name, value in figures(exam, memory):
+                pooled[name].append((exam.name, value))
     for name, values in pooled.items():
         each = (fmean(value for of, value in values if of == exam.name) for exam in exams)
         print(

@@ -23,10 +23,10 @@ from erstwhile.recall.scene import Floats, open_scene
 from erstwhile.recall.weights import SHIPPED, Weights, load
 from erstwhile.store import records
 
-ORDER = Recipe(hidden=16, members=3, epochs=10, batch=32, rate=0.005, decay=0.01, linear_decay=0.01, dropout=0.1)
+ORDER = Recipe(hidden=16, members=3, epochs=15, batch=32, rate=0.005, decay=0.01, linear_decay=0.01, dropout=0.25)
 OFFER = Recipe(hidden=16, members=4, epochs=25, batch=16, rate=0.006, decay=0.01, linear_decay=0.05, dropout=0.2)
 READ = Recipe(hidden=0, members=1, epochs=25, batch=32, rate=0.01, decay=0.0, linear_decay=0.01)
-SHOWN = (0.4, 0.55, 0.6)
+SHOWN = (0.47, 0.55, 0.6)
 """The chance that the best exchange must reach, that a second must, and the share of its best that a turn must."""
 _ROWS = 200
 _AS_PROMPT, _MARGINAL = 0.2, 0.5
@@ -133,11 +133,11 @@ def _any_of(start: Floats, right: np.ndarray, stale: np.ndarray) -> Slope:
     def slope(outputs: Floats, chosen: np.ndarray) -> Floats:
         scores = outputs + start[chosen]
 
-        def among(mask: np.ndarray, sharpness: float = 1.0) -> Floats:
-            return softmax(np.where(mask, sharpness * scores, np.float32(-99)))
+        def among(mask: np.ndarray) -> Floats:
+            return softmax(np.where(mask, scores, np.float32(-99)))
 
         own = right[chosen]
-        gradient = softmax(scores) - among(own, 0.5) + among(own | stale[chosen]) - among(own)
+        gradient = softmax(scores) + among(own | stale[chosen]) - 2 * among(own)
         return gradient * own.any(1, keepdims=True)
 
     return slope

@@ -25,6 +25,8 @@ _LOADED, _WEIGHED = 16, 10
 """Exchanges that are compared with the prompt, and those of them that make offers."""
 _MOST_TURNS, _MOST_PASSAGES = 120, 16
 """Of one exchange and of one turn, in comparing."""
+_SAME_REQUEST = 0.9
+"""The overlap in terms from which an earlier request is the prompt again. Only what came of it is offered."""
 _BLEND = np.array([1, 1, 0, 1], np.float32)
 """Of the measures of `Likeness.of`: a rough score that needs no fitted weights."""
 InView = Callable[[Row], bool]
@@ -116,7 +118,9 @@ class _Comparison:
         measures = {turn.n: self._like.of(self._cards[turn.n]) for turn in (*ends, *others)}
         of_exchange = self._of_exchange(exchange, ends)
         for turn in (*ends, *sorted(others, key=lambda turn: -float(measures[turn.n] @ _BLEND))[:1]):
-            if (held := self._cards[turn.n]) and turn.n not in self._ended and not prompts.only_steers(turn.text):
+            held = self._cards[turn.n]
+            repeats = turn is exchange.request and _overlap(set(self._like.whole), held) >= _SAME_REQUEST
+            if held and turn.n not in self._ended and not repeats and not prompts.only_steers(turn.text):
                 nearness, call = self._like.nearness(held), exchange.calls.get(turn.n)
                 own = [*measures[turn.n], *(measures[turn.n] - self._whole[exchange]), nearness[0], _size(held)]
                 own += [*(exchange.part(turn.n) == part for part in Part), bool(call and call.commits)]

@@ -59,6 +59,11 @@ class Candidates:
         return self.findings.proposals.exchanges
 
     @property
+    def is_of_work(self) -> bool:
+        """Whether such a turn leads."""
+        return bool(self.order) and self.order[0] in self.worth
+
+    @property
     def pool(self) -> Pool:
         """Their stored features, a row for each."""
         return self.findings.proposals.pool

@@ -27,6 +27,8 @@ def explain(found: Candidates, weights: Weights) -> Candidates:
     scene, inquiry = found.scene, found.inquiry
     if not found.answers or not found.asks_why or "causal" in scene.off:
         return found
+    if found.is_of_work:  # an agent gives its reason in the exchange that acts on it
+        return found
     promise = {n: found.scores[found.pool.row_of[n]] + np.log(found.chance(n) + 0.01) for n in found.answers}
     best = sorted(promise, key=promise.__getitem__, reverse=True)[: len(_SUSPECTS)]
     suspects = {number: _suspects(found, number)[:most] for number, most in zip(best, _SUSPECTS, strict=False)}
@@ -44,7 +46,10 @@ def explain(found: Candidates, weights: Weights) -> Candidates:
             scene, inquire(scene, weights, inquiry.asked.text, hyde=inquiry.hyde, also=[card.id for card in held])
         )
         if wider and found.answers.keys() <= wider.pool.row_of.keys():
-            found = replace(wider, answers=found.answers, previous=found.previous)
+            dropped = set(found.pool.records[found.findings.table.eligible].tolist()) - set(found.order)
+            kept = [n for n in wider.order if n not in dropped or n in causes]
+            read = replace(wider, order=kept, answers=found.answers, previous=found.previous)
+            found = replace(read, worth=found.worth, repeats=found.repeats)
     eligible = set(found.order)
     return replace(found, causes={number: chance for number, chance in causes.items() if number in eligible})
 

@@ -50,7 +50,7 @@ def budget_for(found: Candidates) -> Budget:
     """How much a recall reads."""
     if found.scene.query.deep:
         return DEEP
-    if found.order and found.order[0] in found.worth:
+    if found.is_of_work:
         return WORK
     return STATE if found.inquiry.intent[ranking.STATE_INTENTS].sum() >= _OF_A_STATE else PLAIN
 
@@ -87,7 +87,7 @@ def read(found: Candidates, budget: Budget, *, rules: bool = False) -> Candidate
 
 
 def _queue(found: Candidates, rules: bool) -> list[int]:
-    if found.order[0] in found.worth:
+    if found.is_of_work:
         return found.order
     rows, voices = found.rows(found.order), found.scene.voices
     replies = np.array([is_reply(voices[found.pool.voices[row]]) for row in rows])

@@ -23,6 +23,7 @@ _SIGNALS = (
     *(f"neighbours.{name}" for name in ("session_best", "session_share", "session_words", "before", "after")),
     *("as_of.newer_share", "as_of.like_best"),
 )
+_VARIED, _LIKENESS_COST, _UNLIKE = 5, 1.5, 0.3
 _NEAR = 3
 """The places within which what completes the first hit must come."""
 _BRIEF = 200
@@ -72,7 +73,19 @@ def rerank(found: Candidates, weights: Weights) -> Candidates:
     if not found.answers or found.worth.keys().isdisjoint(found.order):
         return found
     numbers, signals = read_inputs(found)
-    return _in_order(found, numbers, signals[:, 0] + weights.network("work_read")(signals))
+    return _in_order(found, numbers, _varied(found, numbers, signals[:, 0] + weights.network("work_read")(signals)))
+
+
+def _varied(found: Candidates, numbers: list[int], worth: Floats) -> Floats:
+    """Maximal marginal relevance: each of the first places costs the remaining turns their likeness to its holder."""
+    if found.pool.centred is None:
+        return worth
+    vectors, left = found.pool.centred[0][found.rows(numbers)], np.ones(len(numbers), bool)
+    for _ in range(min(_VARIED, len(numbers))):
+        best = int(np.where(left, worth, -np.inf).argmax())
+        left[best] = False
+        worth = worth - left * _LIKENESS_COST * (vectors @ vectors[best] - _UNLIKE).clip(0)
+    return worth
 
 
 def _in_order(found: Candidates, numbers: list[int], worth: Floats) -> Candidates:
