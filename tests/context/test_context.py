@@ -173,7 +173,7 @@ def test_own_turns_come_back_only_after_compaction(db):
     with Memory(db) as memory:
         stock(memory, session="s", kind="message", at=ago(minutes=5))
         assert memory.context(PROMPT, session="s").text == ""
-        assert SEED in start(memory, "s", compacted=True).text
+        assert "The last conversation here" in start(memory, "s", compacted=True).text
         assert texts(memory.context(PROMPT, session="s")) == [BOILER]
 
 
@@ -231,7 +231,7 @@ def test_a_session_opens_once_and_again_after_compaction(memory):
     ("block", "words"),
     [
         ("handover", "Replant"),
-        ("operator_words", "peat"),
+        ("operator_words", "standing rules"),
         ("own_record", "draughts"),
         ("priorities", "gutter"),
         ("intentions", "water bill"),

@@ -92,7 +92,7 @@ def test_a_reason_given_without_because_leads(store):
 
 
 def test_a_sure_answer_ends_the_reading(store):
-    store.remember_many({"text": f"Crate {n} was painted by the summer crew."} for n in range(30))
+    store.remember_many({"text": f"Crate {n} was painted by crew {chr(65 + n % 26)}."} for n in range(30))
     store.remember("Crate 12 weighed 41 kilos.")
     found = [store.recall(f"How much did crate 12 {verb}?", k=40).hits for verb in ("weigh", "cost")]
     answered, unanswered = (sum(hit.answers is not None for hit in hits) for hits in found)
@@ -100,7 +100,7 @@ def test_a_sure_answer_ends_the_reading(store):
 
 
 def test_deep_reads_more(store):
-    store.remember_many({"text": f"Shelf {n} holds the jars of batch {n * 7}."} for n in range(80))
+    store.remember_many({"text": f"Shelf {n} holds the jars of batch {chr(65 + n % 26)}."} for n in range(80))
     plain, deep = (store.recall("Where are the jars?", k=80, deep=deep).hits for deep in (False, True))
     read = [sum(hit.answers is not None for hit in hits) for hits in (plain, deep)]
     assert 0 < 2 * read[0] <= read[1]

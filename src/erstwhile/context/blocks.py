@@ -101,7 +101,9 @@ def last_work(turn: Turn, inherited: Sequence[Line]) -> list[Line]:
         row.text for row in work.items(engine.store, turn.scope, turn.clock, statuses=["done", "dropped"])
     )
     left = [(row, words) for one in found for row, words in one.left_open if words not in known]
-    left = [(row, words) for row, words in left if row.source == Source.TOOL or row is found[0].turns[-1]]
+    # Where nobody has ever replied, as in a diary, the last turn awaits nothing.
+    awaited = found[0].turns[-1] if found and (found[0].outcome or found[0].calls) else None
+    left = [(row, words) for row, words in left if row.source == Source.TOOL or row is awaited]
     lines += [
         _own(turn, "Left open", row, "", words, 160) for row, words in left[:_MOST_OPEN] if row is not found[0].request
     ]

@@ -50,8 +50,8 @@ class Candidates:
     """For a question that asks why, the chance that a record tells what led to the best explanation."""
     worth: dict[int, float] = field(default_factory=dict)
     """For the turns of an agent's work, the score that orders them among themselves before any is read."""
-    repeats: dict[int, int] = field(default_factory=dict)
-    """For a record that stands for near-identical ones, how many there are with it."""
+    repeats: dict[int, list[int]] = field(default_factory=dict)
+    """The near-identical records that one stands for, best first."""
 
     @property
     def exchanges(self) -> dict[int, Exchange]:

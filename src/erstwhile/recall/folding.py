@@ -11,7 +11,7 @@ from erstwhile.versions.standing import Standing
 MANY = 5
 """Fewer such lines are as likely to be about different things: rooms, invoices, doses."""
 _NUMBER = re.compile(r"\b(?=[a-f]*\d)[\da-f]{7,}\b|\d+(?:[.,:-]\d+)*")
-_COMPARED = 400
+_COMPARED, _SHORT_LIST = 400, 10
 
 
 def groups(found: Candidates) -> list[list[int]]:
@@ -38,8 +38,15 @@ def groups(found: Candidates) -> list[list[int]]:
 
 
 def fold(found: Candidates) -> Candidates:
-    """Keep the first of each group, with the count of those that it stands for."""
+    """Keep the first of each group, to stand for the rest."""
     folded = groups(found)
     hidden = {number for group in folded for number in group[1:]}
     order = [number for number in found.order if number not in hidden]
-    return replace(found, order=order, repeats={group[0]: len(group) for group in folded})
+    return replace(found, order=order, repeats={group[0]: group[1:] for group in folded})
+
+
+def unfolded(found: Candidates, most: int) -> Candidates:
+    """With the repeats again at the end, where a long list is asked for or there is nothing else to list."""
+    if most <= _SHORT_LIST and set(found.order) - found.repeats.keys():
+        return found
+    return replace(found, order=[*found.order, *(number for rest in found.repeats.values() for number in rest)])

@@ -48,7 +48,7 @@ def recall(engine: Engine, query: Query, weights: Weights | None = None) -> Reca
             proposed = [_proposed(scene, weights, inquiry) for inquiry in inquiries]
             parts = [part and ordered(studied(part, weights, notices), weights) for part in proposed]
             judged = verdict.judge(weights, inquiries, parts)
-            hits = make_hits(scene, weights, _merged([part for part in parts if part])[: query.k])
+            hits = make_hits(scene, weights, _merged([folding.unfolded(part, query.k) for part in parts if part])[: query.k])
         return Recall(
             verdict=judged.verdict,
             strength=judged.strength,
@@ -65,7 +65,7 @@ def _proposed(scene: Scene, weights: Weights, inquiry: Inquiry) -> Candidates | 
     """The candidates without askings and repeats. Where repeats have crowded the search, it is made again, wider."""
     found = propose(scene, inquiry)
     found = found and folding.fold(askings.without_askings(found))
-    if found and sum(found.repeats.values()) >= _CROWD and scene.query.k < _WIDE:
+    if found and sum(map(len, found.repeats.values())) >= _CROWD and scene.query.k < _WIDE:
         scene = replace(scene, query=replace(scene.query, k=_WIDE))
         return _proposed(scene, weights, inquire(scene, weights, inquiry.asked.text, hyde=inquiry.hyde))
     return found

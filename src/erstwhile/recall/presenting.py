@@ -52,7 +52,7 @@ def make_hits(scene: Scene, weights: Weights, chosen: Sequence[tuple[int, Candid
                 chain=tuple(Step(stored[n].id, _via(stored[n].text, how)) for n, how in routes[number] if n in stored),
                 why=reasons[id(part)].get(row, {}),
                 answers=round(part.chance(number), 3) if number in part.answers else None,
-                repeats=part.repeats.get(number, 1),
+                repeats=1 + len(part.repeats.get(number, ())),
             )
         )
     return hits

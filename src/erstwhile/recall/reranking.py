@@ -106,6 +106,9 @@ def _plain_answer_first(found: Candidates, order: list[int]) -> list[int]:
     # For `as_of=`, nor behind an agent's reply that has none of the question's words.
     aside = is_reply(found.scene.voices[found.pool.voices[row]]) and not found.findings.proposals.match.coverage[row]
     doubtful = found.chance(leader) < _DOUBTFUL or (aside and found.scene.query.as_of is not None)
+    # Nor behind the news that ended some other words of it.
+    beside = found.versions.of(best).state == State.CURRENT and found.chance(leader) < ANSWERS
+    doubtful = doubtful or (beside and any(link.later == leader for link in found.versions.of(best).in_part))
     if by_meaning and leader in found.answers and doubtful and found.chance(best) > _SURE:
         return list(dict.fromkeys([best, *order]))
     return order
