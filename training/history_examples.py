@@ -11,7 +11,7 @@ from erstwhile.bench.exams import Exam
 from erstwhile.context import earlier_work
 from erstwhile.context.offers import Offers
 from erstwhile.index import cards
-from erstwhile.knowledge import rules
+from erstwhile.knowledge import rule_reading
 from erstwhile.language.excerpts import excerpt
 from erstwhile.models import reading
 from erstwhile.models.reader_input import TURN_WORDS, Input, Turn
@@ -35,7 +35,7 @@ def of_history(exam: Exam, unread: Sequence[Trial], weights: Weights, chance: ra
         elif trial.found.offers and trial.asked in exam.prompts and not histories.is_marginal(trial.asked):
             yield from _of_prompt(trial, trial.found, weights, said)
     for row in histories.without_rules(exam):
-        for span in rules.sentences(row["text"], reading.shipped()):
+        for span in rule_reading.sentences(row["text"], reading.shipped()):
             yield Example(Input(Turn("user", row["text"][slice(*span)])), {"rule": 0.0})
 
 

@@ -26,7 +26,7 @@ from erstwhile.store import records
 ORDER = Recipe(hidden=16, members=3, epochs=15, batch=32, rate=0.005, decay=0.01, linear_decay=0.01, dropout=0.25)
 OFFER = Recipe(hidden=16, members=4, epochs=25, batch=16, rate=0.006, decay=0.01, linear_decay=0.05, dropout=0.2)
 READ = Recipe(hidden=0, members=1, epochs=25, batch=32, rate=0.01, decay=0.0, linear_decay=0.01)
-SHOWN = (0.47, 0.55, 0.6)
+SHOWN = (0.52, 0.55, 0.6)
 """The chance that the best exchange must reach, that a second must, and the share of its best that a turn must."""
 _ROWS = 200
 _AS_PROMPT, _MARGINAL = 0.2, 0.5

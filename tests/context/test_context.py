@@ -202,7 +202,7 @@ def yesterday(memory):
     memory.remember("Move the ferns\nto the north wall.", at=ago(days=40), **said)
     memory.retire(memory.remember("Burn the nettles.", at=ago(days=41), **said).id)
     memory.remember("Daily digest: 14 plants watered", at=ago(hours=3), **said | {"session": "cron"})
-    memory.remember("Never use peat.", at=ago(days=400), source="operator")
+    memory.remember("From now on, keep your answers short.", at=ago(days=400), source="operator")
     memory.remember("Noted that the ferns dislike draughts.", at=ago(hours=20))
     memory.remember("Noted that the moss is spreading.", at=ago(hours=30))
     memory.work.save(session="old", goal="Replant the border", done=["Dig out the ivy"])
@@ -215,7 +215,7 @@ def test_a_session_opens_once_and_again_after_compaction(memory):
         "Replant the border",
         "«Move the ferns to the north wall.»",
         "draughts",
-        "Never use peat",
+        "keep your answers short",
         "Dig out the ivy",
     ):
         assert text.count(shown) == 1

@@ -43,6 +43,14 @@ def test_an_error_that_was_solved_brings_its_fix_once_and_is_traced(worked):
     assert [entry.session for entry in worked.trace.queries(kind="action")] == ["next", "new"]
 
 
+def test_another_projects_session_of_the_same_name_changes_nothing(worked):
+    turns = ({"text": f"Weave row {n}.", "at": f"2026-03-03T09:02:{n + 21}"} for n in range(30))
+    worked.remember_many(
+        turn | {"session": "probe", "scope": "loom", "kind": "message", "source": "operator"} for turn in turns
+    )
+    assert "pip install smbus2" in failing(worked, MISSING)
+
+
 def test_another_error_or_another_project_brings_nothing(worked):
     assert failing(worked, MISSING.replace("smbus2", "serial")) == ""
     assert failing(worked, "Exit code 1\nAssertionError: the door is open") == ""
@@ -70,7 +78,7 @@ def test_a_first_edit_is_told_of_an_attempt_that_was_taken_back(worked):
     told = editing(worked, "src/ramp.py")
     assert "PID loop instead" in told
     assert "overshoots cone six" in told
-    assert editing(worked, "src/ramp.py") == editing(worked, "src/probe.py") == ""
+    assert editing(worked, "src/ramp.py") == editing(worked, "src/probe.py") == editing(worked, "ramp.py") == ""
 
 
 def test_a_first_edit_is_told_of_a_rule_about_the_file(worked):

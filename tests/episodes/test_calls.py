@@ -1,12 +1,14 @@
 """What is kept of a tool call, from a transcript and from a hook."""
 
 import json
+import shutil
 
 import pytest
 from transcripts import PROJECT, Transcript
 
 from erstwhile import Memory
 from erstwhile.agents import events
+from erstwhile.ingest import calls as tool_calls
 from erstwhile.upkeep import captured
 
 LONG_ERROR = "collecting ...\n" + "tests/test_ok.py .\n" * 200 + "E   KeyError: 'cone_six'"
@@ -83,3 +85,35 @@ def test_a_failed_commit_raises_no_event_and_an_interrupted_call_is_no_failure(d
         assert memory.sessions()[0].failures == ["git commit -m x"]
         send(memory, 2)
         assert len(memory.intentions.due()) == 1
+
+
+def test_a_secret_in_colour_is_masked(memory, tmp_path):
+    token = "ghp_" + "aB3" * 12
+    error = f"bad credentials \x1b[31m{token}\x1b[0m\n"
+    memory.ingest(Transcript(tmp_path, "s", "2026-03-03").fail("make", error * 30).path, wait=False)
+    memory.remember(error, wait=False)
+    assert "aB3aB3" not in str([record.text for record in memory.records()])
+
+
+def test_long_and_odd_calls_keep_their_commits_and_files(memory, tmp_path):
+    files = [f"src/glazes/recipe_{n}.py" for n in range(40)]
+    written = Transcript(tmp_path, "s", "2026-03-03").user("Split the recipes.")
+    written.call("apply_patch", {"input": "".join(f"*** Add File: {file}\n" for file in files)})
+    written.run(f"git add {' '.join(files)} && git commit -m Split", "[main 1a2b3c4] Split")
+    written.run('git commit -am "Retry\n\nFailed: uploads are retried"', "[main 5d6e7f8] Retry")
+    for step in ("Mix", "Dip"):
+        for status in ("pending", "completed"):
+            written.call("TodoWrite", {"todos": [{"content": step, "status": status}]})
+    memory.ingest(written.agent("Done.").path, wait=False)
+    (session,) = memory.sessions(file="recipe_39.py")
+    assert (session.commits, session.failures, session.open) == (["1a2b3c4", "5d6e7f8"], [], [])
+
+
+def test_what_was_forgotten_before_plans_were_kept_does_not_return_as_a_plan(memory, tmp_path, monkeypatch):
+    path, entries = transcript(tmp_path), tool_calls.entries
+    with monkeypatch.context() as patch:  # as format 1 read it, and marked it forgotten
+        patch.setattr(tool_calls, "entries", lambda *call: (e for e in entries(*call) if e.name in ("call", "failed")))
+        memory.ingest(path, wait=False, scope="kiln")
+    memory.forget(session="s")
+    memory.engine.store.run("UPDATE forgotten SET author = 0")
+    assert memory.ingest(shutil.copy(path, tmp_path / "again.jsonl"), wait=False, scope="kiln").added == 0

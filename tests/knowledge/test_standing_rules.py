@@ -60,6 +60,26 @@ def test_a_rule_that_is_replaced_retired_forgotten_or_repeated(memory):
     assert [rule.id for rule in memory.rules()] == [pnpm.id]
 
 
+def test_a_withdrawal_ends_every_copy_whenever_it_was_stored_until_it_is_retired(memory):
+    for day in (1, 2):
+        say(memory, RULES[0], day)
+    withdrawals = [say(memory, "You can push to main from now on.", day) for day in (9, 20)]
+    memory.rules()
+    for day in (3, 4):
+        say(memory, RULES[0], day)
+    assert RULES[0] not in texts(memory) + texts(memory, now="2026-03-15")
+    for one in withdrawals:
+        memory.retire(one.id)
+    assert texts(memory) == RULES[:1]
+
+
+def test_a_busy_store_still_gives_its_newest_rule(db):
+    with Memory(db) as memory, Memory(db) as other:
+        say(memory, RULES[0], 1)
+        with other.engine.store.writing():
+            assert texts(memory) == RULES[:1]
+
+
 def test_rules_keep_to_their_scope(memory):
     say(memory, RULES[0], 1, scope="api")
     say(memory, RULES[1], 2)

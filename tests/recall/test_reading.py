@@ -136,7 +136,8 @@ def test_a_language_that_the_reader_does_not_know_is_not_labelled(store):
     ("text", "rule", "fact"),
     [
         ("Always run the linter before you commit.", True, False),
-        ("I have been allergic to penicillin all my life.", False, True),
+        ("I have been allergic to penicillin all my life.", True, True),
+        ("My brother lives in Ghent.", False, True),
         ("Can you rename this variable?", False, False),
     ],
 )

@@ -13,6 +13,7 @@ OPENINGS = (RAN, CHANGED, TRIED, CALLED, FAILED, ENDED, COMMITTED, PLANNED, TO_D
 _RUNS = r"(?:^|[;&|(])[ \t]{0,20}(?:(?:\w{1,40}=\S{0,200}|(?:uv|poetry|pdm) run|uvx|npx|time|bundle exec) ){0,6}"
 PROGRAM = rf"{_RUNS}(?:[\w./~-]{{0,200}}/)?(?:python[\d.]{{0,5}} -m )?"
 GIT = rf"{PROGRAM}git(?: -[Cc] \S{{1,200}}){{0,4}}"
+_FAILURE = re.compile(rf"(?:\A|\n)(?:{FAILED}|{FAILED.rstrip(': ')}\Z)")
 _COMMITS = re.compile(r"\bgit(?: -[Cc] \S{1,200}){0,4} commit\b")
 
 
@@ -33,11 +34,12 @@ class Done(NamedTuple):
 
 def done(text: str, meta: str | None = None) -> Done:
     """Read a tool's record. Its words are enough, so records from before calls had fields are understood too."""
-    what, failed, error = ("\n" + text).partition("\n" + FAILED.rstrip(": "))
-    what = what.removeprefix("\n")
+    fields = json.loads(meta) if meta else {}
+    split = None if fields.get("exit") == 0 else _FAILURE.search(text)
+    what, error = (text[: split.start()], text[split.end() :]) if split else (text, None)
     files: list[str] = []
-    if what.startswith(CHANGED) and not failed:
-        stated = json.loads(meta).get("files") if meta else None
+    if what.startswith(CHANGED) and error is None:
+        stated = fields.get("files")
         files = list(map(str, stated)) if isinstance(stated, list) else what.removeprefix(CHANGED).split(", ")
     command = what.removeprefix(RAN) if what.startswith(RAN) else ""
-    return Done(command, tuple(files), error.removeprefix(": ") if failed else None)
+    return Done(command, tuple(files), error)

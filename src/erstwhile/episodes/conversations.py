@@ -70,7 +70,7 @@ class Conversation:
             elif turn.text.startswith(calls.PLANNED):
                 title = prompts.title(turn.text.removeprefix(calls.PLANNED))
                 steps[calls.PLANNED] = [] if meta.get("refused") else [(turn, title)]
-            elif calls.done(turn.text).files:
+            elif calls.done(turn.text, turn.meta).files:
                 steps.pop(calls.PLANNED, None)
         last = self.exchanges[-1]
         if last.request and not last.reply and not prompts.only_steers(last.request.text):
@@ -88,10 +88,10 @@ def commits_of(exchange: Exchange) -> Iterator[str]:
     """The hashes that git printed or, where its output was cut or swallowed, that the agent then reported."""
     awaited = False
     for turn in exchange.turns:
-        if turn.n in exchange.calls and exchange.calls[turn.n].commits:
-            printed = json.loads(turn.meta or "{}").get("commit")
+        printed = json.loads(turn.meta or "{}").get("commit") if turn.n in exchange.calls else None
+        if printed or (turn.n in exchange.calls and exchange.calls[turn.n].commits):
             awaited = not printed
-            yield from [str(printed)] if printed else []
+            yield from [str(printed)] if printed and not turn.text.startswith(calls.COMMITTED) else []
         elif awaited and turn.source == Source.AGENT and (named := _NAMED_COMMIT.search(turn.text)):
             awaited = False
             yield named[1]
@@ -131,9 +131,9 @@ def is_file(wanted: str, recorded: str) -> bool:
     asked, held = _levels(wanted), _levels(recorded)
     if not asked or not held:
         return False
-    if not _is_absolute(recorded) and _is_absolute(wanted):
+    if not is_absolute(recorded) and is_absolute(wanted):
         return asked[-len(held) :] == held
-    starts = [0] if _is_absolute(wanted) else range(len(held))
+    starts = [0] if is_absolute(wanted) else range(len(held))
     return any(held[start : start + len(asked)] == asked for start in starts)
 
 
@@ -141,12 +141,13 @@ def in_project(path: str, scope: str) -> str:
     """A recorded path from its project's folder on, as far as the scope, "api" or "api-3f9c2e", names that."""
     levels, name = _levels(path), scope.rpartition("/")[2].casefold()
     above = [place for place, level in enumerate(levels[:-1]) if level.casefold() in (name, name.rpartition("-")[0])]
-    return "/".join(levels[above[0] + 1 :]) if above and _is_absolute(path) else path
+    return "/".join(levels[above[0] + 1 :]) if above and is_absolute(path) else path
 
 
 def _levels(path: str) -> list[str]:
     return [level for level in re.split(r"[/\\]", path.strip()) if level not in ("", ".")]
 
 
-def _is_absolute(path: str) -> bool:
+def is_absolute(path: str) -> bool:
+    """On any system, since a history may come from another."""
     return bool(re.match(r"[/\\]|[A-Za-z]:[/\\]", path))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from erstwhile.episodes import calls
 from erstwhile.episodes.exchanges import is_call
 from erstwhile.language.lexicon import STOP_WORDS
+from erstwhile.language.secrets import without_colours
 from erstwhile.store import episodes, records
 from erstwhile.store.protocol import Store
 from erstwhile.store.records import Row
@@ -23,10 +24,11 @@ _DIAGNOSIS = re.compile(
     r"(?i)error|fatal|fail|exception|panic|denied|refused|conflict|not found|no such|can.?t|cannot|unable|invalid"
     r"|illegal|unknown|missing|timed? ?out|[×✖✗✘⚠]|\.\w+:\d+:\d+ \S"
 )
-_NOISE = re.compile(r"(?i)\x1b\[[\d;]*m|^exit code:? -?\d+|^(?:.*\bwarn(?:ing)?\b|\$ |[>\d ]*[│|] ).*|\S+ ?…$")
-"""Colours, the status, warnings, echoed commands, quoted source, and a word that was cut."""
+_NOISE = re.compile(r"(?i)^exit code:? -?\d+|^(?:.*\bwarn(?:ing)?\b|\$ |[>\d ]*[│|] ).*|(?<!\S)\S+ ?…$")
+"""The status, warnings, echoed commands, quoted source, and a word that was cut."""
 _PARTICULAR = re.compile(
-    r"\S*[/\\]\S*\.\w+\S*|(?<!\S)\W?[/~]\S+|\b\w+\.[a-z]{1,4}[:(]\d\S*|\b(?=\w*\d)[\da-f]+\b|(?<![\w/'\"])[a-z]+[A-Z]\w+"
+    r"(?<!\S)(?:(?=\S*[/\\])(?=\S*\.\w)|\W?[/~])\S+|\b\w+\.[a-z]{1,4}[:(]\d\S*|\b(?=\w*\d)[\da-f]+\b"
+    r"|(?<![\w/'\"])[a-z]+[A-Z]\w+"
 )
 """Paths, numbers and the names of variables."""
 _WORD = re.compile(r"[^\W\d][\w-]*|(?<!\S)--?\w[\w-]*")
@@ -45,7 +47,8 @@ class Fix(NamedTuple):
 
 def diagnosis(texts: Sequence[str]) -> frozenset[str]:
     """The words in which a failed call's records name the fault, without its paths and numbers."""
-    output = "\n".join(calls.done(text).error or text.partition(calls.ENDED)[2] for text in texts)
+    printed = (calls.done(text).error or text.partition(calls.ENDED)[2] for text in texts)
+    output = without_colours("\n".join(text[-_READ:] for text in printed))
     lines = list(dict.fromkeys(filter(None, (_NOISE.sub("", line.strip()) for line in output.splitlines()))))
     named = [line for line in lines if _DIAGNOSIS.search(line)]
     if not named and len(lines) <= _BRIEF and not output.endswith("…"):

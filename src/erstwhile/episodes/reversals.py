@@ -4,7 +4,7 @@ import re
 from itertools import islice
 
 from erstwhile.episodes import calls, conversations
-from erstwhile.episodes.conversations import Conversation, is_file
+from erstwhile.episodes.conversations import Conversation, in_project, is_absolute, is_file
 from erstwhile.episodes.exchanges import Exchange
 from erstwhile.store.protocol import Store
 from erstwhile.store.records import Row
@@ -22,7 +22,10 @@ _NEAR = 2
 
 
 def find(store: Store, scope: str, now: int | None, file: str, but: str | None) -> list[Row]:
-    """What was asked and said when a change to `file` was last taken back, in a conversation other than `but`."""
+    """What was asked and said when a change to `file` was last taken back, in a conversation other than `but`.
+
+    `file` is given from the project's folder.
+    """
     for conversation in islice(conversations.latest(store, scope, now, file=file, most=_TURNS), _CONVERSATIONS):
         if conversation.turns[0].session != but and (told := _taken_back(conversation, file)):
             return told
@@ -40,7 +43,7 @@ def _taken_back(conversation: Conversation, file: str) -> list[Row]:
                 said = [one for one in exchange.turns[: place + 1] if one.source != Source.TOOL][-1:]
                 turns = (conversation.asked_for(tried), *said, exchange.reply)
                 told, tried = list({one.n: one for one in turns if one}.values()), None
-            if _changes(call, file):
+            if _changes(call, file, turn.scope):
                 tried, pending = exchange, True
             pending &= not call.commits
     return told
@@ -60,9 +63,11 @@ def _undoes(exchange: Exchange, place: int, file: str, *, pending: bool) -> bool
     sentence = turn.text[max(found.start() - 80, 0) : found.end() + 120]
     beside = exchange.turns[place + 1 : place + 1 + _NEAR] if len(turn.text) <= 400 else []
     return re.split(r"[/\\]", file)[-1] in sentence or any(
-        _changes(exchange.calls.get(one.n, calls.Done()), file) for one in beside
+        _changes(exchange.calls.get(one.n, calls.Done()), file, turn.scope) for one in beside
     )
 
 
-def _changes(call: calls.Done, file: str) -> bool:
-    return any(is_file(file, one) for one in call.files)
+def _changes(call: calls.Done, file: str, scope: str) -> bool:
+    """Where the project's folder cannot be told in a recorded path, its end has to do."""
+    inside = (in_project(one, scope) for one in call.files)
+    return any(is_file(file, one) and (is_absolute(one) or is_file(one, file)) for one in inside)

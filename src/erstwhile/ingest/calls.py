@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from erstwhile.episodes import calls as wording
 from erstwhile.ingest.keys import key
 from erstwhile.language.boilerplate import strip_injected
-from erstwhile.language.secrets import mask
+from erstwhile.language.secrets import mask, without_colours
 
 Json = dict[str, Any]
 Step = dict[str, str]
@@ -25,7 +25,6 @@ _OUR_COMMAND = re.compile(
 _EXIT = re.compile(r"^(?:Exit [Cc]ode:?|Process exited with code) (-?\d{1,9})\b", re.MULTILINE)
 _COMMIT = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.*)", re.MULTILINE)
 _TASK = re.compile(r"Task #(\d{1,9}) created")
-_COLOURS = re.compile(r"\x1b\[[\d;]*m")
 
 
 class Call(NamedTuple):
@@ -112,7 +111,7 @@ def entries(call: Call, ended: Result | None) -> Iterator[Entry]:
     if ended and ended.failed:
         yield from _of_failure(call, ended.output, meta)
         return
-    made = _COMMIT.search(ended.output) if ended and wording.Done(call.command).commits else None
+    made = _COMMIT.search(without_colours(ended.output)) if ended and wording.Done(call.command).commits else None
     if call.brief:
         yield Entry("call", call.brief, meta | ({"commit": made[1]} if made else {}))
     if made:
@@ -131,7 +130,7 @@ def _of_failure(call: Call, output: str, meta: Json) -> Iterator[Entry]:
     yield Entry("failed", f"{what or wording.CALLED + call.tool}\n{wording.FAILED}{head}".rstrip(": "), meta)
     # A program's last lines usually say what went wrong.
     if call.command and head.endswith(" …"):
-        whole = _COLOURS.sub("", mask(strip_injected(output))).strip()
+        whole = mask(without_colours(strip_injected(output))).strip()
         tail = whole[max(len(whole) - _ERROR_TAIL, _ERROR_HEAD // 2) :]
         if tail := tail.partition("\n")[2].strip() or tail.strip():
             yield Entry("end", wording.ENDED + tail, meta)

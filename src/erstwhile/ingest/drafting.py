@@ -14,6 +14,8 @@ from erstwhile.store.records import Row as Record
 
 UNSCOPED_KEYS = "unscoped_keys"
 """The field in which a row that was moved to another scope carries the keys that it had before."""
+FORGOTTEN_WITH = "forgotten_with"
+"""The field in which a row carries the keys of other rows. If one of those was forgotten, so is this."""
 UNDATED = "undated"
 """The field that marks a row whose time is only its file's."""
 OTHER_READING = "other_reading"
@@ -29,6 +31,7 @@ def drafted(engine: Engine, rows: Iterable[Row]) -> Iterator[Draft | Row]:
     engine.now()
     for row in rows:
         unscoped, dated = row.pop(UNSCOPED_KEYS, ()), not row.pop(UNDATED, False)
+        unscoped = [*unscoped, *row.pop(FORGOTTEN_WITH, ())]
         other, unmasked = row.pop(OTHER_READING, None), row.pop(UNMASKED, None)
         try:
             draft = make_draft(engine, row, IMPORT, engine.store.clock.next())

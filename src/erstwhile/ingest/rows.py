@@ -9,7 +9,7 @@ from typing import Any
 
 from erstwhile.errors import InputError
 from erstwhile.index.engine import Engine
-from erstwhile.ingest.drafting import OTHER_READING, UNDATED, UNMASKED, UNSCOPED_KEYS
+from erstwhile.ingest.drafting import FORGOTTEN_WITH, OTHER_READING, UNDATED, UNMASKED, UNSCOPED_KEYS
 from erstwhile.ingest.fields import EXPIRES, FORMERLY
 from erstwhile.ingest.files import READ_ERRORS
 from erstwhile.ingest.keys import key, wording
@@ -37,7 +37,7 @@ ROOT = "/"
 """Stands for the root where an import is asked for it. No caller's scope can be spelled so."""
 _PROGRAMS = [module.READER for module in (chatgpt, claude_ai, claude_code, codex, documents, gemini, mcp_memory)]
 _NUMERIC_DATE = re.compile(r"(?<![\d:./-])(\d\d?)([-/.])(\d\d?)\2\d\d")
-_IMPORTERS_OWN = frozenset({UNDATED, UNSCOPED_KEYS, FORMERLY, OTHER_READING, UNMASKED})
+_IMPORTERS_OWN = frozenset({UNDATED, FORGOTTEN_WITH, UNSCOPED_KEYS, FORMERLY, OTHER_READING, UNMASKED})
 _ORDERS = {"dmy": "day/month/year", "mdy": "month/day/year"}
 
 
@@ -142,6 +142,8 @@ class _Scopes:
             # Keys hold across the store, and a file imported into two scopes belongs in both.
             row[UNSCOPED_KEYS] = list(row.get("keys") or ())
             row["keys"] = [key(scope, name) for name in row[UNSCOPED_KEYS]]
+            if others := row.get(FORGOTTEN_WITH):
+                row[FORGOTTEN_WITH] = [*others, *(key(scope, name) for name in others)]
         row["scope"] = scope
 
 

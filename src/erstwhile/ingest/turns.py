@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from erstwhile.ingest import calls
+from erstwhile.ingest.drafting import FORGOTTEN_WITH
 from erstwhile.ingest.json_items import Json, as_object, as_text
 from erstwhile.ingest.keys import Occurrences, key, worded_turn_key, wording
 from erstwhile.ingest.log import Log, Place
@@ -46,6 +47,7 @@ class Conversation:
     """Hooks may have captured these turns live."""
     count: Callable[..., int] = field(default_factory=lambda: Occurrences().count)
     _calls: dict[str, tuple[calls.Call, Row]] = field(default_factory=dict)
+    _last_keys: list[str] = field(default_factory=list)
     _calls_left_behind: int = 0
     _changed: set[str] = field(default_factory=set)
 
@@ -65,6 +67,7 @@ class Conversation:
         # Where a format gives turns neither ids nor times, this keeps a repeat from passing as the same write.
         if not ref and (repeats := self.count(self.session, words)):
             ref = f"repeat-{repeats}"
+        self._last_keys = list(keys)
         yield self.row(source, strip_injected(text), keys, ref)
 
     def within(self, ref: str) -> str | None:
@@ -85,12 +88,16 @@ class Conversation:
         own = key(self.vendor, call_id, call.brief)
         for entry in calls.entries(call, ended):
             if entry.name == "steps" or (entry.name == "call" and call.files):
-                if key(entry.text) in self._changed:  # ten edits to a file between two turns are one event
+                # Ten edits to a file between two turns are one event, and a to-do list counts when it changes.
+                if (name := entry.name + key(entry.text)) in self._changed:
                     continue
-                self._changed.add(key(entry.text))
+                self._changed = {one for one in self._changed if not entry.name == "steps" == one[:5]} | {name}
             keys = [own if entry.name == "call" else key(own, entry.name)]
             keys += [calls.shared_key(self.session, call_id, call, entry)] if self.hooked else []
-            yield row | {"text": entry.text, "meta": row["meta"] | entry.meta, "keys": keys}
+            made = row | {"text": entry.text, "meta": row["meta"] | entry.meta, "keys": keys}
+            # Format 1 kept only the call itself, so what was forgotten then left no trace of the rest.
+            beside = {FORGOTTEN_WITH: [own, key(own, "failed"), *self._last_keys]}
+            yield made if entry.name in ("call", "failed") else made | beside
 
     def unfinished(self) -> Iterator[Row]:
         """The rows of calls whose results are not in the file."""

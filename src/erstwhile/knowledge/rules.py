@@ -1,37 +1,27 @@
 """The operator's standing instructions and preferences. The reader finds them once, and the store keeps their spans."""
 
-import re
 import time
-from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from erstwhile.errors import ModelError, StoreError
-from erstwhile.index import cards
 from erstwhile.index.engine import Engine
-from erstwhile.language import prompts
-from erstwhile.language.excerpts import Span, covered
-from erstwhile.language.terms import terms, words
-from erstwhile.models import Reader
-from erstwhile.models.reader_input import Input, Turn
-from erstwhile.store import ledger, passages, records, rules, state
-from erstwhile.store.protocol import PASSAGE_BITS
+from erstwhile.knowledge import rule_reading
+from erstwhile.knowledge.rule_reading import Found
+from erstwhile.language.excerpts import covered
+from erstwhile.language.terms import terms
+from erstwhile.models import Reader, reading
+from erstwhile.store import ledger, records, rules, state
 from erstwhile.store.records import Row
+from erstwhile.store.scopes import sees
 from erstwhile.types import Record, State
 from erstwhile.versions import standing
 from erstwhile.versions.pairs import reader_for
 
-RULE, TAKEN_BACK = 0.7, 0.7
-"""The reader's chance from which a sentence is a rule, and from which a later one ends it."""
-_SENTENCE = re.compile(r"(?![-*•] )\S.*?(?:[.!?](?=\s|$)|$)", re.MULTILINE)
-_LONGEST_MESSAGE, _MOST_SENTENCES, _LONGEST_SENTENCE = 20_000, 24, 400
-_AT_ONCE, _FEW, _RIVALS = 16, 64, 2
-_AFTER_IMPORT = 2_000
-_TURN_SECONDS = 0.5
-_PATIENCE, _LONG_PATIENCE = 0.05, 2.0
-"""Seconds to wait for another writer."""
-_RELATED = 0.3
-"""The cosine from which a statement that shares no word with a rule is still read against it."""
+_AT_ONCE, _FEW, _AFTER_IMPORT = 16, 64, 2_000
+"""In records."""
+_TURN_SECONDS, _PATIENCE = 0.5, 0.05
+"""How long a turn spends on reading, and how long a read waits for a writer."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,18 +31,22 @@ class Rule(Record):
     passage: str
 
 
-def current(engine: Engine, scope: str, now: int | None) -> list[Rule]:
-    """The rules in force, newest first, as far as `notice` has read. One that was repeated comes once."""
+def current(engine: Engine, scope: str, now: int | None, unsaved: Found | None = None) -> list[Rule]:
+    """The rules in force, newest first, as far as they have been read. One that was repeated comes once."""
     with engine.store.reading():
         spans = rules.standing(engine.store, scope, now)
+        if unsaved:
+            ended = {span for span, by in unsaved.ended if now is None or by.at <= now}
+            spans = [span for span in (*unsaved.spans, *spans) if span not in ended]
         rows = records.by_numbers(engine.store, [span.record for span in spans])
+        spans = sorted((span for span in spans if span.record in rows), key=lambda span: -rows[span.record].at)
         held = standing.standings(engine, list(rows), now) if rows else {}
         found: dict[int, list[str]] = {}
         seen = set[frozenset[int]]()
         for number, start, stop in spans:
             own, text = held.get(number, standing.Standing()), rows[number].text[start:stop]
-            ended = any(link.ended and covered((start, stop), link.ended) > 0.5 for link in own.in_part)
-            if own.state == State.CURRENT and not ended and (wording := frozenset(terms(text))) not in seen:
+            is_over = any(link.ended and covered((start, stop), link.ended) > 0.5 for link in own.in_part)
+            if own.state == State.CURRENT and not is_over and (wording := frozenset(terms(text))) not in seen:
                 seen.add(wording)
                 found.setdefault(number, []).append(text)
         described = standing.described(engine, [rows[number] for number in found], now)
@@ -61,8 +55,14 @@ def current(engine: Engine, scope: str, now: int | None) -> list[Rule]:
 
 def read_and_list(engine: Engine, scope: str, now: int | None) -> list[Rule]:
     """`current`, once every waiting record has been read. `ModelError` says why they cannot be."""
-    with suppress(StoreError):  # a read does not wait long for a writer
-        notice(engine, wait=_LONG_PATIENCE)
+    if "operator_words" in engine.off or not waiting(engine, reading.fingerprint(), 1):
+        return current(engine, scope, now)
+    try:
+        notice(engine, wait=_PATIENCE)
+    except StoreError:  # the store is busy or read-only, so what is read now is read again next time
+        rows = waiting(engine, reading.fingerprint(), _AFTER_IMPORT)
+        rows = [row for row in rows if sees(scope, row.scope) and (now is None or row.at <= now)]
+        return current(engine, scope, now, rule_reading.read(engine, reader_for(engine), rows))
     return current(engine, scope, now)
 
 
@@ -103,56 +103,10 @@ def read_some(engine: Engine, reader: Reader, wait: float | None) -> bool:
         last, rows = state.counters(store)["records"], waiting(engine, reader.fingerprint, _AT_ONCE)
     if not rows:
         return False
-    said = {row.n: list(sentences(row.text, reader)) for row in rows}
-    found = {row.n: [span for span in said[row.n] if _is_rule(reader, row.text[slice(*span)])] for row in rows}
-    ended = list(_taken_back(engine, reader, rows, said, found))
+    found = rule_reading.read(engine, reader, rows)
     with store.writing(wait):
-        for number, spans in found.items():
-            rules.replace(store, number, spans)
-        for rule, by in ended:
+        rules.replace(store, [row.n for row in rows], found.spans)
+        for rule, by in found.ended:
             rules.end(store, rule, by)
         ledger.set_bookmark(store, f"rules {reader.fingerprint}", rows[-1].n if len(rows) == _AT_ONCE else last)
     return len(rows) == _AT_ONCE
-
-
-def sentences(text: str, reader: Reader) -> Iterator[Span]:
-    """The sentences that may be rules: typed by a person, and not part of a plan for one piece of work."""
-    if len(text) > _LONGEST_MESSAGE or prompts.is_automated(text) or prompts.is_plan(text):
-        return
-    own = prompts.own_words(text)
-    found = [one for one in _SENTENCE.finditer(text) if len(one[0]) <= _LONGEST_SENTENCE]
-    for one in [one for one in found if " ".join(one[0].split()) in own and " " in one[0]][:_MOST_SENTENCES]:
-        if words(one[0]) and reader.can_read(one[0]):
-            yield one.span()
-
-
-def _is_rule(reader: Reader, sentence: str) -> bool:
-    return reader.read([Input(Turn("user", sentence))])[0].chance("rule") >= RULE
-
-
-def _taken_back(
-    engine: Engine, reader: Reader, rows: Sequence[Row], said: dict[int, list[Span]], found: dict[int, list[Span]]
-) -> Iterator[tuple[rules.Span, int]]:
-    """Each rule, stored or among `rows`, that one of `rows` ends. Only the nearest in subject are read against it."""
-    store = engine.store
-    for scope in {row.scope for row in rows}:
-        spans = [span for span in rules.standing(store, scope, None) if span.record not in found]
-        spans += [rules.Span(number, *span) for number, own in found.items() for span in own]
-        held = records.by_numbers(store, [span.record for span in spans]) if spans else {}
-        wording = {s: held[s.record].text[s.start : s.stop] for s in spans if s.record in held}
-        subjects = {span: set(terms(text)) for span, text in wording.items() if held[span.record].scope == scope}
-        first = [number << PASSAGE_BITS for number in (*held, *found)] if subjects else []
-        encoded = {card.record: card for card in passages.by_ids(store, first) if card.vector}
-        for row in (row for row in rows if row.scope == scope and subjects):
-            earlier = [span for span in subjects if (held[span.record].at, span.record) < (row.at, row.n)]
-            for start, stop in said[row.n]:
-                own, near = set(terms(row.text[start:stop])), {}
-                for span in earlier:
-                    near[span] = len(own & subjects[span]) / max(len(subjects[span]), 1)
-                    with suppress(KeyError):
-                        near[span] = max(near[span], cards.cosine(encoded[span.record], encoded[row.n]))
-                for span in sorted(near, key=near.__getitem__, reverse=True)[:_RIVALS]:
-                    pair = Input(Turn("user", row.text[start:stop]), earlier=Turn("user", wording[span]))
-                    is_rival = span in subjects and near[span] >= _RELATED and own != subjects[span]
-                    if is_rival and reader.read([pair])[0].chance("ends") >= TAKEN_BACK:
-                        yield span, row.n

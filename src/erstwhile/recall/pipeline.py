@@ -48,7 +48,9 @@ def recall(engine: Engine, query: Query, weights: Weights | None = None) -> Reca
             proposed = [_proposed(scene, weights, inquiry) for inquiry in inquiries]
             parts = [part and ordered(studied(part, weights, notices), weights) for part in proposed]
             judged = verdict.judge(weights, inquiries, parts)
-            hits = make_hits(scene, weights, _merged([folding.unfolded(part, query.k) for part in parts if part])[: query.k])
+            hits = make_hits(
+                scene, weights, _merged([folding.unfolded(part, query.k) for part in parts if part])[: query.k]
+            )
         return Recall(
             verdict=judged.verdict,
             strength=judged.strength,

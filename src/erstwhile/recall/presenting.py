@@ -63,7 +63,7 @@ def plain_hit(
 ) -> Hit:
     """A hit for a record that was chosen without ranking candidates. By default its first passage is marked."""
     (record,) = standing.described(scene.engine, [row], scene.query.view.now)
-    start, stop = span or split_passages(row.text[: 2 * PASSAGE_BYTES])[0]
+    start, stop = span or next(iter(split_passages(row.text[: 2 * PASSAGE_BYTES])), (0, len(row.text)))
     passage = row.text[start:stop]
     return Hit(**vars(record), rank=rank, score=round(score, 4), paths=paths, passage=passage, span=(start, stop))
 

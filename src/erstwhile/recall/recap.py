@@ -12,7 +12,8 @@ from erstwhile.recall.scene import Scene
 from erstwhile.store import records
 from erstwhile.store.protocol import View
 from erstwhile.store.records import Row
-from erstwhile.types import Source
+from erstwhile.types import Source, State
+from erstwhile.versions.standing import standings
 
 PATH = "sessions"
 """What such a hit gives as its path."""
@@ -54,6 +55,9 @@ def hits(scene: Scene, inquiry: Inquiry, found: list[Conversation]) -> list[Hit]
         inside = [turn for turn in one.turns if not window or window.start <= turn.at < window.end]
         part = Conversation([turn for turn in inside if turn.source != Source.TOOL] or one.turns)
         turns += [part.outcome, part.request]
-    numbers = [turn.n for turn in turns if turn and turn.n not in scene.query.unseen][: scene.query.k]
-    rows = records.by_numbers(scene.engine.store, numbers)
+    numbers = [turn.n for turn in turns if turn and turn.n not in scene.query.unseen]
+    if not scene.query.history:
+        held = standings(scene.engine, numbers, scene.query.view.now)
+        numbers = [number for number in numbers if number not in held or held[number].state != State.SUPERSEDED]
+    rows = records.by_numbers(scene.engine.store, numbers := numbers[: scene.query.k])
     return [plain_hit(scene, rows[number], rank, 1 / rank, (PATH,)) for rank, number in enumerate(numbers, 1)]

@@ -8,6 +8,8 @@ from erstwhile.store.records import Row
 from erstwhile.store.scopes import Condition
 
 _TURN = "kind = 'message' AND session IS NOT NULL"
+_CONVERSATION = "session = ? AND scope || '' = ? AND kind = 'message'"
+"""The scope is spelt so that its index, which holds every conversation of a project, is not the one that is used."""
 _NEVER = 2**62
 
 
@@ -18,15 +20,15 @@ def _turns(store: Store, characters: int, condition: str, *parameters: object) -
 
 def following(store: Store, row: Row, until: int | None, limit: int, characters: int) -> list[Row]:
     """A turn and those after it in its conversation, up to an instant."""
-    condition = f"session = ? AND at >= ? AND at <= ? AND {_TURN} ORDER BY at, n LIMIT ?"
-    found = _turns(store, characters, condition, row.session, row.at, until or _NEVER, limit)
-    return [turn for turn in found if turn.scope == row.scope and (turn.at, turn.n) >= (row.at, row.n)]
+    condition = f"{_CONVERSATION} AND at >= ? AND at <= ? ORDER BY at, n LIMIT ?"
+    found = _turns(store, characters, condition, row.session, row.scope, row.at, until or _NEVER, limit)
+    return [turn for turn in found if (turn.at, turn.n) >= (row.at, row.n)]
 
 
 def preceding(store: Store, scope: str, session: str, until: int | None, limit: int, characters: int) -> list[Row]:
     """The last turns of a conversation up to an instant, last first."""
-    condition = f"session = ? AND at <= ? AND {_TURN} ORDER BY at DESC, n DESC LIMIT ?"
-    return [row for row in _turns(store, characters, condition, session, until or _NEVER, limit) if row.scope == scope]
+    condition = f"{_CONVERSATION} AND at <= ? ORDER BY at DESC, n DESC LIMIT ?"
+    return _turns(store, characters, condition, session, scope, until or _NEVER, limit)
 
 
 def last_turns(store: Store, scope: str, session: str, until: int | None, limit: int, characters: int) -> list[Row]:
@@ -43,8 +45,11 @@ def requests(store: Store, scope: str, since: int, limit: int, characters: int, 
 
 def bounds(store: Store, numbers: Sequence[int]) -> dict[int, tuple[int, int | None]]:
     """For each turn, when the request that it serves was made, or its conversation began, and when the next one was."""
-    request = "SELECT {}(b.at) FROM records b WHERE b.session = a.session AND b.source = 'operator' AND b.at {} a.at"
-    first = "SELECT min(b.at) FROM records b WHERE b.session = a.session"
+    beside = "FROM records b WHERE b.session = a.session AND b.scope || '' = a.scope AND b.kind = 'message'"
+    request, first = (
+        f"SELECT {{}}(b.at) {beside} AND b.source = 'operator' AND b.at {{}} a.at",
+        f"SELECT min(b.at) {beside}",
+    )
     query = f"SELECT n, coalesce(({request.format('max', '<=')}), ({first})), ({request.format('min', '>')})"
     found = store.rows(f"{query} FROM records a WHERE n IN ? AND {_TURN}", list(numbers))
     return {number: (start, stop) for number, start, stop in found}
@@ -64,7 +69,8 @@ def conversations(store: Store, selected: Condition) -> Iterator[tuple[str, str]
 
 
 def calls_with(store: Store, selected: Condition, opening: str, words: str, limit: int = 10**9) -> list[Row]:
-    """The selected tool calls whose text starts with `opening` and holds `words`, newest first."""
+    """The selected tool calls whose text starts with `opening` and whose text or fields hold `words`, newest first."""
     literal = "".join("!" * (character in "!%_") + character for character in words)
-    condition = f"{selected[0]} AND source = 'tool' AND {_TURN} AND text LIKE ? ESCAPE '!' ORDER BY at DESC, n DESC"
-    return records.where(store, f"{condition} LIMIT ?", *selected[1], f"{opening}%{literal}%", limit)
+    condition = f"{selected[0]} AND source = 'tool' AND {_TURN} AND text LIKE ?"
+    condition += " AND (text LIKE ? ESCAPE '!' OR meta LIKE ? ESCAPE '!') ORDER BY at DESC, n DESC LIMIT ?"
+    return records.where(store, condition, *selected[1], f"{opening}%", f"%{literal}%", f"%{literal}%", limit)

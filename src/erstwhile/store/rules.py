@@ -24,24 +24,29 @@ def unread(store: Store, after: int, limit: int) -> list[Row]:
 
 
 def standing(store: Store, scope: str, now: int | None) -> list[Span]:
-    """The rules that a read in `scope` sees, and that nothing said by `now` had taken back; newest first."""
+    """The rules that a read in `scope` sees, and that nothing in force at `now` had taken back; newest first."""
     condition, parameters = visible_from(scope, "r.scope")
     query = (
-        "SELECT record, start, stop FROM rules JOIN records r ON r.n = record LEFT JOIN records e ON e.n = ended_by"
-        f" WHERE {condition} AND r.at <= ? AND (e.at IS NULL OR e.at > ?) ORDER BY r.at DESC, record DESC, start"
+        "SELECT record, start, stop, ended_by, e.at FROM rules JOIN records r ON r.n = record"
+        f" LEFT JOIN records e ON e.n = ended_by WHERE {condition} AND r.at <= ? ORDER BY r.at DESC, record DESC, start"
     )
     until = 2**62 if now is None else now
-    return list(map(Span._make, store.rows(query, *parameters, until, until)))
+    found = store.rows(query, *parameters, until)
+    ending = {by for *_, by, at in found if by and at <= until}
+    ending -= records.retired(store, now, list(ending)) if ending else set()
+    return [Span(*span) for *span, by, _ in found if by not in ending]
 
 
-def replace(store: Store, record: int, spans: Sequence[tuple[int, int]]) -> None:
-    """Inside a write: give a record these rules and no others, unless it has been forgotten meanwhile."""
-    store.run("DELETE FROM rules WHERE record = ?", record)
-    if spans and records.ids_of(store, [record]):
-        store.run_many("INSERT INTO rules VALUES (?, ?, ?, NULL)", [(record, *span) for span in spans])
+def replace(store: Store, numbers: Sequence[int], spans: Sequence[Span]) -> None:
+    """Inside a write: give some records these rules and no others, unless they have been forgotten meanwhile."""
+    store.run("DELETE FROM rules WHERE record IN ?", list(numbers))
+    alive = records.ids_of(store, numbers)
+    store.run_many("INSERT INTO rules VALUES (?, ?, ?, NULL)", [span for span in spans if span.record in alive])
 
 
-def end(store: Store, rule: Span, by: int) -> None:
-    """Inside a write: note the record that took a rule back."""
-    if records.ids_of(store, [by]):
-        store.run("UPDATE rules SET ended_by = ? WHERE record = ? AND start = ?", by, rule.record, rule.start)
+def end(store: Store, rule: Span, by: Row) -> None:
+    """Inside a write: note the record that took a rule back, unless an earlier one is known to have."""
+    earlier = "EXISTS (SELECT 1 FROM records WHERE n = ended_by AND at <= ?)"
+    if records.ids_of(store, [by.n]):
+        query = f"UPDATE rules SET ended_by = ? WHERE record = ? AND start = ? AND NOT {earlier}"
+        store.run(query, by.n, rule.record, rule.start, by.at)

@@ -20,6 +20,7 @@ _CUES = {"<private>", *(cue for rule in _RULES for cue in rule.cues)}
 _MARKS = (" -", "_", "<", "=", "/", ":", "-", ".", "")
 _CUES_BY_MARK = [(mark, [cue for cue in _CUES if mark == next(m for m in _MARKS if m in cue)]) for mark in _MARKS]
 _OPTION = re.compile(r"--[\w-]{2,60}")
+_COLOURS = re.compile(r"\x1b\[[\d;]{0,40}m")
 
 
 def _cues_in(text: str) -> set[str]:
@@ -40,11 +41,18 @@ def _mask_once(text: str) -> str:
     return text
 
 
+def without_colours(text: str) -> str:
+    """`text` less a terminal's colour codes."""
+    return _COLOURS.sub("", text)
+
+
 def mask(text: str) -> str:
     """Replace each secret with `[secret]` and remove `<private>` spans; an unclosed span runs to the end.
 
     Masking a masked text changes nothing.
     """
+    if "\x1b[" in text and (plain := without_colours(text)) != text and (masked := _mask_once(plain)) != plain:
+        text = masked  # a terminal's colour codes join on to a secret, and hide where it starts
     for _ in range(4):  # one replacement can uncover another
         masked = _mask_once(text)
         if masked == text:
