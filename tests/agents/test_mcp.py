@@ -47,7 +47,7 @@ def test_over_stdio_in_a_project_whatever_the_locale(db, tmp_path, mode):
             return tools, await client.call_tool("recall", {"question": "When does the café 東京 open?"})
 
     tools, result = asyncio.run(talk())
-    assert len(tools) == 9
+    assert len(tools) == 12
     assert [name for name, tool in tools.items() if tool.annotations.destructive_hint] == ["retire"]
     assert "git_push" in tools["intentions"].description
     assert result.content[0].text.startswith('{"verdict":')

@@ -4,9 +4,12 @@ import json
 from pathlib import Path
 
 import pytest
+from fastapi.testclient import TestClient
 from transcripts import PROJECT, Transcript, kiln
 
-from erstwhile import ErstwhileError
+from erstwhile import ErstwhileError, Source
+from erstwhile.agents.mcp_tools import Tools
+from erstwhile.server.app import create_app
 
 
 def ids(sessions):
@@ -98,6 +101,20 @@ def test_a_question_with_a_subject_or_an_idle_day_gets_no_recap(worked):
     assert worked.recall("Where did we leave off with the PID loop?").hits[0].session == "ramp"
     idle = worked.recall("What did we do on 20 January?", now="2026-03-13")
     assert (idle.verdict, idle.sessions) == ("nothing", ())
+
+
+def test_over_http_and_mcp(worked):
+    tools = Tools(worked, worked, True, Source.AGENT)
+    assert tools.sessions(file="probe.py")["sessions"][0]["commits"] == ["4be91c0"]
+    assert "PID loop instead" in tools.blame("ramp.py")["changes"][0]["request"]["text"]
+    assert tools.recall("Where did we leave off?")["sessions"][0]["open"] == ["Add a download button"]
+    with TestClient(create_app(worked, token=None), base_url="http://localhost") as client:
+        assert [one["id"] for one in client.get("/api/sessions", params={"until": "2026-03-10"}).json()] == [
+            "ramp",
+            "probe",
+        ]
+        assert client.get("/api/blame", params={"file": "probe.py"}).json()[0]["commits"] == ["4be91c0"]
+        assert client.get("/api/rules").json() == []
 
 
 def test_the_commands(run, tmp_path):

@@ -74,6 +74,9 @@ OTHERS = {
     "recall": lambda m, at, **s: m.recall(QUESTION, k=50, **s),
     "ask": lambda m, at, **s: m.ask(QUESTION, **s),
     "neighbourhood": lambda m, at, **s: m.neighbourhood("Quentin", **s),
+    "sessions": lambda m, at, **s: m.sessions(**s),
+    "blame": lambda m, at, **s: m.blame("plan.md", **s),
+    "rules": lambda m, at, **s: m.rules(**s),
     "context": lambda m, at, **s: m.context(QUESTION, session="s", budget=50_000, **s),
     "handover": lambda m, at, **s: m.handover(session="heir", budget=50_000, **s),
     "within": lambda m, at, scope=f"{TENANT}/attic": m.within(scope).records(),
@@ -116,7 +119,7 @@ OTHERS = {
     "forget scope": lambda m, at, scope=TENANT: m.forget(scope=scope),
 }
 REFUSED = {"consolidate", "catch_up"}
-FOR_A_CHECKED_QUERY = {"trace.queried", "trace.injected"}  # reached through `recall` and `context`
+FOR_A_CHECKED_QUERY = {"trace.queried", "trace.injected", "trace.acted"}  # through `recall`, `context` and hooks
 
 
 def public_calls(owner, prefix=""):

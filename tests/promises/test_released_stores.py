@@ -84,7 +84,9 @@ def import_again(release, memory, folder, imports=IMPORTS):
     results = {(name, scope): memory.ingest(folder / name, scope=scope) for name, scope in whole}
     wrong = [f"{file}: {result}" for file, result in results.items() if result.added or result.failed]
     assert not wrong, "\n".join(wrong)
-    assert release.differences(memory) == []
+    for path, then, now in release.differences(memory):  # a tool call gains its fields, and nothing else changes
+        assert (path[-1], memory.get(path[1]).source) == ("meta", "tool")
+        assert then.items() < now.items()
 
 
 def test_importing_a_file_again_brings_in_only_the_row_that_the_release_dropped(old, tmp_path):
@@ -107,9 +109,8 @@ def test_a_transcript_is_read_again_for_the_fields_of_its_calls(release, old):
     with original_folder() as folder:
         old.ingest(folder / "claude-code.jsonl", wait=False)
     assert {record.id: record.text for record in old.records()} == before
-    calls = [record for record in old.records(session="receipts") if record.text.startswith("Ran:")]
-    assert calls
-    assert all("command" in call.meta and "exit" in call.meta for call in calls)
+    calls = [record for record in old.records(session="receipts") if record.source == "tool"]
+    assert {"command", "files"} <= {name for call in calls for name in call.meta}
 
 
 def test_importing_copies_of_the_files_adds_nothing(release, old, tmp_path):

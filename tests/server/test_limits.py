@@ -29,7 +29,7 @@ WITHOUT_AN_ID = {
     *("recall", "ask", "context", "names", "neighbourhood", "remember", "remember_many", "list_records"),
     *("list_retired", "set_fact", "list_facts", "get_fact", "fact_history", "list_links", "handover"),
     *("list_intentions", "add_intention", "signal", "tick", "list_priorities", "pin", "list_work", "save_work"),
-    *("status", "condition", "get_activity", "list_trace", "shares"),
+    *("status", "condition", "get_activity", "list_trace", "shares", "sessions", "blame", "rules"),
 }
 READING_AN_ID = {"get_record", "around", "versions", "causes"}
 CHANGING_AN_ID = {"retire", "restore", "supersede", "confirm", "undo", "complete", "cancel", "snooze", "close"}
@@ -50,7 +50,7 @@ def hidden(memory):
 def requests(client, at):
     """A well-formed request for every operation in the OpenAPI document, aimed at some ids."""
     document = client.get("/openapi.json").json()
-    given = BODIES | {"old": at.old, "new": at.new, "name": "Quentin"}
+    given = BODIES | {"old": at.old, "new": at.new, "name": "Quentin", "file": "plan.md"}
     ids = {"records": at.old, "links": at.link, "intentions": at.intention, "priorities": at.priority}
     for path, methods in document["paths"].items():
         for method, operation in methods.items():
@@ -86,7 +86,8 @@ def tool_calls(at):
         ("facts", {"key": "plan", "action": "history"}),
         ("intentions", {"action": "signal", "on_event": "launch"}),
         ("working_state", {"session": "s", "done": ["Map Lobby"]}),
-        *((name, {}) for name in ("intentions", "priorities", "handover")),
+        *((name, {}) for name in ("intentions", "priorities", "handover", "sessions", "rules")),
+        ("blame", {"file": "plan.md"}),
     ]
 
 

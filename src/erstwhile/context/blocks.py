@@ -1,7 +1,9 @@
 """The blocks that do not depend on the prompt: those of every turn, and those that open a session."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from pathlib import PurePath
 from typing import NamedTuple
 
 from erstwhile.agenda.handover import handover
@@ -23,6 +25,7 @@ from erstwhile.versions.standing import standings
 _ON_EVERY_TURN = ("Priorities", "Due now")
 _MOST_READ, _MOST_TURNS, _LOOKED_AT = 300, 2_000, 40
 _CONVERSATIONS, _MOST_OPEN, _MOST_FILES, _MOST_NOTES, _MOST_RULES = 3, 6, 4, 3, 10
+_POSITION = re.compile(r"(?:#.*|:\d+(?:-\d+)?)$")
 
 
 class Turn(NamedTuple):
@@ -109,8 +112,16 @@ def last_work(turn: Turn, inherited: Sequence[Line]) -> list[Line]:
     ]
     asked = _current(turn, [one.request for one in found[1:] if one.request])
     lines += [_own(turn, "Before that", row, "asked", prompts.title(row.text), 120) for row in asked]
-    notes = [row for kind in (Kind.NOTE, Kind.BELIEF) for row in _recent(turn, 1, source=Source.AGENT, kind=kind)]
-    return lines + [_own(turn, "Your notes of the last day", row, "", row.text, 200) for row in notes[:_MOST_NOTES]]
+    return lines + _notes(turn)
+
+
+def _notes(turn: Turn) -> list[Line]:
+    """What the agent saved or wrote in the last day. A document is given by its path and its opening."""
+    saved = [row for kind in (Kind.NOTE, Kind.BELIEF) for row in _recent(turn, 1, source=Source.AGENT, kind=kind)]
+    written = {_POSITION.sub("", row.origin or ""): row for row in _recent(turn, 1, source=Source.AGENT, kind=Kind.DOC)}
+    notes = [(row, row.text) for row in saved[:_MOST_NOTES]]
+    notes += [(row, f"{PurePath(path).name}: {row.text}") for path, row in list(written.items())[:_MOST_NOTES]]
+    return [_own(turn, "Your notes of the last day", row, "", text, 200) for row, text in notes]
 
 
 def _is_work(turn: Turn, conversation: Conversation) -> bool:
