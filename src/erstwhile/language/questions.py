@@ -139,6 +139,13 @@ def wants_recap(question: str, *, timed: bool) -> bool:
     return bool(found) and all(word.plain in _OF_A_RECAP or word.plain in lexicon.CUES["time"] for word in words(rest))
 
 
+def without_recap(question: str) -> str:
+    """The subject of "Where did we leave off with the vent?", in which the rest is not to be searched for."""
+    found = _LEFT_OFF.search(question[:300].lower())
+    rest = question[: found.start()] + question[found.end() :] if found else question
+    return rest if words(rest) else question
+
+
 def wants_present(question: str) -> bool:
     """Whether it asks in so many words how things are now, whatever else it says of the past."""
     lowered = question.lower().replace("’", "'")

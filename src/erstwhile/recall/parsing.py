@@ -6,7 +6,7 @@ from datetime import datetime
 
 from erstwhile.language.dates import Anchor, Mention, find_anchor, find_dates
 from erstwhile.language.lexicon import CUES, NEVER_NAMES
-from erstwhile.language.questions import find_cues
+from erstwhile.language.questions import find_cues, without_recap
 from erstwhile.language.terms import TOKEN, fold, word
 from erstwhile.recall.scene import Scene
 from erstwhile.types import DAY, Source, from_micros, to_micros
@@ -72,7 +72,7 @@ def read(scene: Scene, text: str, *, anchored: bool = True) -> Asked:
         cuts = [cut for cut in cuts if cut[1] <= anchor.span[0] or cut[0] >= anchor.span[1]] + [(*anchor.span, "")]
     subject = _without(text, cuts)
     cues = find_cues(subject)
-    subject = _in_first_person(scene, subject if subject.strip(" ?.,") else text)
+    subject = _in_first_person(scene, without_recap(subject) if subject.strip(" ?.,") else text)
     subject, speakers, conversants = _speakers(scene, subject)
     asked = Asked(text, subject, cues, speakers, conversants, dates, anchor, undated if undated.strip(" ?.,") else text)
     signed = {voice.speaker for voice in scene.voices.values() if voice.source == Source.OPERATOR} - {*UNSIGNED}

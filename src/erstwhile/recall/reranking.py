@@ -106,9 +106,7 @@ def _plain_answer_first(found: Candidates, order: list[int]) -> list[int]:
     # For `as_of=`, nor behind an agent's reply that has none of the question's words.
     aside = is_reply(found.scene.voices[found.pool.voices[row]]) and not found.findings.proposals.match.coverage[row]
     doubtful = found.chance(leader) < _DOUBTFUL or (aside and found.scene.query.as_of is not None)
-    # Nor behind the news that ended some other words of it.
-    beside = found.versions.of(best).state == State.CURRENT and found.chance(leader) < ANSWERS
-    doubtful = doubtful or (beside and any(link.later == leader for link in found.versions.of(best).in_part))
+    doubtful = doubtful or _ended_other_words(found, best, leader)
     if by_meaning and leader in found.answers and doubtful and found.chance(best) > _SURE:
         return list(dict.fromkeys([best, *order]))
     return order
@@ -130,10 +128,17 @@ def arrange(found: Candidates) -> Candidates:
     return replace(found, order=order)
 
 
+def _ended_other_words(found: Candidates, earlier: int, later: int) -> bool:
+    """Whether a later record is known to have ended another part of an answer's record, and answers far less."""
+    standing = found.versions.of(earlier)
+    in_part = standing.state == State.CURRENT and any(link.later == later for link in standing.in_part)
+    return in_part and 2 * found.chance(later) < found.chance(earlier)
+
+
 def _ahead(found: Candidates, number: int) -> list[int]:
     """Its `doubts`, less an agent's reply to it, which mostly confirms in other words what it was told."""
     voices, pool = found.scene.voices, found.pool
-    later = doubts(found, number)
+    later = [n for n in doubts(found, number) if not _ended_other_words(found, number, n)]
     return [n for n in later if found.previous.get(n) != number or not is_reply(voices[pool.voices[pool.row_of[n]]])]
 
 
