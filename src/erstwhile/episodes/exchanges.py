@@ -104,6 +104,6 @@ def of_work(store: Store, turns: Sequence[Row], now: int | None) -> dict[int, Ex
     worked = defaultdict(list)
     for turn in turns:
         if turn.n in found:
-            worked[turn.scope].append(bool(found[turn.n].calls))
+            worked[turn.scope].append(any(map(is_call, found[turn.n].turns)))
     scopes = {scope for scope, each in worked.items() if sum(each) >= _WORK * len(each)}
     return {number: exchange for number, exchange in found.items() if exchange.turns[0].scope in scopes}
