@@ -95,6 +95,7 @@ def test_a_recap_is_answered_with_conversations(worked, question, first):
     result = worked.recall(question, now="2026-03-13T09:00")
     assert (result.verdict, result.sessions[0].id, result.hits[0].session) == ("found", first, first)
     assert result.hits[0].id == result.sessions[0].outcome.id
+    assert result.hits[0].text[:30] in worked.context(question, now="2026-03-13T09:00").text
 
 
 def test_a_question_with_a_subject_or_an_idle_day_gets_no_recap(worked):

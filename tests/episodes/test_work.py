@@ -39,6 +39,11 @@ def test_a_prompt_that_only_steers_gets_nothing(worked, prompt):
     assert worked.context(prompt).hits == []
 
 
+def test_a_question_in_the_words_of_steering_is_still_a_question(memory):
+    memory.remember("I work at the Harlow pottery.", source="operator")
+    assert "Harlow" in memory.context("Where do I work?").text
+
+
 def test_what_the_present_conversation_holds_is_not_shown_again(worked):
     prompt = "make the thermocouple's median filter use seven samples"
     assert worked.context(prompt, session="new").hits

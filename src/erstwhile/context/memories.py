@@ -15,6 +15,9 @@ from erstwhile.knowledge import rules
 from erstwhile.knowledge.rules import Rule
 from erstwhile.language import prompts
 from erstwhile.language.prompts import Gist
+from erstwhile.language.questions import may_want_recap
+from erstwhile.recall import recap
+from erstwhile.recall.inquiry import inquire
 from erstwhile.recall.presenting import make_hits, plain_hit
 from erstwhile.recall.query import Query
 from erstwhile.recall.results import Hit
@@ -32,6 +35,7 @@ _SURE = 0.8
 """The reader's chance from which a turn of such a history is shown for what it says alone."""
 _OWN_TURNS = 60
 """Of the present conversation, the last turns that the prompt is read with."""
+_RECAPPED = 3
 _JUST = DAY // 24
 
 
@@ -82,15 +86,27 @@ def choose(
     """
     weights, gist = load(SHIPPED), prompts.read(prompt)
     standing = [] if "operator_words" in engine.off else rules.current(engine, view.scope, view.now)
-    if not (gist.parts or (standing and prompts.has_subject(prompt))):
+    if not (gist.parts or may_want_recap(prompt) or (standing and prompts.has_subject(prompt))):
         return []
     with open_scene(engine, Query(gist.text, view, history=False), notices) as scene:
         here = present(scene, prompt, session, compacted)
+        if told := _of_recap(scene, weights, prompt, here):
+            return told
         offers = gather(scene, prompt, here.turns, here.in_view)
         work = _of_work(scene, weights, offers, notices)
         others = _of_others(scene, weights, gist, here, offers.scopes, notices)
         shown = {hit.id for group in (*work, *others) for hit in group.hits}
         return [*_of_rules(scene, standing, prompt, here, shown), *work, *others]
+
+
+def _of_recap(scene: Scene, weights: Weights, prompt: str, here: Present) -> list[Chosen]:
+    """For "Where did we leave off?" and "What did we do on Tuesday?"."""
+    if len(prompt) > prompts.PART_LENGTH or not may_want_recap(prompt):
+        return []
+    inquiry = inquire(scene, weights, prompt)
+    found = [one for one in recap.asked_for(scene, inquiry) if not here.in_view(one.turns[-1])]
+    groups = (recap.hits(scene, inquiry, [one])[::-1] for one in found[:_RECAPPED])
+    return [Chosen("Earlier conversations", hits) for hits in groups if hits]
 
 
 def _of_rules(scene: Scene, standing: list[Rule], prompt: str, here: Present, shown: set[str]) -> Iterator[Chosen]:

@@ -62,6 +62,8 @@ _STEERING = CUES["social"] | frozenset(
     """.split()  # noqa: SIM905
 )
 _ASKS = re.compile(r"(?i)(?:wh(?:at|o|ere|y|ich)|how)\b(?! (?:I|we|you|to)\b)[^.!]*$")
+_WH = re.compile(r"(?i)\W*(?:wh(?:at|o|en|ere|y|ich)|how)\b")
+_CHOICE = re.compile(r"\d")
 _ORDERS = re.compile(
     r"(?i)(?:\w+,? )?(?:can|could|would|will|shall) (?:you|u|we)\b(?! (?:tell|remind|remember|recall))"
 )
@@ -116,12 +118,9 @@ def subject(prompt: str) -> str:
     if not (gist := read(prompt)).parts:
         return ""
     said = own_words(prompt)
-    # A short request takes the rest of its subject from what was pasted with it.
-    return (
-        said
-        if len(said) > _SHORT
-        else f"{said} {_subject(_sorted_lines(prompt)[1], 3 * _BORROWED)}".strip() or gist.text
-    )[:_SUBJECT]
+    if len(said) <= _SHORT:  # it takes the rest of its subject from what was pasted with it
+        said = f"{said} {_subject(_sorted_lines(prompt)[1], 3 * _BORROWED)}".strip() or gist.text
+    return said[:_SUBJECT]
 
 
 def own_words(text: str) -> str:
@@ -136,7 +135,9 @@ def has_subject(text: str) -> bool:
 
 def only_steers(text: str) -> bool:
     """Whether a message only tells an agent to go on, stop or wrap up, and so means nothing in another conversation."""
-    return len(text) <= _SHORT and all(word.bare in _STEERING or word.bare.isdigit() for word in words(text))
+    if len(text) > _SHORT or _WH.match(text):
+        return False
+    return all(word.bare in _STEERING or _CHOICE.fullmatch(word.bare) for word in words(text))
 
 
 def title(text: str) -> str:

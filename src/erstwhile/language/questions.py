@@ -139,6 +139,11 @@ def wants_recap(question: str, *, timed: bool) -> bool:
     return bool(found) and all(word.plain in _OF_A_RECAP or word.plain in lexicon.CUES["time"] for word in words(rest))
 
 
+def may_want_recap(question: str) -> bool:
+    """Whether it is worded as `wants_recap` needs, before its dates are known."""
+    return any(pattern.search(question[:300].lower()) for pattern in (_LEFT_OFF, _DID))
+
+
 def without_recap(question: str) -> str:
     """The subject of "Where did we leave off with the vent?", in which the rest is not to be searched for."""
     found = _LEFT_OFF.search(question[:300].lower())
