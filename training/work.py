@@ -11,6 +11,7 @@ from erstwhile.bench.exams import Exam, Prompt, Question, open_exam
 from erstwhile.bench.fitting.networks import Recipe, Slope, blank, padded, pointwise, train
 from erstwhile.bench.fitting.training import parts_of
 from erstwhile.context import earlier_work, memories
+from erstwhile.context.blocks import Turn
 from erstwhile.context.offers import Offers, gather
 from erstwhile.models import Reader
 from erstwhile.recall import comparing, pipeline, work
@@ -64,8 +65,9 @@ def trials(exam: Exam, stores: Path, arrays: Arrays | None = None, reader: Reade
                     found = comparing.settle(pipeline.studied(found, weights, []), weights) if arrays else found
                     yield Trial(asked, found, right, {numbers[ref] for ref in asked.stale})
                 if right or not is_question:
-                    present = memories.present(scene, asked.text, None if is_question else asked.session)
-                    offers = gather(scene, asked.text, present.turns, present.in_view)
+                    turn = Turn(engine, None if is_question else asked.session, "", scene.query.view.now)
+                    here, own = memories.present(scene, asked.text, turn)
+                    offers = gather(scene, asked.text, own, here.in_view)
                     yield Trial(asked, earlier_work.read(scene, offers, weights) if arrays else offers, right, set())
 
 

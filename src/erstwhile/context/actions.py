@@ -24,10 +24,12 @@ def after_failure(turn: Turn, trace: Trace, texts: Sequence[str]) -> str:
     engine = turn.engine
     if "fixes" in engine.off:
         return ""
+    mark = key("fix", *sorted(fixes.diagnosis(texts)))
+    if mark in _marks(turn, trace):
+        return ""
     with engine.store.reading():
         fix = fixes.find(engine.store, turn.scope, turn.now, texts)
-    mark = key("fix", *sorted(fixes.diagnosis(texts)))
-    if fix is None or _is_marked(turn, trace, mark):
+    if fix is None:
         return ""
     steps = fix.steps if len(fix.steps) <= _MOST_STEPS else _essential(fix.steps)
     lines = [_line(turn, "fixes", "This error came up before", fix.failure, width=_WIDTH // 2)]
@@ -38,9 +40,11 @@ def after_failure(turn: Turn, trace: Trace, texts: Sequence[str]) -> str:
 def before_edit(turn: Turn, trace: Trace, files: Sequence[str], folder: str) -> str:
     """For the files that a conversation is about to change for the first time. `folder` is where it works."""
     engine, lines = turn.engine, list[Line]()
-    marks = {key("edit", file): file for file in files}
-    marks = {mark: file for mark, file in marks.items() if not _is_marked(turn, trace, mark)}
-    if "edit_notes" in engine.off or not marks:
+    if "edit_notes" in engine.off:
+        return ""
+    known = _marks(turn, trace)
+    marks = {mark: file for file in files if (mark := key("edit", file)) not in known}
+    if not marks:
         return ""
     rules.keep_up(engine, opening=False)
     standing = rules.current(engine, turn.scope, turn.now)
@@ -71,8 +75,8 @@ def _essential(steps: Sequence[Row]) -> list[Row]:
     return sorted([said, *list(done.values())[1 - _MOST_STEPS :]], key=lambda step: (step.at, step.n))
 
 
-def _is_marked(turn: Turn, trace: Trace, mark: str) -> bool:
-    return bool(turn.session) and mark in trace.window(turn.session or "", turn.scope).shown
+def _marks(turn: Turn, trace: Trace) -> frozenset[str]:
+    return trace.window(turn.session, turn.scope).shown if turn.session else frozenset()
 
 
 def _line(turn: Turn, block: str, heading: str, row: Row, width: int = _WIDTH) -> Line:

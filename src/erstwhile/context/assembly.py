@@ -84,11 +84,12 @@ def _turn(engine: Engine, trace: Trace, session: object, scope: object, now: obj
 
 def _assemble(turn: Turn, trace: Trace, window: Window, prompt: str, budget: int) -> Context:
     notices: list[str] = []
+    gist = prompts.read(prompt)
     rules.keep_up(turn.engine, opening=not window.opened)
     makers: dict[str, Callable[[], list[Line]]] = {
         "priorities": lambda: blocks.priorities(turn),
         "intentions": lambda: blocks.intentions(turn),
-        MEMORIES: lambda: _memories(turn, window, prompt, notices),
+        MEMORIES: lambda: _memories(turn, window, memories.choose(turn, prompt, gist, notices)),
     }
     if not window.opened:
         inherited = cache(lambda: [] if "handover" in turn.engine.off else blocks.handed_over(turn, budget))
@@ -100,7 +101,7 @@ def _assemble(turn: Turn, trace: Trace, window: Window, prompt: str, budget: int
     fitted = share_out(weighted, max(budget - _FENCE, 0))
     lines = [line for block in fitted for line in block.lines]
     if turn.session and (turn.now is None or turn.now <= present()):  # a look ahead uses up nothing
-        query = Query(prompts.read(prompt).text, View(turn.scope, turn.now), history=False)
+        query = Query(gist.text, View(turn.scope, turn.now), history=False)
         trace.injected(query, turn.session, list(map(_item, lines)), opened=not window.opened)
     body = "".join(block.text for block in fitted).removesuffix("\n")
     hits = [replace(hit, rank=rank) for rank, hit in enumerate(filter(None, (line.hit for line in lines)), 1)]
@@ -108,9 +109,8 @@ def _assemble(turn: Turn, trace: Trace, window: Window, prompt: str, budget: int
     return Context(fenced(body) if body else "", hits, shown, tuple(dict.fromkeys(notices)))
 
 
-def _memories(turn: Turn, window: Window, prompt: str, notices: list[str]) -> list[Line]:
-    view, zone = View(turn.scope, turn.now), turn.engine.settings.zone
-    chosen = memories.choose(turn.engine, view, prompt, turn.session, turn.compacted, notices)
+def _memories(turn: Turn, window: Window, chosen: Sequence[memories.Chosen]) -> list[Line]:
+    zone = turn.engine.settings.zone
     # Left out only now: what the agent was shown before must not make room for something less relevant.
     groups = ((heading, [hit for hit in hits if hit.id not in window.shown]) for heading, hits in chosen)
     lines = [

@@ -42,10 +42,10 @@ class Turn(NamedTuple):
         """The instant that counts as the present."""
         return present() if self.now is None else self.now
 
-    def in_view(self, session: str | None, kind: str, at: int) -> bool:
+    def in_view(self, row: Row) -> bool:
         """Whether a record is a turn that the agent can still see."""
-        own = self.session is not None and session == self.session and kind == Kind.MESSAGE
-        return own and (self.compacted is None or at > self.compacted)
+        own = self.session is not None and row.session == self.session and row.kind == Kind.MESSAGE
+        return own and (self.compacted is None or row.at > self.compacted)
 
     def day(self, at: int) -> str:
         """The date of an instant, in the configured zone."""
@@ -127,7 +127,7 @@ def _notes(turn: Turn) -> list[Line]:
 def _is_work(turn: Turn, conversation: Conversation) -> bool:
     """False for what the agent has in view, a program's job, and a conversation in which nothing was asked or done."""
     last, request = conversation.turns[-1], conversation.request
-    if turn.in_view(last.session, last.kind, last.at) or not recap.tells_something(conversation):
+    if turn.in_view(last) or not recap.tells_something(conversation):
         return False
     if request is None or prompts.only_steers(request.text):
         return bool(conversation.calls) or (request is None and conversation.outcome is not None)
@@ -168,7 +168,7 @@ def _recent(turn: Turn, days: int, **equal: str) -> list[Row]:
     """The current records of the last days that the agent cannot see already, newest first."""
     plain = {column: str(value) for column, value in equal.items()}
     rows = activity.openings(turn.engine.store, turn.scope, turn.clock - days * DAY, turn.clock, _MOST_READ, **plain)
-    return _current(turn, [row for row in rows if not turn.in_view(row.session, row.kind, row.at)])
+    return _current(turn, [row for row in rows if not turn.in_view(row)])
 
 
 def _current(turn: Turn, rows: Sequence[Row]) -> list[Row]:

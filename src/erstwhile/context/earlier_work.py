@@ -34,8 +34,7 @@ def reader_input(found: Offers, offer: Offer, text: str) -> Input:
 
 def read(scene: Scene, found: Offers, weights: Weights) -> Offers:
     """Have the reader read the likeliest offers. `ModelError` says why it cannot."""
-    reader = reader_for(scene.engine)
-    if not found.offers or not reader.can_read(found.subject):
+    if not found.offers or not (reader := reader_for(scene.engine)).can_read(found.subject):
         return found
     places = np.argsort(-weights.network("offer")(found.signals), kind="stable")[:_READ].tolist()
     rows = records.by_numbers(scene.engine.store, [found.offers[place].turn.n for place in places])

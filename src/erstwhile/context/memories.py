@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from erstwhile.context import earlier_work, governing, selection
+from erstwhile.context.blocks import Turn
 from erstwhile.context.offers import Offers, gather
 from erstwhile.episodes import exchanges
 from erstwhile.errors import ModelError
 from erstwhile.index import cards
-from erstwhile.index.engine import Engine
 from erstwhile.knowledge import rules
 from erstwhile.knowledge.rules import Rule
 from erstwhile.language import prompts
@@ -39,20 +39,6 @@ _RECAPPED = 3
 _JUST = DAY // 24
 
 
-class Present(NamedTuple):
-    """The conversation that a prompt was typed in, as far as the agent still has it in view."""
-
-    session: str | None
-    compacted: int | None
-    turns: list[Row]
-    """The last of those before the prompt, in order."""
-
-    def in_view(self, row: Row) -> bool:
-        """Whether a record is a turn that the agent can still see."""
-        own = self.session is not None and row.session == self.session and row.kind == Kind.MESSAGE
-        return own and (self.compacted is None or row.at > self.compacted)
-
-
 class Chosen(NamedTuple):
     """Records that are shown together, under a heading."""
 
@@ -60,46 +46,46 @@ class Chosen(NamedTuple):
     hits: list[Hit]
 
 
-def present(scene: Scene, prompt: str, session: str | None, compacted: int | None = None) -> Present:
-    """With no `session`, a prompt that has just been stored shows which conversation it is in."""
+def present(scene: Scene, prompt: str, turn: Turn) -> tuple[Turn, list[Row]]:
+    """The turn with its conversation, and the last turns before the prompt that the agent has in view, in order.
+
+    Where the turn names no session, a prompt that has just been stored shows which conversation it is in.
+    """
     store, view, opening = scene.engine.store, scene.query.view, prompt.strip()[: exchanges.OPENING]
 
     def is_prompt(row: Row) -> bool:
         return row.source == Source.OPERATOR and row.text.strip()[: len(opening)] == opening != ""
 
-    if session is None:
+    if (session := turn.session) is None:
         said = episodes.requests(store, view.scope, scene.moment - _JUST, 3, 2 * exchanges.OPENING, scene.moment)
         session = next((row.session for row in said if is_prompt(row)), None)
-    last = (
-        episodes.last_turns(store, view.scope, session, view.now, _OWN_TURNS, 2 * exchanges.OPENING) if session else []
-    )
-    found = Present(session, compacted, [])
-    return found._replace(turns=[*filter(found.in_view, reversed(last[bool(last) and is_prompt(last[0]) :]))])
+    selected = records.selection(view.scope, until=view.now, session=session)
+    last = episodes.last_turns(store, selected, _OWN_TURNS, 2 * exchanges.OPENING) if session else []
+    here = turn._replace(session=session)
+    return here, [*filter(here.in_view, reversed(last[bool(last) and is_prompt(last[0]) :]))]
 
 
-def choose(
-    engine: Engine, view: View, prompt: str, session: str | None, compacted: int | None, notices: list[str]
-) -> list[Chosen]:
+def choose(turn: Turn, prompt: str, gist: Gist, notices: list[str]) -> list[Chosen]:
     """The rules that govern a prompt, the earlier work that bears on it, and other records. A `score` is a chance.
 
     The weights are the shipped ones, since a store's own were fitted to questions.
     """
-    weights, gist = load(SHIPPED), prompts.read(prompt)
+    engine, view, weights = turn.engine, View(turn.scope, turn.now), load(SHIPPED)
     standing = [] if "operator_words" in engine.off else rules.current(engine, view.scope, view.now)
     if not (gist.parts or may_want_recap(prompt) or (standing and prompts.has_subject(prompt))):
         return []
     with open_scene(engine, Query(gist.text, view, history=False), notices) as scene:
-        here = present(scene, prompt, session, compacted)
+        here, own = present(scene, prompt, turn)
         if told := _of_recap(scene, weights, prompt, here):
             return told
-        offers = gather(scene, prompt, here.turns, here.in_view)
+        offers = gather(scene, prompt, own, here.in_view)
         work = _of_work(scene, weights, offers, notices)
         others = _of_others(scene, weights, gist, here, offers.scopes, notices)
         shown = {hit.id for group in (*work, *others) for hit in group.hits}
         return [*_of_rules(scene, standing, prompt, here, shown), *work, *others]
 
 
-def _of_recap(scene: Scene, weights: Weights, prompt: str, here: Present) -> list[Chosen]:
+def _of_recap(scene: Scene, weights: Weights, prompt: str, here: Turn) -> list[Chosen]:
     """For "Where did we leave off?" and "What did we do on Tuesday?"."""
     if len(prompt) > prompts.PART_LENGTH or not may_want_recap(prompt):
         return []
@@ -109,11 +95,12 @@ def _of_recap(scene: Scene, weights: Weights, prompt: str, here: Present) -> lis
     return [Chosen("Earlier conversations", hits) for hits in groups if hits]
 
 
-def _of_rules(scene: Scene, standing: list[Rule], prompt: str, here: Present, shown: set[str]) -> Iterator[Chosen]:
+def _of_rules(scene: Scene, standing: list[Rule], prompt: str, here: Turn, shown: set[str]) -> Iterator[Chosen]:
+    if not standing:
+        return
+    subject = prompts.subject(prompt) or prompt[: prompts.PART_LENGTH]
     with suppress(ModelError):  # the other choices say why
-        for rule, chance in governing.touched(
-            scene, standing, prompts.subject(prompt) or prompt[: prompts.PART_LENGTH]
-        ):
+        for rule, chance in governing.touched(scene, standing, subject):
             row = records.by_ids(scene.engine.store, [rule.id]).get(rule.id)
             if row and rule.id not in shown and not here.in_view(row):
                 start = max(row.text.find(rule.passage[:40]), 0)
@@ -125,7 +112,7 @@ def _of_rules(scene: Scene, standing: list[Rule], prompt: str, here: Present, sh
 
 def _of_work(scene: Scene, weights: Weights, offers: Offers, notices: list[str]) -> list[Chosen]:
     try:
-        offers = earlier_work.read(scene, offers, weights) if offers.offers else offers
+        offers = earlier_work.read(scene, offers, weights)
     except ModelError as error:
         notices.append(f"{selection.UNREAD}: {error}")
     groups = []
@@ -139,7 +126,7 @@ def _of_work(scene: Scene, weights: Weights, offers: Offers, notices: list[str])
 
 
 def _of_others(
-    scene: Scene, weights: Weights, gist: Gist, here: Present, worked: frozenset[str], notices: list[str]
+    scene: Scene, weights: Weights, gist: Gist, here: Turn, worked: frozenset[str], notices: list[str]
 ) -> list[Chosen]:
     """Notes, documents and ordinary chats. While a history of work is short, what was said in it counts as a chat."""
     short = scene.search.size < _SHORT_HISTORY

@@ -10,7 +10,7 @@ from erstwhile.episodes import calls
 from erstwhile.store import episodes
 from erstwhile.store.protocol import Store
 from erstwhile.store.records import Row
-from erstwhile.types import Source
+from erstwhile.types import Record, Source
 
 OPENING = 600
 """Characters of each turn that an exchange holds."""
@@ -69,7 +69,7 @@ class Exchange:
         return Part.REPLY if turn is self.reply else Part.NARRATION
 
 
-def is_call(turn: Row) -> bool:
+def is_call(turn: Row | Record) -> bool:
     """Whether a record is a tool call as the importers and hooks word one."""
     return turn.source == Source.TOOL and turn.text.startswith(calls.OPENINGS)
 

@@ -91,7 +91,9 @@ class Conversation:
                 # Ten edits to a file between two turns are one event, and a to-do list counts when it changes.
                 if (name := entry.name + key(entry.text)) in self._changed:
                     continue
-                self._changed = {one for one in self._changed if not entry.name == "steps" == one[:5]} | {name}
+                if entry.name == "steps":
+                    self._changed = {one for one in self._changed if not one.startswith("steps")}
+                self._changed.add(name)
             keys = [own if entry.name == "call" else key(own, entry.name)]
             keys += [calls.shared_key(self.session, call_id, call, entry)] if self.hooked else []
             made = row | {"text": entry.text, "meta": row["meta"] | entry.meta, "keys": keys}

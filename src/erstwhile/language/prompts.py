@@ -101,7 +101,10 @@ class Gist(NamedTuple):
 
 def read(prompt: str) -> Gist:
     """The gist of a prompt of any length."""
-    own, pasted = _sorted_lines(prompt)
+    return _gist(*_sorted_lines(prompt))
+
+
+def _gist(own: list[str], pasted: list[str]) -> Gist:
     said = " ".join(own)
     if not has_subject(said) or only_steers(said):
         borrowed = _subject(pasted, 4 * _BORROWED)
@@ -115,11 +118,12 @@ def subject(prompt: str) -> str:
     """What a prompt is about, in a few sentences: a plan's title and opening, or else its gist."""
     if is_plan(prompt) and (heading := _HEADING.search(prompt)):
         return " ".join(prompt[heading.start() : heading.start() + _LONGEST_LINE].replace("#", "").split())[:_SUBJECT]
-    if not (gist := read(prompt)).parts:
+    own, pasted = _sorted_lines(prompt)
+    if not (gist := _gist(own, pasted)).parts:
         return ""
-    said = own_words(prompt)
+    said = " ".join(own)
     if len(said) <= _SHORT:  # it takes the rest of its subject from what was pasted with it
-        said = f"{said} {_subject(_sorted_lines(prompt)[1], 3 * _BORROWED)}".strip() or gist.text
+        said = f"{said} {_subject(pasted, 3 * _BORROWED)}".strip() or gist.text
     return said[:_SUBJECT]
 
 

@@ -13,34 +13,28 @@ _CONVERSATION = "session = ? AND scope || '' = ? AND kind = 'message'"
 _NEVER = 2**62
 
 
-def _turns(store: Store, characters: int, condition: str, *parameters: object) -> list[Row]:
-    columns = f"{records.COLUMNS.removesuffix('text')}substr(text, 1, {characters:d})"
-    return list(map(Row._make, store.rows(f"SELECT {columns} FROM records WHERE {condition}", *parameters)))
-
-
 def following(store: Store, row: Row, until: int | None, limit: int, characters: int) -> list[Row]:
     """A turn and those after it in its conversation, up to an instant."""
     condition = f"{_CONVERSATION} AND at >= ? AND at <= ? ORDER BY at, n LIMIT ?"
-    found = _turns(store, characters, condition, row.session, row.scope, row.at, until or _NEVER, limit)
+    found = records.openings_where(store, characters, condition, row.session, row.scope, row.at, until or _NEVER, limit)
     return [turn for turn in found if (turn.at, turn.n) >= (row.at, row.n)]
 
 
 def preceding(store: Store, scope: str, session: str, until: int | None, limit: int, characters: int) -> list[Row]:
     """The last turns of a conversation up to an instant, last first."""
     condition = f"{_CONVERSATION} AND at <= ? ORDER BY at DESC, n DESC LIMIT ?"
-    return _turns(store, characters, condition, session, scope, until or _NEVER, limit)
+    return records.openings_where(store, characters, condition, session, scope, until or _NEVER, limit)
 
 
-def last_turns(store: Store, scope: str, session: str, until: int | None, limit: int, characters: int) -> list[Row]:
-    """The same for a conversation in any scope that a read in `scope` sees."""
-    condition, parameters = records.selection(scope, until=until, session=session)
-    return _turns(store, characters, f"{condition} AND {_TURN} ORDER BY at DESC, n DESC LIMIT ?", *parameters, limit)
+def last_turns(store: Store, selected: Condition, limit: int, characters: int) -> list[Row]:
+    """The last of the selected turns, last first."""
+    condition = f"{selected[0]} AND {_TURN} ORDER BY at DESC, n DESC LIMIT ?"
+    return records.openings_where(store, characters, condition, *selected[1], limit)
 
 
 def requests(store: Store, scope: str, since: int, limit: int, characters: int, until: int | None = None) -> list[Row]:
     """The operator's last turns in a stretch of time, last first."""
-    condition, parameters = records.selection(scope, since=since, until=until, source="operator")
-    return _turns(store, characters, f"{condition} AND {_TURN} ORDER BY at DESC, n DESC LIMIT ?", *parameters, limit)
+    return last_turns(store, records.selection(scope, since=since, until=until, source="operator"), limit, characters)
 
 
 def bounds(store: Store, numbers: Sequence[int]) -> dict[int, tuple[int, int | None]]:

@@ -102,8 +102,13 @@ def without_text(store: Store, ids: Sequence[str]) -> dict[str, Row]:
 
 def openings(store: Store, numbers: Sequence[int], characters: int) -> dict[int, Row]:
     """`by_numbers`, with each text cut to its first characters."""
-    query = f"SELECT {COLUMNS.removesuffix('text')}substr(text, 1, {characters:d}) FROM records WHERE n IN ?"
-    return {row[0]: Row(*row) for row in store.rows(query, list(numbers))}
+    return {row.n: row for row in openings_where(store, characters, "n IN ?", list(numbers))}
+
+
+def openings_where(store: Store, characters: int, condition: str, *parameters: object) -> list[Row]:
+    """`where`, with each text cut to its first characters."""
+    query = f"SELECT {COLUMNS.removesuffix('text')}substr(text, 1, {characters:d}) FROM records WHERE {condition}"
+    return [Row(*row) for row in store.rows(query, *parameters)]
 
 
 def closing_words(store: Store, numbers: Sequence[int], characters: int) -> dict[int, str]:

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from erstwhile.bench.own.cues import EMPTY_WORDS, READ_CHARACTERS, Cue
 from erstwhile.bench.own.writing import copies
 from erstwhile.episodes import calls, exchanges
+from erstwhile.episodes.exchanges import is_call
 from erstwhile.language.lexicon import CUES
 from erstwhile.language.secrets import MASK
 from erstwhile.language.statements import HEDGED, statements
 from erstwhile.language.terms import content_spans, terms, word
 from erstwhile.memory import Memory
 from erstwhile.store import episodes
-from erstwhile.types import Kind, Record, Source
+from erstwhile.types import Kind, Record
 
 # A long call is stored cut short, perhaps within a word.
 _HERE_DOCUMENT = r"<<-? ?['\"]?(\w+)['\"]?\n(?P<here>.*?)(?:\n\1\b|\s\S*\Z)"
@@ -38,7 +39,7 @@ class Work:
     """The requests, commit messages and closing replies of every conversation that ran a command or changed a file."""
 
     def __init__(self, memory: Memory, scope: str | None) -> None:
-        made = filter(_is_call, memory.records(scope=scope))
+        made = filter(is_call, memory.records(scope=scope))
         self._worked = {(each.scope, each.session) for each in made if each.text.startswith((calls.RAN, calls.CHANGED))}
         self.titles: dict[str, list[str]] = {}
         """By record id: the plan titles, commit subjects and request that may say what the work was about."""
@@ -52,7 +53,7 @@ class Work:
     def is_aside(self, record: Record) -> bool:
         """Whether it is narration, or a tool call that holds no commit message."""
         in_work = record.session and record.kind == Kind.MESSAGE and (record.scope, record.session) in self._worked
-        return bool(in_work or _is_call(record)) and record.id not in self.titles
+        return bool(in_work or is_call(record)) and record.id not in self.titles
 
 
 def outcome(record: Record, titles: Sequence[str], frequencies: Mapping[int, int]) -> Cue | None:
@@ -73,7 +74,7 @@ def outcome(record: Record, titles: Sequence[str], frequencies: Mapping[int, int
 
 def _pairs(record: Record) -> Iterator[tuple[str, str, str]]:
     """Each matter, what came of it, and the kind of that. Reasons come first."""
-    if _is_call(record):
+    if is_call(record):
         subject, _, body = _message(record.text).partition("\n")
         yield subject, _MARKUP.sub("", " ".join(body.strip().partition("\n\n")[0].split())), "outcome"
         return
@@ -101,13 +102,9 @@ def _phrases(text: str, known: str, frequencies: Mapping[int, int]) -> tuple[str
     return kept[::-1] if copies(", ".join(kept), text) else kept  # the alphabet may restore the source's order
 
 
-def _is_call(record: Record) -> bool:
-    return record.source == Source.TOOL and record.text.startswith(calls.OPENINGS)
-
-
 def _titles(exchange: exchanges.Exchange) -> Iterator[tuple[str, list[str]]]:
     titles = []
-    for turn in filter(exchanges.is_call, exchange.turns):
+    for turn in filter(is_call, exchange.turns):
         if subject := _message(turn.text).partition("\n")[0]:
             titles.append(subject)
             yield turn.id, []
