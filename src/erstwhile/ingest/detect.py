@@ -9,18 +9,7 @@ from erstwhile.errors import FormatError
 from erstwhile.ingest.export_format import MARKDOWN_START
 from erstwhile.ingest.json_items import Item, is_json, json_items
 from erstwhile.ingest.reader import File, Problem, Reader
-from erstwhile.ingest.readers import (
-    chatgpt,
-    claude_ai,
-    claude_code,
-    codex,
-    documents,
-    gemini,
-    mcp_memory,
-    mem0,
-    messages,
-    table,
-)
+from erstwhile.ingest.readers import built_in, documents, messages, table
 
 ENTRY_POINT = "erstwhile.readers"
 EXPORT = Reader(
@@ -30,7 +19,7 @@ EXPORT = Reader(
 )
 """An export is restored, not read as rows."""
 
-_VENDORS = tuple(module.READER for module in (claude_code, codex, gemini, chatgpt, claude_ai, mem0, mcp_memory))
+_GENERAL = messages.READER, table.READER, documents.READER
 _SAMPLE_ITEMS, _SAMPLE_BYTES = 25, 4 << 20
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
@@ -93,7 +82,7 @@ def detect(file: File, *, named: bool) -> Reader:
     try:
         if EXPORT.recognises(file):
             return EXPORT
-        claims = [reader for reader in (*_plugins()[0], *_VENDORS) if reader.recognises(file)]
+        claims = [one for one in (*_plugins()[0], *built_in()) if one not in _GENERAL and one.recognises(file)]
         if len(claims) > 1:
             raise FormatError(f"the format is ambiguous: it could be {' or '.join(one.name for one in claims)}")
         general = (messages.READER,) if file.sample else (table.READER, documents.READER)

@@ -138,3 +138,5 @@ class Reader:
     read: Callable[[File], Iterator[Found]]
     live: bool = False
     """An agent appends to such files, so the store can fall behind them."""
+    by_program: bool = False
+    """One program writes such files. Otherwise ids and scopes are the file's own, and may be different people's."""

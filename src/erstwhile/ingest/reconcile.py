@@ -8,7 +8,6 @@ from erstwhile.ingest.edited_lines import EditedLines
 from erstwhile.ingest.format_1 import Format1
 from erstwhile.ingest.reader import File, Reader, Row
 from erstwhile.ingest.readers import documents, mcp_memory, mem0
-from erstwhile.ingest.rows import states_its_rows
 from erstwhile.ingest.states import State
 from erstwhile.ingest.stored import Stored
 from erstwhile.language.secrets import mask
@@ -31,7 +30,7 @@ def reconciled(
     followers: list[Corrections | EditedLines | State] = []
     if not dry_run and reader is mcp_memory.READER:
         followers = [State(stored, reader, file)]
-    elif not dry_run and states_its_rows(reader):
+    elif not dry_run and not reader.by_program:
         followers = [Corrections(stored, across_files=reader is mem0.READER), EditedLines(stored)]
     for follower in followers:
         rows = follower.noted(rows)

@@ -6,7 +6,7 @@ from functools import partial
 from hashlib import blake2b
 
 from erstwhile.ingest.reader import File, Reader, ResumePoint
-from erstwhile.ingest.readers import claude_code, codex, gemini
+from erstwhile.ingest.readers import built_in
 from erstwhile.store import imports
 from erstwhile.store.protocol import Store
 from erstwhile.types import DAY, present, to_micros
@@ -14,7 +14,6 @@ from erstwhile.types import DAY, present, to_micros
 KEPT_FOR = 30 * DAY
 """A transcript that has not changed for this long has no resume point."""
 
-_READERS = {reader.name: reader for reader in (claude_code.READER, codex.READER, gemini.READER)}
 _VERSION = 2
 """Raise it when a reader's saved state or counts change their meaning."""
 _SAMPLES, _SAMPLE_SIZE = 32, 4096
@@ -50,7 +49,7 @@ class Resumption:
             return None
         file.encoding, file.start = saved["encoding"], ResumePoint(**saved["point"])
         file.counted_before = partial(imports.times_counted, self._store, self._identity, file.start.steps)
-        return _READERS[saved["reader"]]
+        return next(reader for reader in built_in() if reader.name == saved["reader"])
 
     def save(self, reader: Reader) -> None:
         """Inside a write: keep the point that the reader reached, unless another import has moved it meanwhile."""

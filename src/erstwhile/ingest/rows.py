@@ -15,18 +15,7 @@ from erstwhile.ingest.files import READ_ERRORS
 from erstwhile.ingest.keys import key, wording
 from erstwhile.ingest.placing import default_scope
 from erstwhile.ingest.reader import File, Found, Note, Problem, Reader, Row
-from erstwhile.ingest.readers import (
-    chatgpt,
-    claude_ai,
-    claude_code,
-    codex,
-    documents,
-    gemini,
-    mcp_memory,
-    mem0,
-    messages,
-    table,
-)
+from erstwhile.ingest.readers import documents, mem0, messages, table
 from erstwhile.ingest.repeats import Repeats
 from erstwhile.language.instants import file_time, is_whole_day, parse_time
 from erstwhile.settings import Settings
@@ -35,7 +24,6 @@ from erstwhile.types import to_micros
 
 ROOT = "/"
 """Stands for the root where an import is asked for it. No caller's scope can be spelled so."""
-_PROGRAMS = [module.READER for module in (chatgpt, claude_ai, claude_code, codex, documents, gemini, mcp_memory)]
 _NUMERIC_DATE = re.compile(r"(?<![\d:./-])(\d\d?)([-/.])(\d\d?)\2\d\d")
 _IMPORTERS_OWN = frozenset({UNDATED, FORGOTTEN_WITH, UNSCOPED_KEYS, FORMERLY, OTHER_READING, UNMASKED})
 _ORDERS = {"dmy": "day/month/year", "mdy": "month/day/year"}
@@ -83,11 +71,6 @@ def _lifetime(row: Row, expires: object, settings: Settings) -> timedelta:
     return max(end + timedelta(days=is_whole_day(expires)) - start, timedelta(microseconds=1))
 
 
-def states_its_rows(reader: Reader) -> bool:
-    """Whether the rows' ids and scopes are the file's own, as in a table, and may be different people's."""
-    return reader not in _PROGRAMS
-
-
 def fields_of(row: Row) -> Row:
     """The row without what only the importer reads."""
     return {name: value for name, value in row.items() if name not in _IMPORTERS_OWN}
@@ -99,7 +82,7 @@ class _Scopes:
     def __init__(self, engine: Engine, reader: Reader, file: File, given: str, *, dry_run: bool) -> None:
         self._reader, self._file, self._given = reader, file, given
         is_document = reader is documents.READER
-        self._nests = states_its_rows(reader)
+        self._nests = not reader.by_program
         self._default = cache(lambda: default_scope(engine.store, file, is_document=is_document, dry_run=dry_run))
         self._chosen: dict[str | None, str] = {}
         self._owners: dict[str, str] = {}
@@ -156,7 +139,7 @@ def finished(engine: Engine, reader: Reader, file: File, scope: str, *, dry_run:
     """What the reader finds. `scope` replaces a project or a vendor, and goes above a scope that a row states."""
     order, settings = None, engine.settings
     scopes, repeats = _Scopes(engine, reader, file, scope, dry_run=dry_run), Repeats()
-    marks_repeats = states_its_rows(reader) and reader not in (messages.READER, table.READER)
+    marks_repeats = not reader.by_program and reader not in (messages.READER, table.READER)
     for row in reader.read(file):
         if not isinstance(row, dict):
             yield row

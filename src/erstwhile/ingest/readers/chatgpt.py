@@ -75,4 +75,6 @@ def _read(file: File) -> Iterator[Found]:
             yield from _rows(item)
 
 
-READER = Reader("ChatGPT", lambda file: any(_is_conversation(item.value) for item in file.sample), _read)
+READER = Reader(
+    "ChatGPT", lambda file: any(_is_conversation(item.value) for item in file.sample), _read, by_program=True
+)

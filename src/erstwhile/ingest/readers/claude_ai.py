@@ -62,4 +62,6 @@ def _read(file: File) -> Iterator[Found]:
         yield UNDERSTOOD
 
 
-READER = Reader("Claude.ai", lambda file: any("chat_messages" in item.value for item in file.sample), _read)
+READER = Reader(
+    "Claude.ai", lambda file: any("chat_messages" in item.value for item in file.sample), _read, by_program=True
+)

@@ -117,4 +117,6 @@ def _typed(text: str) -> str:
     return "" if start.startswith(_NOT_TYPED) else text
 
 
-READER = Reader("Claude Code", lambda file: any(_is_record(item.value) for item in file.sample), _read, live=True)
+READER = Reader(
+    "Claude Code", lambda file: any(_is_record(item.value) for item in file.sample), _read, live=True, by_program=True
+)

@@ -162,4 +162,6 @@ def _awaits_event(log: Log) -> bool:
     return {one[0] for one in said if one and one[1]} == {"operator"}
 
 
-READER = Reader("Codex", lambda file: any(_is_record(item.value) for item in file.sample), _read, live=True)
+READER = Reader(
+    "Codex", lambda file: any(_is_record(item.value) for item in file.sample), _read, live=True, by_program=True
+)

@@ -140,4 +140,4 @@ def _read(file: File) -> Iterator[Found]:
     yield UNDERSTOOD
 
 
-READER = Reader("document", lambda file: file.suffix in SUFFIXES and file.encoding is not None, _read)
+READER = Reader("document", lambda file: file.suffix in SUFFIXES and file.encoding is not None, _read, by_program=True)

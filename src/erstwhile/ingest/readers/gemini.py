@@ -190,4 +190,4 @@ def _found(file: File, log: Log, replay: _Replay) -> Iterator[Found]:
         yield UNDERSTOOD
 
 
-READER = Reader("Gemini CLI", lambda file: any(map(_is_record, file.sample)), _read, live=True)
+READER = Reader("Gemini CLI", lambda file: any(map(_is_record, file.sample)), _read, live=True, by_program=True)

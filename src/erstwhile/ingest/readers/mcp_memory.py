@@ -48,4 +48,6 @@ def _is_line(record: Json) -> bool:
     )
 
 
-READER = Reader("MCP memory server", lambda file: any(_is_line(item.value) for item in file.sample), _read)
+READER = Reader(
+    "MCP memory server", lambda file: any(_is_line(item.value) for item in file.sample), _read, by_program=True
+)
