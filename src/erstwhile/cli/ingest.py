@@ -46,8 +46,9 @@ def command(
 ) -> None:
     """Import histories and documents: files, folders or zips.
 
-    With no PATH, find the histories of Claude Code, Codex and Gemini CLI on this machine, and ask. Importing again
-    adds only what is new, and a document that is gone from a folder is no longer in force.
+    With no PATH, find the histories of Claude Code, Codex, Gemini CLI, Cursor, Copilot, OpenCode and Cline on this
+    machine, and ask. Importing again adds only what is new, and a document that is gone from a folder is no longer in
+    force.
     """
     from erstwhile.ingest import watch
     from erstwhile.ingest.importer import Imported, resolved, target
@@ -85,13 +86,11 @@ def command(
 
 def _discovered(*, ask: bool, err: bool) -> list[Path]:
     from erstwhile.ingest.discover import discover
+    from erstwhile.ingest.layouts import AGENTS
 
     histories = discover()
     if not histories:
-        say(
-            "Found no history of Claude Code, Codex or Gemini CLI here. Give the path of a file, folder or zip.",
-            err=err,
-        )
+        say(f"Found no history here of {', '.join(AGENTS)}. Give the path of a file, folder or zip.", err=err)
         return []
     for one in histories:
         size = f"{one.size / 1e6:,.1f} MB"

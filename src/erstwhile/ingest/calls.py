@@ -14,10 +14,15 @@ Step = dict[str, str]
 """One to-do, with those of `id`, `text` and `status` that the call gives."""
 
 PLANNING = ("TodoWrite", "TaskCreate", "TaskUpdate", "ExitPlanMode", "update_plan", "write_todos")
+_PLANNING_UNWATCHED = ("todowrite", "todo_write", "manage_todo_list")
+"""Those of agents whose hooks are not set up by tool name."""
 MOST_STEPS = 100
 _LONGEST_COMMAND, _ERROR_HEAD, _ERROR_TAIL, _LONGEST_PLAN = 500, 300, 700, 20_000
 _STATUSES = {"in_progress": "doing", "completed": "done", "cancelled": "dropped", "deleted": "dropped"}
-_EDITING_TOOL = re.compile(r"edit|write|replace|create_file", re.IGNORECASE)
+_EDITING_TOOL = re.compile(
+    r"edit|write|replace|create_file|^(?:create|delete(?:_file)?)$|apply_diff|insert_content", re.IGNORECASE
+)
+_PATHS = ("file_path", "notebook_path", "path", "filePath", "target_file", "relativeWorkspacePath")
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|(Move) to): (.+)", re.MULTILINE)
 _OUR_COMMAND = re.compile(
     r"\berstwhile (?:recall|show|export|handover|facts|forget|remember|sessions|blame|rules)\b",
@@ -69,15 +74,15 @@ def short(value: object, length: int = 300) -> str:
 
 def read(tool: str, arguments: Json) -> Call:
     """A call from its tool's name and arguments."""
-    if tool in PLANNING:
+    if tool in PLANNING or tool in _PLANNING_UNWATCHED:
         return _planning(tool, arguments)
     command = arguments.get("command") or arguments.get("cmd")
     if isinstance(command, list):
         words = list(map(_text, command))
         command = words[-1] if len(words) == 3 and words[1] in ("-c", "-lc") else " ".join(words)
     command = _text(command)
-    path = _text(arguments.get("file_path") or arguments.get("notebook_path") or arguments.get("path"))
-    patched = _PATCHED.findall(command or _text(arguments.get("input")))
+    path = _first(arguments, *_PATHS)
+    patched = _PATCHED.findall(command or _first(arguments, "input", "patchText", "patch"))
     if named := [name for moved, name in patched if not moved]:
         brief = wording.CHANGED + _head(", ".join(named), _LONGEST_COMMAND)
         return Call(tool, files=tuple(name.strip() for _, name in patched), brief=brief)
@@ -93,6 +98,12 @@ def result(output: str, *, failed: bool | None = None) -> Result:
     stated = _EXIT.search(output) if failed is not False else None
     status = int(stated[1]) if stated else None if failed else 0
     return Result(output, bool(status) if failed is None else failed, status)
+
+
+def exited(output: str, status: object, *, failed: bool = False) -> Result:
+    """A result from an agent that gives a command's status apart from its output."""
+    status = status if type(status) is int else None
+    return Result(output, failed or bool(status), status)
 
 
 def entries(call: Call, ended: Result | None) -> Iterator[Entry]:
@@ -150,7 +161,7 @@ def _of_steps(call: Call, output: str, meta: Json) -> Iterator[Entry]:
 
 
 def _planning(tool: str, arguments: Json) -> Call:
-    listed = arguments.get("todos", arguments.get("plan"))
+    listed = arguments.get("todos", arguments.get("todoList", arguments.get("plan")))
     if isinstance(listed, list):
         steps = (_step(entry, "todo") for entry in listed[:MOST_STEPS] if isinstance(entry, dict))
         return Call(tool, steps=[step for step in steps if "text" in step])
@@ -163,7 +174,8 @@ def _planning(tool: str, arguments: Json) -> Call:
 
 def _step(entry: Json, status: str) -> Step:
     text = short(entry.get("content") or entry.get("step") or entry.get("subject") or entry.get("description"))
-    if stated := short(entry.get("status")):
+    text = short(entry.get("title")) or text
+    if stated := short(entry.get("status")).replace("-", "_"):
         status = _STATUSES.get(stated, "todo")
     return {name: value for name, value in (("text", text), ("status", status)) if value}
 
@@ -171,6 +183,10 @@ def _step(entry: Json, status: str) -> Step:
 def _head(text: str, length: int) -> str:
     text = mask(strip_injected(text)[: length * 40]).strip()
     return text if len(text) <= length else text[:length].rstrip() + " …"
+
+
+def _first(arguments: Json, *names: str) -> str:
+    return _text(next(filter(None, map(arguments.get, names)), ""))
 
 
 def _text(value: object) -> str:

@@ -6,14 +6,10 @@ from datetime import datetime
 from pathlib import Path
 
 from erstwhile.ingest.files import files_under
+from erstwhile.ingest.layouts import AGENTS, places
 from erstwhile.ingest.reader import File
 
-# Each agent, the variable that moves its folder, the folder, and where in it the history is.
-_AGENTS = (
-    ("Claude Code", "CLAUDE_CONFIG_DIR", ".claude", ("projects", "CLAUDE.md", "rules")),
-    ("Codex", "CODEX_HOME", ".codex", ("sessions", "archived_sessions")),
-    ("Gemini CLI", "", ".gemini", ("tmp",)),
-)
+__all__ = ["History", "discover", "places"]
 
 
 @dataclass(frozen=True)
@@ -30,9 +26,8 @@ class History:
 def discover() -> list[History]:
     """The histories in the user's home folder. No file is opened."""
     found = []
-    for agent, variable, folder, places in _AGENTS:
-        home = Path(os.environ.get(variable) or Path.home() / folder).expanduser()
-        for path in (Path(os.path.realpath(home / place)) for place in places):
+    for agent in AGENTS:
+        for path in dict.fromkeys(Path(os.path.realpath(place)) for place in places(agent)):
             if files := [entry for entry in files_under(path) if isinstance(entry, File)]:
                 size, newest = sum(file.size for file in files), max(file.modified for file in files)
                 found.append(History(agent, path, len(files), size, newest))

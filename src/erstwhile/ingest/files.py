@@ -4,13 +4,14 @@ import os
 import stat
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path, PurePosixPath
 
 from erstwhile.errors import FormatError
+from erstwhile.ingest.layouts import is_wanted, usual_parts
 from erstwhile.ingest.reader import File, Note, Problem
 
 LARGEST_EXPANSION = 8 << 30
@@ -24,14 +25,6 @@ _MOST_SECONDS = 30e9
 
 READ_ERRORS = (OSError, EOFError, UnicodeError, zipfile.BadZipFile, zlib.error, NotImplementedError, FormatError)
 """What reading a damaged or unreadable file can raise."""
-
-_NEVER_HISTORY = frozenset({"node_modules", "__pycache__", "site-packages", "__MACOSX", "tool-results", "tool-outputs"})
-# An agent's own folder is mostly caches, logs and plugins.
-_AGENT_FOLDERS = {
-    ".claude": ("projects", "rules", "CLAUDE.md"),
-    ".codex": ("sessions", "archived_sessions", "AGENTS.md"),
-    ".gemini": ("tmp", "GEMINI.md"),
-}
 
 
 def reason_of(error: Exception) -> str:
@@ -56,18 +49,9 @@ def file_at(path: Path) -> File:
     )
 
 
-def _is_wanted(parents: Sequence[str], name: str) -> bool:
-    folder = parents[-1] if parents else ""
-    if tuple(parents[-3:-1]) == (".gemini", "tmp"):
-        return name == "chats"  # the logs and checkpoints beside it repeat the chats
-    if folder in _AGENT_FOLDERS:
-        return name in _AGENT_FOLDERS[folder]
-    return name in _AGENT_FOLDERS or not (name.startswith(".") or name in _NEVER_HISTORY)
-
-
 def files_under(root: Path) -> Iterator[File | Problem | Note]:
     """The files of a folder's tree in order of name. Hidden entries are passed over, and links are not followed."""
-    waiting = [root]
+    waiting, top = [root], usual_parts(root)
     while waiting:
         path = waiting.pop()
         try:
@@ -76,9 +60,8 @@ def files_under(root: Path) -> Iterator[File | Problem | Note]:
             elif path.is_symlink():
                 continue  # its target is met in its own place
             elif path.is_dir():
-                waiting += sorted(
-                    (entry for entry in path.iterdir() if _is_wanted(path.parts, entry.name)), reverse=True
-                )
+                parents = (*top, *path.parts[len(root.parts) :])
+                waiting += sorted((entry for entry in path.iterdir() if is_wanted(parents, entry.name)), reverse=True)
             elif path.is_file():
                 yield replace(file_at(path), root=None if path == root else root)
         except OSError as error:
@@ -119,7 +102,7 @@ class Archive:
             self._charge(archive.infolist())
             for info in sorted(archive.infolist(), key=lambda info: info.filename):
                 parts = [part for part in PurePosixPath(info.filename).parts if part not in ("..", "/")]
-                if info.filename.endswith("/") or not all(_is_wanted(parts[:i], p) for i, p in enumerate(parts)):
+                if info.filename.endswith("/") or not all(is_wanted(parts[:i], p) for i, p in enumerate(parts)):
                     continue
                 name = "/".join([file.name, *parts])
                 member = File(name, info.file_size, _time_of(info, file), partial(archive.open, info))
