@@ -12,8 +12,10 @@ def reply(body, status=200, headers=(), drip=0):
     return status, body if isinstance(body, bytes) else json.dumps(body).encode(), dict(headers), drip
 
 
-def says(text, **options):
-    return reply({"choices": [{"message": {"content": text}}]}, **options)
+def says(text, finish_reason="stop", beside=(), **options):
+    """A completion. `beside` holds the message's other fields."""
+    message = {"content": text, **dict(beside)}
+    return reply({"choices": [{"message": message, "finish_reason": finish_reason}]}, **options)
 
 
 def says_json(value):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from pathlib import Path
@@ -47,6 +48,14 @@ def _cache() -> Path:
     return _folder("CACHE") or platformdirs.user_cache_path("erstwhile", appauthor=False)
 
 
+def _llm_timeout() -> float:
+    given = _variable("LLM_TIMEOUT") or "30"
+    with suppress(ValueError):
+        if 0 < float(given) <= 86_400:
+            return float(given)
+    raise InputError("ERSTWHILE_LLM_TIMEOUT", f"{given!r} is not a number of seconds above 0 and up to 86400")
+
+
 def _llm_features() -> frozenset[str]:
     return features.names("ERSTWHILE_LLM_FEATURES", _variable("LLM_FEATURES") or "", features.LLM_FEATURES)
 
@@ -74,7 +83,7 @@ class Settings:
     llm_url: str | None = field(default_factory=lambda: _variable("LLM_URL"))
     llm_model: str | None = field(default_factory=lambda: _variable("LLM_MODEL"))
     llm_key: str | None = field(default_factory=lambda: _variable("LLM_KEY"), repr=False)
-    llm_timeout: float = 30.0
+    llm_timeout: float = field(default_factory=_llm_timeout)
     llm_features: Collection[str] = field(default_factory=_llm_features)
     """Which of `hyde` and `claims` may send text to the LLM without being asked each time."""
 

@@ -8,7 +8,7 @@ import traceback
 import pytest
 from mock_llm import reply, says, serving
 
-from erstwhile.errors import ModelError
+from erstwhile.errors import InputError, ModelError
 from erstwhile.models import Llm, Models
 from erstwhile.models.llm import is_local
 from erstwhile.settings import Settings
@@ -16,7 +16,7 @@ from erstwhile.settings import Settings
 KEY = "invented-key-123"
 CITY = {
     "type": "object",
-    "properties": {"city": {"enum": ["Paris", "Rome"]}},
+    "properties": {"city": {"type": "string", "enum": ["Paris", "Rome"]}},
     "required": ["city"],
     "additionalProperties": False,
 }
@@ -65,12 +65,39 @@ def test_which_hosts_are_local():
     assert [host for host in [*local, "api.example.com", "localhost.example.com", "8.8.8.8"] if is_local(host)] == local
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%s",
+        "```json\n%s\n```",
+        "Given {city}:\n```\n%s\n```\nI hope that helps.",
+        "It is %s, I believe.",
+        '<think>Maybe {"city": "Paris"}.</think>%s',
+        'Maybe {"city": "Paris"}.\n</think>\n\n```json\n%s\n```',
+    ],
+)
+def test_json_is_found_in_a_reply(server, form):
+    server.replies = [says(form % '{"city": "Rome"}')]
+    assert Llm(server.url).complete("", "", json_schema=CITY) == '{"city": "Rome"}'
+
+
+def test_json_may_quote_fences_and_thinking(server):
+    server.replies = [says(quoting := json.dumps({"city": "```1``` <think>Rome</think>\n"}))]
+    assert Llm(server.url).complete("", "", json_schema=CITY) == quoting
+
+
 def test_a_schema_is_sent_and_the_reply_must_be_json(server):
-    server.replies = [says('```json\n{"city": "Rome"}\n```'), says('{"city": "Ro')]
-    assert json.loads(Llm(server.url).complete("", "", json_schema=CITY)) == {"city": "Rome"}
-    assert server.requests[0][2]["response_format"]["json_schema"]["schema"] == CITY
+    server.replies = [says('{"city": "Ro')]
     with pytest.raises(ModelError, match="not JSON"):
         Llm(server.url).complete("", "", json_schema=CITY)
+    ((_, _, request),) = server.requests
+    assert request["response_format"]["json_schema"] == {"name": "reply", "strict": True, "schema": CITY}
+    assert request["messages"][0]["content"].endswith(json.dumps(CITY))
+
+
+def test_an_overloaded_endpoint_is_asked_again(server):
+    server.replies = [reply({}, 529, {"Retry-After": 0}), says("ok")]
+    assert Llm(server.url).complete("", "") == "ok"
 
 
 def test_a_rate_limit_is_retried_once(server):
@@ -82,10 +109,26 @@ def test_a_rate_limit_is_retried_once(server):
     assert len(server.requests) == 4
 
 
-def test_a_reasoning_model_gets_its_own_name_for_the_limit(server):
-    server.replies = [reply({"error": {"message": "Use 'max_completion_tokens' instead."}}, 400), says("ok")]
-    assert Llm(server.url).complete("", "", max_tokens=7) == "ok"
-    assert server.requests[1][2].keys() == {"messages", "max_completion_tokens"}
+def test_a_refused_field_is_left_out_from_then_on_only_if_that_helped(server):
+    blames = reply({"error": {"message": "This model has no response_format."}}, 400)
+    server.replies = [blames, blames, blames]
+    llm = Llm(server.url)
+    with pytest.raises(ModelError, match="no response_format"):
+        llm.complete("", "", json_schema=CITY)
+    assert [llm.complete("", "", json_schema=CITY) for _ in range(2)] == ["{}", "{}"]
+    assert ["response_format" in request for *_, request in server.requests] == [True, False, True, False, False]
+
+
+def test_a_long_text_is_cut_at_the_limit_and_not_asked_for_again(server):
+    server.replies = [says("It was on the", finish_reason="length")]
+    assert Llm(server.url).complete("", "", max_tokens=4) == "It was on the"
+
+
+def test_thinking_that_never_ends_is_named(server):
+    server.answer = lambda _: says("<think>Let me see", finish_reason="length")
+    with pytest.raises(ModelError, match="thinking used up its 8300 tokens"):
+        Llm(server.url).complete("", "")
+    assert len(server.requests) == 2
 
 
 @pytest.mark.parametrize(
@@ -96,7 +139,11 @@ def test_a_reasoning_model_gets_its_own_name_for_the_limit(server):
         (reply(b"[" * 100_000), "malformed"),
         (reply({"choices": []}), "malformed"),
         (reply([1]), "malformed"),
-        (says(None), "without text"),
+        (says(["part"]), "malformed"),
+        (says(None), "malformed reply, without text"),
+        (reply({"error": {"message": "model is required"}}, 400), "ERSTWHILE_LLM_MODEL is not set"),
+        (reply(b"404 page not found", 404), "page not found.*ends in /v1"),
+        (reply({"error": {"message": "No credit left"}}, 429, {"Retry-After": 60}), "quota: No credit left"),
         (says("x" * 2_000_000), "larger than 1 MB"),
         (says("cut", headers={"Content-Length": 999}), "cannot be reached"),
         (reply({}, 429, {"Retry-After": 3600}), "rate limited"),
@@ -117,6 +164,20 @@ def test_the_time_out_covers_the_whole_reply(server):
     server.replies = [says("slow", drip=0.1)]
     with pytest.raises(ModelError, match="timed out"):
         Llm(server.url, timeout=0.6).complete("", "")
+
+
+def test_the_time_out_is_set_by_a_variable(server, monkeypatch):
+    monkeypatch.setenv("ERSTWHILE_LLM_TIMEOUT", "0.2")
+    server.replies = [says("slow", drip=0.1)]
+    with pytest.raises(ModelError, match=r"timed out after 0\.2 s"):
+        Models(Settings(llm_url=server.url)).llm().complete("", "")
+
+
+@pytest.mark.parametrize("seconds", ["soon", "0", "-1", "nan", "inf"])
+def test_a_bad_time_out_is_named(monkeypatch, seconds):
+    monkeypatch.setenv("ERSTWHILE_LLM_TIMEOUT", seconds)
+    with pytest.raises(InputError, match="ERSTWHILE_LLM_TIMEOUT"):
+        Settings()
 
 
 def test_a_refused_connection_shows_no_password():

@@ -4,6 +4,7 @@ import contextlib
 import ipaddress
 import json
 import queue
+import re
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -17,10 +18,20 @@ from erstwhile.language.secrets import mask, mask_value
 MAX_REPLY_BYTES = 1 << 20
 RETRY_SECONDS = 0.5
 MAX_RETRY_SECONDS = 2.0
-_BUSY = (429, 503)
+THINKING_TOKENS = 8_000
+_BUSY = (429, 503, 529)
 _ROUTE = "/chat/completions"
 _LOCAL_DOMAINS = ("localhost", "localdomain", "local", "internal", "lan")
-_ADVICE = {401: "check ERSTWHILE_LLM_KEY", 403: "check ERSTWHILE_LLM_KEY", 404: "check the URL and ERSTWHILE_LLM_MODEL"}
+# The fields that an endpoint may refuse, each with the words of such a refusal.
+_REFUSALS = {
+    "max_tokens": rb"max_completion_tokens",
+    "temperature": rb"temperature",
+    "response_format": rb"response_format|schema",
+    "reasoning_effort": rb"reasoning|think",
+}
+_BOUNDS = ("minLength", "maxLength", "minItems", "maxItems", "minimum", "maximum")
+# Some chat templates open the block themselves, so that the reply only closes it.
+_THOUGHT = re.compile(r"\A(?:\s*<think>.*?(?:</think>|\Z)|.*?</think>\n)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,19 @@ class _Reply:
     status: int
     body: bytes
     retry_after: str
+
+    @property
+    def starved(self) -> bool:
+        """OpenAI may answer with an error when thinking has used up the tokens."""
+        return self.status == 400 and b"output limit was reached" in self.body
+
+
+@dataclass(frozen=True)
+class _Choice:
+    """A reply's text without its thinking. It is `starved` if thinking took the tokens that the text needed."""
+
+    text: str
+    starved: bool
 
 
 def _as_text(message: object) -> str:
@@ -42,6 +66,8 @@ class Llm:
         self._model = model
         self._key = (key or "").strip()
         self._timeout = timeout
+        self._refused: frozenset[str] = frozenset()
+        self._thinks = False
 
     @property
     def name(self) -> str:
@@ -60,47 +86,61 @@ class Llm:
         json_schema: Mapping[str, Any] | None = None,
         render: Callable[[Any], str] = _as_text,
     ) -> str:
-        """The model's reply at temperature 0, within the time-out, or `ModelError`.
+        """The model's reply without its thinking, within the time-out, or `ModelError`.
+
+        The temperature is 0 where the model allows that. One that is found to think gets more than `max_tokens`.
 
         `user` is text or data. Each text in it is masked by itself, before `render` escapes, joins or shortens any.
 
         With `json_schema` the endpoint is asked to follow it, and the reply is sure to parse as JSON. Not every
         endpoint enforces a schema, so check the shape.
         """
-        request: dict[str, Any] = {
-            "messages": [
-                {"role": "system", "content": mask(system)},
-                {"role": "user", "content": render(mask_value(user))},
-            ],
-            "max_tokens": max_tokens,
-            "temperature": 0,
-        }
+        request: dict[str, Any] = {"max_tokens": max_tokens, "temperature": 0}
         if self._model:
             request["model"] = self._model
         if json_schema is not None:
+            # The prompt tells an endpoint that ignores the format, and holds the bounds that the format cannot.
+            system += f"\n\nReply only with JSON that fits this schema: {json.dumps(json_schema)}"
             request["response_format"] = {
                 "type": "json_schema",
-                "json_schema": {"name": "reply", "schema": json_schema},
+                "json_schema": {"name": "reply", "strict": True, "schema": _strict(json_schema)},
             }
-        reply = self._exchange(request, time.monotonic() + self._timeout)
-        if reply.status != 200:
-            raise self._refusal(reply)
-        text = self._content(reply.body)
-        return text if json_schema is None else self._json(text)
+        request["messages"] = [
+            {"role": "system", "content": mask(system)},
+            {"role": "user", "content": render(mask_value(user))},
+        ]
+        deadline = time.monotonic() + self._timeout
+        if self._thinks or (choice := self._choice(self._exchange(request, deadline), max_tokens)).starved:
+            self._thinks = True
+            request |= {"max_tokens": max_tokens + THINKING_TOKENS, "reasoning_effort": "none"}
+            choice = self._choice(self._exchange(request, deadline), request["max_tokens"])
+        if choice.starved:
+            raise self._error(f"sent a malformed reply: thinking used up its {request['max_tokens']} tokens")
+        if not choice.text:
+            raise self._error("sent a malformed reply, without text")
+        return choice.text if json_schema is None else self._json(choice.text)
 
     def _exchange(self, request: dict[str, Any], deadline: float) -> _Reply:
-        reply = self._post(request, deadline)
-        if reply.status == 400 and b"max_completion_tokens" in reply.body:
-            # Reasoning models name the limit differently and take no temperature.
-            request["max_completion_tokens"] = request.pop("max_tokens")
-            del request["temperature"]
-            reply = self._post(request, deadline)
-        if reply.status in _BUSY:
-            pause = _pause(reply.retry_after)
-            if pause <= MAX_RETRY_SECONDS and time.monotonic() + pause < deadline:
-                time.sleep(pause)
-                reply = self._post(request, deadline)
-        return reply
+        """Post again without each field that is refused, and once if the endpoint is busy."""
+        refused, waited = self._refused, False
+        while True:
+            sent = {name: value for name, value in request.items() if name not in refused}
+            if "max_tokens" in refused:
+                sent["max_completion_tokens"] = request["max_tokens"]
+            reply = self._post(sent, deadline)
+            if reply.status == 200 or reply.starved:
+                self._refused |= refused
+            elif reply.status in (400, 422):
+                named = {name for name, words in _REFUSALS.items() if name in sent and re.search(words, reply.body)}
+                if named:
+                    refused |= named
+                    continue
+            elif reply.status in _BUSY and not waited:
+                pause, waited = _pause(reply.retry_after), True
+                if pause <= MAX_RETRY_SECONDS and time.monotonic() + pause < deadline:
+                    time.sleep(pause)
+                    continue
+            return reply
 
     def _post(self, request: dict[str, Any], deadline: float) -> _Reply:
         """Post from a thread: httpx times each read alone, so a dripping reply would outlast any deadline."""
@@ -162,32 +202,44 @@ class Llm:
         headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
         return headers | {"Authorization": f"Bearer {self._key}"} if self._key else headers
 
-    def _content(self, body: bytes) -> str:
+    def _choice(self, reply: _Reply, max_tokens: int) -> _Choice:
+        if reply.starved:
+            return _Choice("", starved=True)
+        if reply.status != 200:
+            raise self._refusal(reply)
         try:
-            text = json.loads(body)["choices"][0]["message"]["content"]
-        except (ValueError, LookupError, TypeError, RecursionError):
+            choice = json.loads(reply.body)["choices"][0]
+            message = choice["message"]
+            text, blocks = _THOUGHT.subn("", message.get("content") or "")
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise self._error("sent a malformed reply") from None
-        if not isinstance(text, str) or not text.strip():
-            raise self._error("sent a reply without text")
-        return text.strip().encode(errors="replace").decode()
+        text = text.strip().encode(errors="replace").decode()
+        # Hidden thinking shows only in a text that is too short to have used the tokens.
+        thought = blocks or message.get("reasoning") or message.get("reasoning_content") or len(text) < max_tokens
+        return _Choice(text, starved=bool(thought) and choice.get("finish_reason") == "length")
 
     def _json(self, text: str) -> str:
-        text = text.removeprefix("```json").removeprefix("```").removesuffix("```").strip()
-        try:
-            json.loads(text)
-        except (ValueError, RecursionError):
-            raise self._error("sent a malformed reply: not JSON, or cut off at the token limit") from None
-        return text
+        """The JSON of a reply, which may stand in a fence or among sentences."""
+        fenced = re.findall(r"```(?:json)?(.*?)```", text, re.DOTALL)
+        for candidate in (text, *fenced, text[text.find("{") : text.rfind("}") + 1]):
+            with contextlib.suppress(ValueError, RecursionError):
+                json.loads(candidate)
+                return candidate.strip()
+        raise self._error("sent a malformed reply: not JSON, or cut off at the token limit")
 
     def _refusal(self, reply: _Reply) -> ModelError:
-        if reply.status == 429:
-            return self._error("is rate limited (status 429); try again later")
-        if reply.status in _ADVICE:  # Such replies often quote part of the key.
-            return self._error(f"answered with status {reply.status}; {_ADVICE[reply.status]}")
+        if reply.status in (401, 403):  # Such replies often quote part of the key.
+            return self._error(f"answered with status {reply.status}; check ERSTWHILE_LLM_KEY")
         said = reply.body.decode(errors="replace")
         with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError):
             said = str(json.loads(said)["error"]["message"])
-        return self._error(f"answered with status {reply.status}: {self._quote(said) or 'no reason given'}")
+        problem = "is rate limited or out of quota" if reply.status == 429 else f"answered with status {reply.status}"
+        problem += f": {self._quote(said) or 'no reason given'}"
+        if reply.status == 404:
+            problem += "; check ERSTWHILE_LLM_MODEL and ERSTWHILE_LLM_URL, which usually ends in /v1"
+        elif reply.status == 400 and not self._model and "model" in said:
+            problem += "; ERSTWHILE_LLM_MODEL is not set"
+        return self._error(problem)
 
     def _quote(self, text: str) -> str:
         """Another party's words, made fit for a message: short, printable and without the key."""
@@ -196,7 +248,7 @@ class Llm:
         return "".join(character if character.isprintable() else " " for character in text[:200]).strip()
 
     def _late(self) -> ModelError:
-        return self._error(f"timed out after {self._timeout:g} s")
+        return self._error(f"timed out after {self._timeout:g} s; ERSTWHILE_LLM_TIMEOUT allows more")
 
     def _error(self, problem: str) -> ModelError:
         return ModelError(f"the LLM {self.name} {problem}")
@@ -208,6 +260,19 @@ def is_local(host: str) -> bool:
         return not ipaddress.ip_address(host).is_global
     except ValueError:
         return "." not in host or host.rstrip(".").rpartition(".")[2] in _LOCAL_DOMAINS
+
+
+def _strict(schema: Any) -> Any:
+    """A schema in the subset that both OpenAI and Anthropic enforce: closed objects, and no bounds."""
+    if not isinstance(schema, Mapping):
+        return schema
+    kept = {word: value for word, value in schema.items() if word not in _BOUNDS}
+    if "items" in kept:
+        kept["items"] = _strict(kept["items"])
+    if "properties" in kept:
+        kept["properties"] = {name: _strict(value) for name, value in kept["properties"].items()}
+        kept.setdefault("additionalProperties", False)
+    return kept
 
 
 def _pause(retry_after: str) -> float:

@@ -60,6 +60,7 @@ class Models:
         self._progress = progress
         self._patience = patience
         self._held: dict[str, Encoder] = {}
+        self._llm: Llm | None = None
 
     def encoder(self, name: str | None = None) -> Encoder:
         """The encoder of that name or folder; by default the configured one."""
@@ -76,9 +77,11 @@ class Models:
     def llm(self) -> Llm | None:
         """The configured language model, if any. Nothing is contacted until it is asked something."""
         settings = self._settings
-        if not settings.llm_url:
-            return None
-        return Llm(settings.llm_url, model=settings.llm_model, key=settings.llm_key, timeout=settings.llm_timeout)
+        if settings.llm_url and self._llm is None:  # kept, because it learns what its endpoint accepts
+            self._llm = Llm(
+                settings.llm_url, model=settings.llm_model, key=settings.llm_key, timeout=settings.llm_timeout
+            )
+        return self._llm
 
     def cached(self, which: str, name: str | None = None) -> bool:
         """Whether "encoder" or "reranker" loads with no download or build. `name` picks another encoder."""
