@@ -1,4 +1,7 @@
-"""Connections and transactions on one PostgreSQL schema."""
+"""Connections and transactions on one PostgreSQL schema.
+
+Settings and locks last for one transaction, so a pooler may run each on another server connection.
+"""
 
 import os
 import threading
@@ -16,8 +19,6 @@ from erstwhile.store.postgres import dialect
 from erstwhile.store.postgres.address import Address
 from erstwhile.store.records import key_of
 
-Connection = psycopg.Connection[Any]
-
 WRITE_WAIT = 90.0
 MOST_READERS = 8
 _BUSY = "another process has been writing to it for too long"
@@ -32,7 +33,7 @@ _SETTINGS = {
     "enable_seqscan": "off",
     "jit": "off",
     "max_parallel_workers_per_gather": "0",
-    "work_mem": "32MB",
+    "work_mem": "'32MB'",
     "hnsw.ef_search": "140",
     "hnsw.iterative_scan": "relaxed_order",
     # So that the server frees the write lock of a client whose machine has gone.
@@ -40,8 +41,17 @@ _SETTINGS = {
     "tcp_keepalives_interval": "5",
     "tcp_keepalives_count": "3",
 }
-_PGVECTOR = "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'"
-_DURABLE = "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"
+_SESSION = """
+    SELECT pg_backend_pid(), current_setting('synchronous_commit'),
+    coalesce((SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'), 'public')
+"""
+
+
+class Connection(psycopg.Connection[Any]):
+    """`settings` opens each transaction. A `shared` connection goes through a pooler."""
+
+    settings = ""
+    shared = False
 
 
 class _Transaction(threading.local):
@@ -94,18 +104,27 @@ class Database:
             with self._cursor(self.writing()) as cursor, cursor.copy(f"COPY {table} FROM STDIN") as copy:
                 copy.write("\n".join(lines) + "\n")
 
-    def maintain(self, statement: str) -> None:
-        """Run a statement that cannot be part of a transaction. Readers queue behind its wait, so each is short."""
-        deadline = time.monotonic() + WRITE_WAIT
+    def vacuum(self, table: str, *, full: bool) -> None:
+        """Free a table's dead rows, or rewrite it. Readers queue behind a rewrite's wait, so each wait is short."""
+        name, deadline = f'"{self.schema}"."{table}"', time.monotonic() + WRITE_WAIT
         with self._errors(), self._connect() as connection:
-            connection.execute("SET lock_timeout = 200")
+            if not full:
+                connection.execute(f"VACUUM {name}")
+                return
+            # Let another client's rewrite end: it may have begun too early to drop our rows.
+            connection.execute(f"SELECT FROM {name} LIMIT 0")
+            # VACUUM runs outside a transaction, where a pooler would give the time-out to other clients instead.
+            if not connection.shared:
+                connection.execute("SET lock_timeout = 200")
+            file = f"SELECT pg_relation_filenode('{name}')"
+            before = connection.execute(file).fetchone()
             while True:
-                try:
-                    connection.execute(statement)
+                with suppress(psycopg.errors.LockNotAvailable, psycopg.errors.DeadlockDetected):
+                    connection.execute(f"VACUUM (FULL, SKIP_LOCKED {connection.shared}) {name}")
+                if connection.execute(file).fetchone() != before:
                     return
-                except (psycopg.errors.LockNotAvailable, psycopg.errors.DeadlockDetected):
-                    if time.monotonic() > deadline:
-                        raise
+                if time.monotonic() > deadline:
+                    raise StoreError(f"{self.location}: {table} is in use and keeps deleted text on disk; try again")
                 time.sleep(0.1)
 
     @contextmanager
@@ -115,7 +134,7 @@ class Database:
         if self._open.connection:
             yield
             return
-        with self._readers, self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", writes=False):
+        with self._readers, self._transaction("REPEATABLE READ READ ONLY", writes=False):
             yield
 
     @contextmanager
@@ -131,11 +150,11 @@ class Database:
             raise StoreError(f"{self.location} is locked: {_BUSY}")
         try:
             milliseconds = max(1, int(1000 * (deadline - time.monotonic())))
-            begin = (
-                f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {milliseconds};"
+            lock = (
+                f"SET LOCAL lock_timeout = {milliseconds};"
                 f" SELECT pg_advisory_xact_lock({self._lock}); SET LOCAL lock_timeout TO DEFAULT"
             )
-            with self._transaction(begin, writes=True):
+            with self._transaction("READ COMMITTED", lock, writes=True):
                 yield
         finally:
             turn.release()
@@ -178,9 +197,9 @@ class Database:
             raise StoreError(f"{self.location}: {cause}" + (f": {advice}" if advice else "")) from error
 
     @contextmanager
-    def _transaction(self, begin: str, *, writes: bool) -> Iterator[None]:
+    def _transaction(self, isolation: str, lock: str = "", *, writes: bool) -> Iterator[None]:
         with self._errors():
-            connection = self._begun(begin)
+            connection = self._begun(isolation, lock)
         outer = self._open.connection, self._open.writes
         self._open.connection, self._open.writes = connection, writes
         try:
@@ -196,7 +215,7 @@ class Database:
             self._open.connection, self._open.writes = outer
             self._give_back(connection)
 
-    def _begun(self, begin: str) -> Connection:
+    def _begun(self, isolation: str, lock: str) -> Connection:
         """A connection in a new transaction. An idle one may have been cut by a restart, which only using it shows."""
         while True:
             try:
@@ -204,7 +223,7 @@ class Database:
             except IndexError:
                 connection, pooled = self._connect(), False
             try:
-                connection.execute(begin, prepare=False)
+                connection.execute(f"BEGIN ISOLATION LEVEL {isolation}; {connection.settings}; {lock}", prepare=False)
                 return connection
             except BaseException as error:
                 stale = pooled and connection.broken and isinstance(error, psycopg.Error)
@@ -231,18 +250,24 @@ class Database:
 
     def _connect(self) -> Connection:
         parameters: dict[str, Any] = self._address.parameters
-        connection = psycopg.connect(
+        connection = Connection.connect(
             autocommit=True,
             prepare_threshold=1,
             context=dialect.ADAPTERS,
             cursor_factory=psycopg.RawCursor,
             **parameters,
         )
-        path = f"SELECT set_config('search_path', '\"{self.schema}\", ' || coalesce(({_PGVECTOR}), 'public'), false)"
-        settings = [f"SET {name} = '{value}'" for name, value in _SETTINGS.items()]
         try:
-            connection.execute("; ".join([path, _DURABLE, *settings]), prepare=False)
+            ((backend, commit, pgvector),) = connection.execute(_SESSION, prepare=False)
         except BaseException:
             connection.close()
             raise
+        settings = _SETTINGS | {"search_path": f'"{self.schema}", {pgvector}'}
+        if commit == "off":
+            settings["synchronous_commit"] = "on"
+        connection.settings = "; ".join(f"SET LOCAL {name} = {value}" for name, value in settings.items())
+        # A pooler greets its client with a process id of its own making. Prepared statements stay with the server's.
+        connection.shared = backend != connection.info.backend_pid
+        if connection.shared:
+            connection.prepare_threshold = None
         return connection

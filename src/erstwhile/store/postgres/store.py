@@ -68,7 +68,7 @@ class PostgresStore(Database):
         for table, _, size in tables:
             # Rewriting `sketches`, which holds no text, would rebuild the HNSW graph with every reader waiting.
             if size:
-                self.maintain(f'VACUUM {"" if table == "sketches" else "FULL"} "{table}"')
+                self.vacuum(table, full=table != "sketches")
 
     def _outlast_older_transactions(self) -> None:
         """A rewrite keeps every deleted row that a running transaction might still see."""
