@@ -115,6 +115,7 @@ def test_a_secret_is_known_by_its_setting(template, secret):
         "PWD=/home/ada, bypass=on, the bearer responsibilities",
         f"a key file starts with {PEM} as a rule",
         f"GET /loaves?page_token={BODY}&pageSize=5, nextPageToken: {BODY}, ContinuationToken={BODY}",
+        f"verb=ListRecords&resumptionToken={BODY}",
         f"aws s3api list-objects --starting-token {BODY}",
         "if not password:\n    continue\nThe password page is LoginV2Form, and password reset failed: ERR4012x",
         f"password_hash={BODY} and password: $2b$12${BODY}",

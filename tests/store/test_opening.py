@@ -129,3 +129,9 @@ def test_places_that_cannot_hold_a_store_are_named(tmp_path):
     for place in ("", ":memory:", "redis://nowhere", 7):
         with pytest.raises(InputError, match="location"):
             Memory(place)
+
+
+def test_sqlite_is_newer_than_the_versions_whose_wal_reset_can_corrupt_a_file(db):
+    with closing(open_store(db)) as store:
+        ((version,),) = store.rows("SELECT sqlite_version()")
+    assert tuple(map(int, version.split("."))) >= (3, 51, 3)

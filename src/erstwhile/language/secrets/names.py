@@ -9,7 +9,7 @@ _PASSWORD = r"pass(?:word|wd|phrase)|(?<=[_.-])pass|(?<=[_.;-])pwd|(?<=ssh)pass"
 # A token that marks a place in a listing opens nothing. With a vendor's name in front, a "page token" may.
 _CURSOR = (
     r"(?:(?<![^\W_])|(?<=[a-z])(?=[A-Z]))(?i:(?<![a-z]_)page|(?:next|prev|previous|start)[_ -]?(?:page)?|paging"
-    r"|pagination|starting|after|cursor|scroll|skip|continuation|continue|resume|sync|delta|idempotency"
+    r"|pagination|starting|after|cursor|scroll|skip|continuation|continue|resume|resumption|sync|delta|idempotency"
     r"|client_?request)[_ -]?\Z"
 )
 _OPEN_KEYS = ("PUBLIC", "PUB", "PUBLISHABLE", "SITE", "CACHE", "IDEMPOTENCY", "PARTITION", "OBJECT", "GPG")
