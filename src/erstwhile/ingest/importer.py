@@ -16,10 +16,11 @@ from erstwhile.index import batches
 from erstwhile.index.backlog import catch_up
 from erstwhile.index.engine import Engine
 from erstwhile.ingest import projects
+from erstwhile.ingest.databases import is_database
 from erstwhile.ingest.deleted import deleted_documents, end_document, is_unmounted
 from erstwhile.ingest.detect import EXPORT, EmptyError, UnrelatedError, detect
 from erstwhile.ingest.drafting import drafted
-from erstwhile.ingest.files import READ_ERRORS, Archive, file_at, files_under, is_zip, reason_of
+from erstwhile.ingest.files import READ_ERRORS, Archive, decompressed, file_at, files_under, is_zip, reason_of
 from erstwhile.ingest.keys import key
 from erstwhile.ingest.reader import UNDERSTOOD, File, Note, Problem, Reader, Row
 from erstwhile.ingest.readers import documents
@@ -28,6 +29,7 @@ from erstwhile.ingest.replies import rejoined
 from erstwhile.ingest.resume import Resumption
 from erstwhile.ingest.rows import ROOT, finished, scope_of_document
 from erstwhile.ingest.versions import Version
+from erstwhile.ingest.workspaces import CompanionError
 from erstwhile.language.secrets import mask
 from erstwhile.store import imports, records
 from erstwhile.types import Progress, Written, to_micros
@@ -174,9 +176,14 @@ class Import:
         )
         resumption = Resumption(store, identity, file) if file.path else None
         try:
+            if is_database(file):
+                file.encoding = None
             # The problems of a finished file are all told again, so that none is forgotten.
             from_top = self.revive or (not file.growing and imports.stamp_of(store, identity) == "")
             reader = self._read(file, named, reading, resumption.begin(from_top=from_top) if resumption else None)
+        except CompanionError as error:
+            self._tell(Problem(file.name, str(error)) if named else Note(str(file.root), str(error)), fails=True)
+            return
         except READ_ERRORS as error:
             is_harmless = isinstance(error, EmptyError) or (isinstance(error, UnrelatedError) and not named)
             self._tell((Note if is_harmless else Problem)(file.name, reason_of(error)), fails=True)
@@ -188,13 +195,14 @@ class Import:
             modified = to_micros(file.modified)
             with store.writing():
                 imports.save_file(store, imports.ImportedFile(identity, stamp, found, live, reading.scope, modified))
-                if reader and reader.live:
+                if reader and (reader.live or file.reached):
                     resumption.save(reader)
 
     def _read(self, file: File, named: bool, reading: _Reading, reader: Reader | None) -> Reader | None:
         if file.path and is_zip(file):
             self._zip(file)
             return None
+        file = decompressed(file, self._archive)
         reader = reader or detect(file, named=named)
         if reader is EXPORT:
             self._merge(file, named)
@@ -210,6 +218,8 @@ class Import:
         self._absorb(written)
         if refused and batches.FORGOTTEN_NOTE not in written.notes:
             raise FormatError("none of its rows could be stored")
+        if reading.rows and reader is not documents.READER and file.suffix in documents.SUFFIXES and not self.dry_run:
+            self.result.ended += end_document(self.engine, mask(file.name), self.scope.strip(ROOT))  # once read as one
         if not reading.rows and reading.understood:
             self._tell(Note(file.name, UNDERSTOOD.reason))
         elif not reading.rows:
@@ -293,7 +303,7 @@ class Import:
         if isinstance(found, Problem):
             self._absorb(Written(skipped=1, problems=[line]))
             self.result.failed += fails
-        elif len(self.result.notes) < batches.MOST_PROBLEMS:
+        elif len(self.result.notes) < batches.MOST_PROBLEMS and self.result.notes[-1:] != [line]:
             self.result.notes.append(line)
 
     def _advance(self, position: int) -> None:

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from functools import partial
 from hashlib import blake2b
 
+from erstwhile.ingest.databases import is_database
 from erstwhile.ingest.reader import File, Reader, ResumePoint
 from erstwhile.ingest.readers import built_in
 from erstwhile.store import imports
@@ -45,7 +46,10 @@ class Resumption:
             return None
         saved = json.loads(self._saved)
         grown = file.size > saved["size"] or file.stamp == saved["stamp"]
-        if not grown or _fingerprint(file, saved["size"]) != saved["fingerprint"]:
+        if saved["encoding"] is None:  # a database changes anywhere, and its reader knows what it has seen
+            if not is_database(file):
+                return None
+        elif not grown or _fingerprint(file, saved["size"]) != saved["fingerprint"]:
             return None
         file.encoding, file.start = saved["encoding"], ResumePoint(**saved["point"])
         file.counted_before = partial(imports.times_counted, self._store, self._identity, file.start.steps)
