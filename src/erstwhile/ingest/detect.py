@@ -6,6 +6,7 @@ from functools import cache
 from itertools import islice
 
 from erstwhile.errors import FormatError
+from erstwhile.ingest.chat_logs import exported_page
 from erstwhile.ingest.export_format import MARKDOWN_START
 from erstwhile.ingest.json_items import Item, is_json, json_items
 from erstwhile.ingest.reader import File, Problem, Reader
@@ -102,6 +103,8 @@ def _refusal(file: File, looks_like_json: bool, fault: str | None) -> FormatErro
         return FormatError(fault) if is_history else UnrelatedError(fault)
     if looks_like_json and not file.sample:
         return EmptyError("it holds an empty list")
+    if file.suffix in (".html", ".htm") and (program := exported_page(file.head)):
+        return FormatError(f"it is a {program} chat as HTML, which is not read; export it as JSON")
     if file.encoding is None:
         reason = "it is not text; save it as text, CSV or JSON"
     elif file.sample and "data_files" in file.sample[0].value:

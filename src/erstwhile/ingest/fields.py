@@ -14,8 +14,8 @@ from erstwhile.language.instants import parse_duration
 from erstwhile.types import Kind, Source
 
 FORMERLY = "formerly"
-"""The field in which a row carries the `scope`, `session` or `speaker` that format 1 gave it, where those differ, and
-the `opening` texts that its session was named after."""
+"""The field in which a row carries the `scope`, `session`, `speaker`, `ref` or `text` that format 1 gave it, where
+those differ, and the `opening` texts that its session was named after."""
 EXPIRES = "expires"
 """The field in which a row carries the time, or the last day, of its life."""
 

@@ -94,7 +94,8 @@ class Format1:
             if (scope, session) not in self._renamed:
                 self._renamed[scope, session] = self._session_opening(scope, formerly["opening"]) or session
             names["session"] = self._renamed[scope, session]
-        wanted = draft.row._replace(scope=scope, **names)  # type: ignore[arg-type]
+        text = mask(storable(formerly["text"])) if "text" in formerly else draft.row.text
+        wanted = draft.row._replace(scope=scope, text=text, **names)  # type: ignore[arg-type]
         found = self._find(wanted, dated=not row.get(UNDATED))
         if not found and (other := row.get(OTHER_READING)):
             found = self._find(wanted._replace(at=other), dated=True, swapped=True)

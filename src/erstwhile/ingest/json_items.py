@@ -7,6 +7,7 @@ lone surrogates, which real exports contain.
 import json
 import re
 from collections.abc import Generator, Iterator
+from itertools import count
 from typing import Any, NamedTuple, TextIO
 
 from erstwhile.errors import FormatError
@@ -115,6 +116,27 @@ def json_items(file: File) -> Generator[Item | Problem, None, None]:
         yield from _lines(stream, file.name) if by_line else _Document(stream, file.name).items()
 
 
+def nested_items(file: File, path: tuple[str, ...]) -> Iterator[Item | Problem]:
+    """The objects in the lists named `path[-1]`, reached through the other names. A parent has all outer fields."""
+    with file.text() as stream:
+        yield from _Document(stream, file.name).nested(path, file.name, {})
+
+
+def _nested(value: object, path: tuple[str, ...], origin: str, outer: Json, depth: int) -> Iterator[Item | Problem]:
+    """`nested_items` of a value that is in hand. `depth` is the first name in `path` that may still come."""
+    if isinstance(value, list):
+        for position, member in enumerate(value, 1):
+            yield from _nested(member if isinstance(member, dict) else 0, path, inside(origin, position), outer, depth)
+    elif not isinstance(value, dict):
+        yield Problem(origin, "expected a JSON object")
+    elif depth == len(path):
+        yield Item(origin, value, outer)
+    else:
+        for place, name in enumerate(path[depth:], depth + 1):
+            if value.get(name):
+                yield from _nested(value[name], path, origin, outer | value, place)
+
+
 def _lines(stream: TextIO, name: str) -> Iterator[Item | Problem]:
     parent: Json = {}
     for number, line in enumerate(iter(lambda: read_line(stream), ""), 1):
@@ -199,6 +221,41 @@ class _Document:
             else:
                 yield from _unwrapped(self._name, value, {})
 
+    def nested(self, path: tuple[str, ...], origin: str, outer: Json, depth: int = 0) -> Iterator[Item | Problem]:
+        """`nested_items` of the next value. One that is large or cut short is taken a member at a time."""
+        if self._take("["):
+            for position in count(1):
+                if self._take("]"):
+                    return
+                if self._peek() == "[":
+                    raise self._broken("expected a JSON object", self._at)
+                yield from self.nested(path, inside(origin, position), outer, depth)
+                self._take(",")
+        try:
+            value = self._value(LONGEST_VALUE if depth == len(path) else _SMALL_WRAPPER)
+        except FormatError:
+            if depth == len(path) or self._peek() != "{":
+                raise
+        else:
+            yield from _nested(value, path, origin, outer, depth)
+            return
+        members = dict(outer)
+        for name in self._names():
+            if name in path[depth:]:
+                yield from self.nested(path, origin, members, path.index(name) + 1)
+            else:
+                members[name] = self._value()
+
+    def _names(self) -> Iterator[str]:
+        """The names in the object that starts here. The caller reads the value of each."""
+        self._at += 1
+        while not self._take("}"):
+            name = self._value()
+            if not isinstance(name, str) or not self._take(":"):
+                raise self._broken("expected a name and a colon", self._at)
+            yield name
+            self._take(",")
+
     def _array(self, parent: Json) -> Iterator[Item | Problem]:
         self._at += 1
         position = 0
@@ -208,19 +265,14 @@ class _Document:
             self._take(",")
 
     def _wrapper(self) -> Iterator[Item | Problem]:
-        self._at += 1
         members: Json = {}
         streamed = False
-        while not self._take("}"):
-            name = self._value()
-            if not isinstance(name, str) or not self._take(":"):
-                raise self._broken("expected a name and a colon", self._at)
+        for name in self._names():
             if name in _LISTS and self._peek() == "[" and _OWN_CONTENT.isdisjoint(members):
                 streamed = True
                 yield from self._array(members)
             else:
                 members[name] = self._value()
-            self._take(",")
         if not streamed:
             yield Item(self._name, members, {})
 

@@ -7,7 +7,7 @@ from os.path import isfile
 
 from erstwhile.errors import InputError
 from erstwhile.index.engine import Engine
-from erstwhile.ingest.drafting import UNMASKED, UNSCOPED_KEYS
+from erstwhile.ingest.drafting import FORGOTTEN_WITH, UNMASKED, UNSCOPED_KEYS
 from erstwhile.ingest.fields import FORMERLY
 from erstwhile.ingest.keys import key
 from erstwhile.ingest.reader import File, Row
@@ -87,6 +87,12 @@ class Version:
         row = section | {"scope": self._scope, "session": self._session, "ref": name, "keys": [name]}
         if section.get(FORMERLY, {}).get("scope") == "":  # of no project, so it may be a copy from any folder
             row[UNSCOPED_KEYS] = [key("doc", "", section["text"]), tombstones.name_of_section(section["text"])]
+        if (text := section.get(FORMERLY, {}).get("text", section["text"])) != section["text"]:
+            row[FORGOTTEN_WITH] = [
+                key("doc", self._scope, text),
+                key("doc", "", text),
+                tombstones.name_of_section(text),
+            ]
         return row
 
     def _numbers(self, names: list[str]) -> list[int]:

@@ -12,6 +12,7 @@ from erstwhile.index.engine import Engine
 from erstwhile.ingest import projects
 from erstwhile.ingest.deleted import deleted_documents, end_document, is_missing
 from erstwhile.ingest.drafting import drafted
+from erstwhile.ingest.fields import FORMERLY
 from erstwhile.ingest.files import READ_ERRORS, file_at
 from erstwhile.ingest.importer import ingest, resolved
 from erstwhile.ingest.keys import key
@@ -101,6 +102,8 @@ def _import_as_agents(engine: Engine, file: File, scope: str) -> None:
     """The importer takes a document for external, since it cannot know who wrote it. A hook saw who did."""
     sections = [row | {"source": "agent"} for row in documents.READER.read(file) if isinstance(row, dict)]
     version = Version(engine, file, sections, scope)
+    for row in version.rows:
+        row.pop(FORMERLY, None)
     batches.write_many(engine, drafted(engine, version.rows), wait=False)
     version.finish()
 

@@ -10,11 +10,14 @@ from itertools import islice
 from pathlib import Path, PurePath
 
 from erstwhile.errors import FormatError, InputError
+from erstwhile.ingest.chat_logs import is_chat_log
+from erstwhile.ingest.fields import FORMERLY
 from erstwhile.ingest.files import READ_ERRORS, Archive, file_at
 from erstwhile.ingest.json_items import Item, as_text, json_items
 from erstwhile.ingest.keys import key
+from erstwhile.ingest.obsidian import note_in
 from erstwhile.ingest.placing import on_disk
-from erstwhile.ingest.reader import UNDERSTOOD, File, Found, Reader
+from erstwhile.ingest.reader import UNDERSTOOD, File, Found, Note, Reader, Row
 from erstwhile.ingest.sections import front_matter, sections
 from erstwhile.language.boilerplate import strip_injected
 from erstwhile.language.instants import parse_time
@@ -31,12 +34,21 @@ _GLOBAL = (
     ("", ".gemini", ("GEMINI.md",)),
     ("", "", ("CLAUDE.md", "CLAUDE.local.md")),
 )
+_CHAT_LOG = (
+    "it looks like a chat log in a layout that is not known, so it is stored as a document, without speakers or times; "
+    "to keep those, export it as JSON or make it a table with the columns at, speaker and text"
+)
 _INDEX_LINE = re.compile(r"^[ \t]*[-*] .{0,200}?\]\(([^()\n/\\\0]{1,200}\.md)\).*", re.MULTILINE)
 
 
 def _is_agent_memory(path: Path) -> bool:
     """Whether Claude Code wrote the file, in `projects/<project>/memory/`."""
     return path.parent.name == "memory" and path.parts[-4:-3] == ("projects",)
+
+
+def _is_for_agents(path: Path) -> bool:
+    """Whether an agent reads the file, in which case its front matter is settings."""
+    return _is_agent_memory(path) or path.name in _INSTRUCTIONS or not {".claude", ".codex"}.isdisjoint(path.parts)
 
 
 def _working_folder(transcripts: Iterable[File]) -> str | None:
@@ -120,8 +132,10 @@ def _read(file: File) -> Iterator[Found]:
         raise FormatError(f"a document may be {LARGEST_DOCUMENT >> 20} MB at most")
     with file.text() as stream:
         # Masked whole: a private span or a key can run across sections.
-        matter, text = front_matter(mask(strip_injected(stream.read())))
-    path = file.path
+        whole = mask(strip_injected(stream.read()))
+    (matter, text), path = front_matter(whole), file.path
+    if is_chat_log(text):
+        yield Note(file.name, _CHAT_LOG)
     if path and path.name == "MEMORY.md":  # an index of topic files, which are read in their own right
         text = _INDEX_LINE.sub(lambda line: "" if (path.parent / line[1]).is_file() else line[0], text)
     common = {
@@ -131,12 +145,21 @@ def _read(file: File) -> Iterator[Found]:
         "scope": scope_of(file),
     }
     title = matter.get("title") or matter.get("name")
-    for line, headings, body in sections(text if text.strip() else matter.get("description", "")):
-        if path and path.name == "MEMORY.md" and not body:
-            continue
+    note = None if _is_for_agents(Path(file.name)) else note_in(file, whole, title)
+
+    def section(line: int, headings: tuple[str, ...], body: str, title: str | None) -> Row:
         heading = " > ".join((title, *headings) if title and title not in headings[:1] else headings)
         meta = {**matter, "heading": heading} if heading else matter
-        yield {**common, "text": f"{heading}\n\n{body}".strip("\n"), "meta": meta, "origin": f"{file.name}:{line}"}
+        return {**common, "text": f"{heading}\n\n{body}".strip("\n"), "meta": meta, "origin": f"{file.name}:{line}"}
+
+    if note and note.properties:
+        yield section(1, (), note.properties, note.name)
+    text = note.body if note else text
+    for part in sections(text if text.strip() else matter.get("description", "")):
+        if path and path.name == "MEMORY.md" and not part.body:
+            continue
+        row = section(*part, title)
+        yield section(*part, note.name) | {FORMERLY: {"text": row["text"]}} if note and not title else row
     yield UNDERSTOOD
 
 
