@@ -31,7 +31,7 @@ _INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md")
 _GLOBAL = (
     ("CLAUDE_CONFIG_DIR", ".claude", ("CLAUDE.md", "rules")),
     ("CODEX_HOME", ".codex", ("AGENTS.md",)),
-    ("", ".gemini", ("GEMINI.md",)),
+    ("GEMINI_CLI_HOME", "", (".gemini/GEMINI.md",)),
     ("", "", ("CLAUDE.md", "CLAUDE.local.md")),
 )
 _CHAT_LOG = (
