@@ -150,6 +150,12 @@ def test_a_later_slack_export_with_other_names_adds_only_what_is_new(store, save
     assert not [note for note in result.notes if "unknown format" in note]
 
 
+def test_a_slack_day_without_its_users_says_so(store, save):
+    result = store.ingest(save("D07/2026-03-05.JSON", fixture("slack/D07/2026-03-05.json")))
+    assert turns(store) == [("D07", "03-05 10:00", "U0NOOR", "external", "The key is under the wheel")]
+    assert "users.json is missing" in result.notes[0]
+
+
 def test_what_the_release_took_for_messages_is_not_stored_again(store):
     for one in fixture("slack/kiln/2026-03-04.json")[1:4]:
         store.remember_many([{"text": one["text"], "at": one["ts"], "speaker": one["user"], "origin": "day.json#1"}])

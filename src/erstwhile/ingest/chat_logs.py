@@ -19,7 +19,7 @@ _TYPICAL = (
 _POSSIBLE = (rf"{_TIME}\s+(?:[-–|] )?{_NAME}:\s", rf"{_NAME}\s+(?:[-–—] )?{_TIME}(?::\s|$)", rf"{_NAME}:(?:\s|$)")
 _NOBODY = re.compile(
     r"\b(?:trace|debug|info|notice|warn(?:ing)?|error|fatal|critical|severe|log|todo|notes?|q|question|answer"
-    r"|added|fixed|changed|removed|feat|fix|example|input|output)\b|\w[._]\w",
+    r"|added|fixed|changed|removed|feat|fix|example|input|output|prompt|scenario|content)\b|\w[._]\w",
     re.IGNORECASE,
 )
 _LOGGED = re.compile(

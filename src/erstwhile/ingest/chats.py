@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from erstwhile.ingest.files import READ_ERRORS, beside
-from erstwhile.ingest.json_items import Item, Json, json_items
+from erstwhile.ingest.json_items import Item, Json, as_text, json_items
 from erstwhile.ingest.keys import key, wording
 from erstwhile.ingest.reader import File, Row
 from erstwhile.language.boilerplate import strip_injected
@@ -16,7 +16,9 @@ _NOTHING = wording("")
 
 def as_id(value: object) -> str:
     """An id as text, whether the file has it as that or as a number."""
-    return str(value) if isinstance(value, str | int | float) and not isinstance(value, bool) else ""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return str(value).removesuffix(".0")
+    return as_text(value)
 
 
 def objects_near(file: File, relative: str) -> dict[str, Json]:

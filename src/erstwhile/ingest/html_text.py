@@ -1,10 +1,11 @@
 """The text of a piece of HTML, with its paragraphs, lists, tables, code and links."""
 
 import re
-from contextlib import suppress
 from html.parser import HTMLParser
 
 _BLOCKS = frozenset({"p", "div", "blockquote", "pre", "table", "ul", "ol", "hr", "h1", "h2", "h3", "h4", "h5", "h6"})
+_STRAY = re.compile(r"<(?!/?[A-Za-z][^<>]*>|!--[^<>]*-->)")
+"""Tags that are never closed cost the parser quadratic time."""
 
 
 class _Text(HTMLParser):
@@ -68,7 +69,6 @@ class _Text(HTMLParser):
 def html_text(html: str) -> str:
     """The words that a browser would show."""
     parser = _Text()
-    with suppress(AssertionError):  # how the parser refuses a broken `<![`
-        parser.feed(html)
-        parser.close()
+    parser.feed(_STRAY.sub("&lt;", html))
+    parser.close()
     return "".join(parser.pieces).strip()

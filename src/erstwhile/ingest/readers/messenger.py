@@ -26,7 +26,9 @@ def _read(file: File) -> Iterator[Found]:
             continue
         title, speaker = _mended(about.get("title")), _mended(message.get("sender_name"))
         people = [_mended(one.get("name")) for one in as_objects(about.get("participants"))[:3]]
-        own = len(people) == 2 and title in people and speaker != title  # a chat between two is named after the other
+        own = speaker != title and sorted(people) == sorted(
+            (title, speaker)
+        )  # a chat between two is named after the other
         chat = Chat("messenger", title, PurePath(as_text(about.get("thread_path")) or PurePath(file.name).parent).name)
         at = as_id(message.get("timestamp_ms"))
         yield from chat.said(_mended(message.get("content")), speaker=speaker, at=at, ref=at, origin=origin, own=own)

@@ -8,12 +8,12 @@ from pathlib import PurePath
 from erstwhile.ingest.chats import Chat, as_id, objects_near
 from erstwhile.ingest.fields import FORMERLY
 from erstwhile.ingest.json_items import Item, Json, as_object, as_objects, as_text, json_items
-from erstwhile.ingest.reader import UNDERSTOOD, File, Found, Problem, Reader, Row
+from erstwhile.ingest.reader import UNDERSTOOD, File, Found, Note, Problem, Reader, Row
 
 _USERS, _CHANNELS = ("users", "org_users"), ("channels", "groups", "mpims", "dms")
 _METADATA = (*_USERS, *_CHANNELS, "integration_logs", "canvases", "file_conversations", "huddle_transcripts", "lists")
 _SPOKEN = ("", "bot_message", "me_message", "thread_broadcast", "reply_broadcast", "file_share", "file_comment")
-_MARKUP = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>|&(amp|lt|gt);")
+_MARKUP = re.compile(r"<((?:[@#!]|\w{1,20}:)[^<>|]+)(?:\|([^<>]*))?>|&(amp|lt|gt);")
 _ENTITIES = {"amp": "&", "lt": "<", "gt": ">"}
 
 
@@ -67,7 +67,14 @@ def _read(file: File) -> Iterator[Found]:
     members = map(as_id, channel["members"] if isinstance(channel.get("members"), list) else ())
     people = (_name(known.get(member)) or member for member in members)
     chat = Chat("slack", _name(channel) or ", ".join(sorted(people)) or folder, as_id(channel.get("id")))
-    for item in () if _is_metadata(file) else json_items(file):
+    if _is_metadata(file):
+        yield UNDERSTOOD
+        return
+    if not known:
+        yield Note(
+            str(PurePath(file.name).parent.parent), "users.json is missing here, so some people are known only by id"
+        )
+    for item in json_items(file):
         if isinstance(item, Problem):
             yield item
         elif as_text(item.value.get("subtype")) in _SPOKEN:
@@ -79,7 +86,7 @@ def _read(file: File) -> Iterator[Found]:
 
 def _recognises(file: File) -> bool:
     """A day's file is told by its name too: elsewhere the folder says nothing of the channel."""
-    is_day = re.fullmatch(r"\d{4}-\d\d-\d\d.*\.json", PurePath(file.name).name)
+    is_day = re.fullmatch(r"\d{4}-\d\d-\d\d.*\.json", PurePath(file.name).name.lower())
     stamped = (item.value for item in file.sample if re.fullmatch(r"\d{9,10}\.\d+", as_id(item.value.get("ts"))))
     is_slack = (
         one.get("type") == "message" or re.fullmatch(r"[UW][A-Z\d]+", as_id(one.get("user"))) for one in stamped

@@ -20,7 +20,8 @@ def _recognises(file: File) -> bool:
     if not top:
         return file.suffix == ".json" and bool(_SIGN.search(file.head))
     is_chat = "messages" in top and re.fullmatch(_CHAT_TYPE, as_text(top.get("type")))
-    return bool(is_chat) or any("list" in as_object(top.get(name)) for name in _PATH[:2])
+    is_message = "messages" in file.sample[0].parent and top.keys() & {"date_unixtime", "text_entities"}
+    return bool(is_chat or is_message) or any("list" in as_object(top.get(name)) for name in _PATH[:2])
 
 
 def _piece(entity: object) -> str:
