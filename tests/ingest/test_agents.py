@@ -284,3 +284,17 @@ def test_a_variable_moves_a_history(variable, agent, history, noise, home, save,
     save(f"elsewhere/{noise}", "x")
     assert [(one.agent, one.files) for one in discover()] == [(agent, 1)]
     assert any(path.is_relative_to(place) for place in places(agent))
+
+
+def test_an_unchanged_place_is_not_read_again(place, plain_memory):
+    folder = place("cline") / "tasks"
+    assert ingest(plain_memory, folder).notes
+    result = ingest(plain_memory, folder)
+    assert (result.unchanged, result.notes) == (len(WHOLE), [])
+
+
+def test_a_cline_prompt_with_no_tag_is_dated_by_its_task(save, plain_memory):
+    turns = [("user", ASK[1]), ("assistant", LOOK[1]), ("user", "[ERROR] No tool was used.")]
+    sent = [{"role": role, "content": text} for role, text in turns]
+    ingest(plain_memory, save("1772618400000/api_conversation_history.json", sent))
+    assert [(one.source, one.text, one.at) for one in plain_memory.records()] == [(*ASK, START), (*LOOK, START)]
