@@ -77,8 +77,15 @@ class Steps:
             heading, is_result, output = "\n".join(texts).partition("] Result:\n")
             if is_result and heading.startswith("["):
                 yield from self._result("", {"content": output.partition("<environment_details>")[0]}, typed=False)
-            for text in texts:
-                yield from _typed(text)
+            yield from (typed := [said for text in texts for said in _typed(text)])
+            # The programs' own messages are bracketed or marked, or come with the environment's details.
+            is_marked = message.get("metadata") or any("<environment_details>" in text for text in texts)
+            if (
+                len(texts) == len(blocks)
+                and not (typed or is_marked)
+                and not texts[0].lstrip().startswith(("[", "<", "{"))
+            ):
+                yield Said("operator", texts[0].strip())
 
     def unfinished(self) -> list[Called]:
         """The calls that have no result."""

@@ -1,5 +1,6 @@
 """Read other programs' SQLite files: never written to, also while they are in use, and only where they changed."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import Any
@@ -52,7 +53,7 @@ def has_tables(file: File, *names: str) -> bool:
     if file.path is None:  # its reader will say what to do
         with file.open() as stream:
             start = stream.read(1 << 20)
-        return all(name.encode() in start for name in names)
+        return all(re.search(rb"(?i)CREATE TABLE \W?%b\b" % name.encode(), start) for name in names)
     with opened(file) as query:
         return {name for (name,) in query("SELECT name FROM sqlite_schema WHERE type = 'table'")} >= set(names)
 

@@ -20,7 +20,7 @@ _ONLY = {
     ".cursor": ("projects",),
     ".cursor/projects/*": ("agent-transcripts",),
     "agent-transcripts/*": ("*.jsonl", "*.txt"),
-    ".copilot": ("session-state",),
+    ".copilot": ("session-state", "history-session-state"),
     "session-state/*": ("events.jsonl",),
     "workspaceStorage/*": ("chatSessions",),
     "User/globalStorage": ("state.vscdb", "emptyWindowChatSessions", *_CLINES),
@@ -87,7 +87,7 @@ def places(agent: str) -> list[Path]:
         "Copilot Chat": [
             one / name for one in code for name in ("workspaceStorage", "globalStorage/emptyWindowChatSessions")
         ],
-        "Copilot CLI": [homes[".copilot"] / "session-state"],
+        "Copilot CLI": [homes[".copilot"] / name for name in _ONLY[".copilot"]],
         "OpenCode": [
             opencode / (os.environ.get("OPENCODE_DB") or "opencode.db"),
             *sorted(opencode.glob("opencode-*.db") if agent == "OpenCode" else ()),  # other release channels

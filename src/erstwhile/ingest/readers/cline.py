@@ -24,7 +24,7 @@ _FOLDER = re.compile(r"# Current Work(?:ing|space) Directory \((.{1,1000})\) Fil
 
 def is_shown(message: Json) -> bool:
     """Whether it is an entry of `ui_messages.json`."""
-    return message.get("type") in ("say", "ask") and message["type"] in message
+    return {"type", "say"} <= message.keys() or {"type", "ask", "ts"} <= message.keys()
 
 
 def _folders(history: File) -> dict[str, str]:
@@ -40,13 +40,14 @@ def task(file: File, at: object) -> Conversation | None:
     """The conversation of the task that a file belongs to, unless an agent set the task."""
     name, about = PurePath(file.name).parent.name, object_beside(file, "history_item.json")
     folder = as_text(about.get("workspace"))
+    at = at or about.get("ts") or (int(name) if re.fullmatch("[0-9]{13}", name) else None)  # Cline's ids are times
     for history in beside(file, "../../state/taskHistory.json"):
         folder = (_folders_on_disk(history.path, history.stamp) if history.path else _folders(history)).get(
             name, folder
         )
     if not folder and (told := _FOLDER.search(text_of(object_beside(file, SENT).get("content")))):
         folder = told[1]
-    chat = Conversation("cline", name, folder and file.project(folder, at), hooked=True)
+    chat = Conversation("cline", name, folder and file.project(folder, at), at, hooked=True)
     return None if about.get("parentTaskId") else chat
 
 

@@ -5,12 +5,14 @@ from pathlib import PurePath
 
 from erstwhile.ingest.cline_steps import Said, Steps
 from erstwhile.ingest.files import beside
-from erstwhile.ingest.json_items import Item, as_text
+from erstwhile.ingest.json_items import Item, as_objects, as_text
 from erstwhile.ingest.log import Log
 from erstwhile.ingest.reader import UNDERSTOOD, File, Found, Problem, Reader
 from erstwhile.ingest.readers import cline
 from erstwhile.ingest.turns import Conversation, text_of
 from erstwhile.ingest.workspaces import CompanionError, object_beside, objects_in
+
+_BLOCKS = "text", "reasoning", "thinking"
 
 
 def _is_sent(file: File, item: Item) -> bool:
@@ -51,6 +53,10 @@ def _read(file: File) -> Iterator[Found]:
             yield UNDERSTOOD
             return
         chat.origin, chat.at = item.origin, item.value.get("ts") or chat.at
+        if any(block.get("type") not in _BLOCKS for block in as_objects(item.value.get("content")) if "text" in block):
+            yield Problem(item.origin, "a text is in a block of no known type")
+        if item.value.get("role") not in ("user", "assistant", "system", None):
+            yield Problem(item.origin, "the role is neither 'user' nor 'assistant'")
         for step in steps.of(item.value):
             yield from chat.turn(*step, ref="") if isinstance(step, Said) else cline.call_rows(chat, step)
     for call in steps.unfinished():

@@ -60,8 +60,9 @@ def _step(chat: Conversation, part: Json, place: str) -> Iterator[Row]:
         for question in as_objects(part.get("questions")):
             answer = None if part.get("autoReply") else as_object(part.get("data")).get(as_text(question.get("id")))
             said = [text_of(value, ", ") for value in answer.values()] if isinstance(answer, dict) else answer
-            yield from chat.turn("agent", as_text(question.get("message") or question.get("title")), ref="")
-            yield from chat.turn("operator", text_of(said, ", "), ref="")
+            yield from chat.answer(
+                place, as_text(question.get("message") or question.get("title")), text_of(said, ", ")
+            )
     elif "uri" in part:
         chat.call(place, "edit", {"path": path_of(part["uri"])})
     elif data.get("kind") == "todoList":

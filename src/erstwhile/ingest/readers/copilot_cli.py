@@ -47,40 +47,37 @@ def _follow(chat: Conversation, log: Log, item: Item) -> Json:
     return data
 
 
-def _result(chat: Conversation, log: Log, data: Json) -> Iterator[Row]:
+def _result(chat: Conversation, questions: dict[str, str], data: Json) -> Iterator[Row]:
     call_id, result = as_text(data.get("toolCallId")), as_object(data.get("result"))
     output = as_text(
         as_object(data.get("error")).get("message") or result.get("content") or result.get("text_result_for_llm")
     )
     failed = data.get("success") is False
-    typed = (_FEEDBACK if failed else _ANSWER).match(output)
-    if typed and not failed and not log.count("asked", call_id):
-        typed = None
+    typed = _FEEDBACK.match(output) if failed else _ANSWER.match(output) if call_id in questions else None
     status = _EXIT.search(output, max(0, len(output) - 200))
     output = "The user refused it." if typed and failed else output[: status.start()] if status else output
     yield from chat.result(call_id, calls.exited(output, int(status[1]) if status else None, failed=failed))
-    yield from chat.turn("operator", typed[1] if typed else "", ref="")
+    yield from chat.answer(call_id, questions.pop(call_id, ""), typed[1] if typed else "")
 
 
-def _rows(chat: Conversation, log: Log, event: Json, data: Json) -> Iterator[Row]:
+def _rows(chat: Conversation, questions: dict[str, str], event: Json, data: Json) -> Iterator[Row]:
     kind, ref = as_text(event.get("type")), as_text(event.get("id"))
     if source := _SOURCES.get(kind):
+        if source == "agent":  # so every result has come, though VS Code may not have written it
+            yield from chat.unfinished()
         text = as_text(data.get("content") or data.get("prompt") or data.get("output") or data.get("result"))
         is_typed = (data.get("source") or "user") == "user" and not data.get("isAutopilotContinuation")
         if source == "agent" or (is_typed and not text.lstrip().startswith(_NOT_TYPED)):
             yield from chat.turn(source, text, ref=ref, identity=chat.within(ref))
     for call in [data] if kind == "tool.execution_start" else as_objects(data.get("toolRequests")):
-        call_id, name, given = (
-            as_text(call.get("toolCallId")),
-            as_text(call.get("toolName") or call.get("name")),
-            call.get("arguments"),
-        )
+        call_id, given = as_text(call.get("toolCallId")), call.get("arguments")
+        name = as_text(call.get("toolName") or call.get("name"))
         arguments = as_object(given) or as_object(parsed(as_text(given))) or {"input": given}
         chat.call(call_id, name, arguments)
-        if name == "ask_user" and not log.count("asked", call_id):
-            yield from chat.turn("agent", as_text(arguments.get("question")), ref="")
+        if name == "ask_user":
+            questions[call_id] = as_text(arguments.get("question"))
     if kind == "tool.execution_complete":
-        yield from _result(chat, log, data)
+        yield from _result(chat, questions, data)
 
 
 def _found(file: File, log: Log) -> Iterator[Found]:
@@ -92,6 +89,7 @@ def _found(file: File, log: Log) -> Iterator[Found]:
         _follow(chat, log, kept)
     chat.resume()
     is_idle = True
+    questions: dict[str, str] = {}
     for item in log.items():
         chat.pause(log.place)
         if isinstance(item, Problem):
@@ -100,7 +98,7 @@ def _found(file: File, log: Log) -> Iterator[Found]:
         data = _follow(chat, log, item)
         is_idle = is_idle and as_text(item.value.get("type")) not in _SOURCES
         if not (data.get("parentToolCallId") or item.value.get("agentId")):  # those are a subagent's
-            yield from _rows(chat, log, item.value, data)
+            yield from _rows(chat, questions, item.value, data)
     yield from chat.close(file)
     if is_idle:
         yield UNDERSTOOD

@@ -15,7 +15,8 @@ from erstwhile.ingest.reader import UNDERSTOOD, File, Found, Problem, Reader
 from erstwhile.ingest.turns import Conversation, text_of
 
 _TIME = re.compile(r"<timestamp>\w+, ([^<(]{1,40}) \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)</timestamp>")
-_SPEAKER = re.compile(r"(?:\A|(?<=\n\n))(user|assistant|A):[ \t]*\n")
+_BLOCKS = ("text", "thinking", "image", "tool_use", "tool_result")
+_SPEAKER = re.compile(r"(?:\A|(?<=\n\n))(user(?=:\s*<)|assistant|A):[ \t]*\n")
 _STEP = re.compile(r"^\[(Thinking|Tool call|Tool result)\](.*(?:\n[ \t].*)*)", re.MULTILINE)
 
 
@@ -83,6 +84,11 @@ def _typed(chat: Conversation, text: str) -> str:
     return "" if "<system_notification>" in context else rest.rsplit("</user_query>", 1)[0].strip()
 
 
+def _is_understood(role: object, content: object) -> bool:
+    known = (block.get("type", "text") in _BLOCKS for block in as_objects(content))
+    return role in ("user", "assistant", "system", "tool") and (isinstance(content, str) or not content or any(known))
+
+
 def _read(file: File) -> Iterator[Found]:
     path = PurePath(file.name)
     chat = Conversation("cursor", path.name.partition(".")[0], hooked=True)
@@ -95,6 +101,8 @@ def _read(file: File) -> Iterator[Found]:
             continue
         role, content = item.value.get("role"), as_object(item.value.get("message")).get("content")
         chat.origin, chat.at = item.origin, item.value.get("timestamp") or chat.at
+        if role and not _is_understood(role, content):
+            yield Problem(item.origin, "the turn's role or content is of no known kind")
         said = _typed(chat, text_of(content)) if role == "user" else ""
         chat.scope = chat.scope or _project(file, chat.at)
         yield from chat.turn("operator", said, ref="")

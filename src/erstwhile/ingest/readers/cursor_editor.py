@@ -55,8 +55,8 @@ def _tool(chat: Conversation, tool: Json) -> Iterator[Row]:
         answer = answers.get(as_text(question.get("id")), {})
         picked = text_of(answer.get("selectedOptionIds"), "\n").split("\n")
         labels = [as_text(one.get("label")) for one in as_objects(question.get("options")) if one.get("id") in picked]
-        yield from chat.turn("agent", as_text(question.get("prompt")), ref="")
-        yield from chat.turn("operator", text_of([*labels, answer.get("freeformText")], ", "), ref="")
+        said = text_of([*labels, answer.get("freeformText")], ", ")
+        yield from chat.answer(call_id, as_text(question.get("prompt")), said)
 
 
 def _chat(file: File, query: Query, workspaces: Callable[[], dict[str, str]], name: str) -> Iterator[Found]:

@@ -25,11 +25,13 @@ def folder_of(session: Json, messages: Iterable[Json]) -> str:
     return as_text(session.get("directory")) or next(filter(None, named), "")
 
 
-def message_rows(file: File, chat: Conversation, message: Json, parts: list[Json]) -> Iterator[Row]:
+def message_rows(file: File, chat: Conversation, message: Json, parts: list[Json]) -> Iterator[Found]:
     """The rows of one message. Parts that are still being written are left for the next import."""
     times = as_object(message.get("time"))
     chat.at = created = times.get("created") or chat.at
     parts = [part for part in parts if not (part.get("synthetic") or part.get("ignored"))]
+    if any("text" in part and part.get("type") not in ("text", "reasoning") for part in parts):
+        yield Problem(chat.origin, "a text is in a part of no known type")
     if message.get("role") == "user":
         typed = text_of([part for part in parts if part.get("type") == "text"])
         yield from _turn(chat, "operator", typed, as_text(message.get("id")))
@@ -50,7 +52,7 @@ def message_rows(file: File, chat: Conversation, message: Json, parts: list[Json
 
 def _turn(chat: Conversation, source: str, text: str, ref: str) -> Iterator[Row]:
     for row in chat.turn(source, text, ref=ref, identity=chat.within(ref)):
-        if isinstance(chat.at, int):  # a fork copies turns under new ids, and keeps their times
+        if chat.hooked and isinstance(chat.at, int):  # a fork copies turns under new ids, and keeps their times
             said = key("opencode", chat.at, source, wording(text))
             row["keys"].append(key(said, chat.count(said)))
         yield row
@@ -70,11 +72,10 @@ def _tool(chat: Conversation, part: Json, state: Json) -> Iterator[Row]:
     chat.call(call_id, as_text(part.get("tool")), arguments)
     yield from chat.result(call_id, ended if state.get("status") in ("completed", "error") else None)
     yield from chat.unfinished()
-    yield from _turn(chat, "operator", typed, call_id)
+    yield from chat.answer(call_id, "", typed)
     if part.get("tool") == "question" and isinstance(answers := more.get("answers"), list):
         for question, answer in zip(as_objects(arguments.get("questions")), answers, strict=False):
-            yield from _turn(chat, "agent", as_text(question.get("question")), call_id)
-            yield from _turn(chat, "operator", text_of(answer, ", "), call_id)
+            yield from chat.answer(call_id, as_text(question.get("question")), text_of(answer, ", "))
 
 
 def _objects(rows: list[tuple[str, bytes]], origin: str, problems: list[Problem]) -> list[Json]:
