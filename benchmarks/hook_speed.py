@@ -20,7 +20,7 @@ import numpy as np
 
 from erstwhile import Memory
 from erstwhile.agents import channel, cold
-from erstwhile.agents.wiring import own_program
+from erstwhile.agents.commands import own_program
 from erstwhile.language.projects import project_scope
 
 

@@ -1,38 +1,17 @@
-"""The real Claude Code with our hooks, against a scripted model. The project and conversations are invented.
-
-The program is `claude` on PATH, or the one in ERSTWHILE_TEST_CLAUDE. `.ci/run` shows how to install it.
-"""
+"""What only Claude Code does, with the real program. The project and conversations are invented."""
 
 import json
-import os
-import re
-import shutil
-import subprocess
 import sys
 import uuid
 from collections import Counter
 from pathlib import Path
 
 import pytest
-from scripted_model import URL, calls, play, says, why_not_isolated
+from real_agents import ClaudeCode, Machine
+from scripted_model import calls, says
 
 from erstwhile import Memory
-from erstwhile.agents import cold
 
-CLAUDE = shutil.which(os.environ.get("ERSTWHILE_TEST_CLAUDE") or "claude")
-REFUSAL = why_not_isolated()
-pytestmark = [
-    pytest.mark.skipif(not CLAUDE, reason="needs Claude Code: `claude` on PATH, or its path in ERSTWHILE_TEST_CLAUDE"),
-    pytest.mark.skipif(bool(REFUSAL), reason=f"needs a network namespace: {REFUSAL}"),
-]
-
-FILES = {
-    "build.sh": 'test -f .stock || { echo "fatal: the stock ledger is missing" >&2; exit 3; }\necho built\n',
-    "seed.sh": "touch .stock\n",
-    "deliver.sh": 'echo "error: courier refused the parcel label" >&2\nexit 4\n',
-    ".gitignore": ".stock\n",
-    **dict.fromkeys(("oven.py", "prices.py", "menu.py"), "LIMIT = 1\n"),
-}
 BUILD, FIX, UNRELATED = "sh build.sh", "sh seed.sh", "sh deliver.sh"
 REVERT, COMMIT = "git restore oven.py", "git commit -am 'Lengthen the menu'"
 REQUEST = "Get the build working, then let the oven take more trays and lengthen the menu."
@@ -41,29 +20,12 @@ RULE = "Never edit prices.py without asking me first."
 OUTCOME = "Understood, I will ask first."
 
 
-class Bakery:
-    """A git repository, and a home folder in which Claude Code is set up."""
+class Bakery(Machine):
+    """A machine on which Claude Code is set up."""
 
     def __init__(self, harness):
-        self.harness, self.project, self.home = harness, harness.folder / "bakery", Path(harness.env["HOME"])
-        harness.env = {name: value for name, value in harness.env.items() if re.match("ERSTWHILE_(?!TEST_)", name)}
-        harness.env |= {"HOME": str(self.home), "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
-        harness.env |= {"ERSTWHILE_DB": harness.db, "ERSTWHILE_OFFLINE": "1"}
-        (self.home / ".claude").mkdir(parents=True)
-        (self.home / ".gitconfig").write_text("[user]\nname = Baker\nemail = baker@example.com\n")
-        self.project.mkdir()
-        for name, text in FILES.items():
-            (self.project / name).write_text(text)
-        self.run("sh", "-c", "git init && git add . && git commit -m Start")
-        self.run(sys.executable, "-m", "erstwhile", "setup", "claude-code", "--yes", "--no-import")
-        # Claude Code has its own limit for a hook, which a busy machine must not reach either.
-        settings = self.home / ".claude" / "settings.json"
-        settings.write_text(re.sub(r'"timeout": \d+', '"timeout": 60', settings.read_text()))
-
-    def run(self, *command):
-        done = subprocess.run(command, cwd=self.project, env=self.harness.env, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return done.stdout.strip()
+        super().__init__(harness)
+        self.claude = ClaudeCode(self).set_up()
 
     def read(self, name):
         return [calls("Read", file_path=str(self.project / name))]
@@ -74,11 +36,8 @@ class Bakery:
     def talk(self, session, prompt, steps, closing, *, resume=False):
         """What reached the model between each of `steps` and its next reply, by the step's name."""
         self.harness.warm()
-        command = [CLAUDE, "-p", prompt, "--resume" if resume else "--session-id", session]
-        command += ["--permission-mode", "dontAsk", "--allowedTools", "Bash,Read,Edit"]
-        env = self.harness.env | {"ANTHROPIC_BASE_URL": URL, "ANTHROPIC_API_KEY": "dummy"}
-        env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "CLAUDE_CODE_TMPDIR": str(self.harness.folder)}
-        requests = play(command, [*steps.values(), [says(closing)]], folder=self.project, env=env)
+        arguments = self.claude.arguments(prompt, "--resume" if resume else "--session-id", session)
+        requests = self.claude.play(arguments, [*steps.values(), [says(closing)]])
         return {name: _news(request) for name, request in zip(steps, requests[1:], strict=True)}
 
     def first_conversation(self):
@@ -119,8 +78,7 @@ class Bakery:
         """The blocks that the trace has for each of a conversation's actions, once it has the whole conversation."""
         with Memory(self.harness.db) as memory:
             self.harness.until(lambda: any(one.id == session and one.outcome for one in memory.sessions()))
-            for lock in self.harness.runtime.glob("*.lock"):  # a resident process writes its queued log as it leaves
-                cold.stop_resident(str(lock.with_suffix("")))
+            self.stop_resident()
             actions = memory.trace.queries(kind="action", session=session)
         return [(Path(one.question).name, {item.block for item in one.items}) for one in reversed(actions)]
 
@@ -183,3 +141,44 @@ def test_a_conversation_is_listed_and_each_call_is_stored_once(bakery, tmp_path)
     assert Counter(one.text for one in both) == Counter(one.text for one in alone)
     assert len(both) == 8  # five commands, two edits and the commit that was made
     assert {one.origin for one in both} == {str(transcript)}  # the hooks came first: an import names the line too
+
+
+HOST = """
+import json, subprocess, sys
+
+claude = subprocess.Popen(sys.argv[1:], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+send = lambda **message: print(json.dumps(message), file=claude.stdin, flush=True)
+send(type="user", message={"role": "user", "content": "Set up the mailer."})
+turns = 0
+for message in map(json.loads, claude.stdout):
+    if message["type"] == "control_request":
+        given = message["request"]["input"]
+        answers = {one["question"]: "Beanstalkd, we already run it" for one in given.get("questions", [])}
+        allowed = {"behavior": "allow", "updatedInput": given | ({"answers": answers} if answers else {})}
+        response = {"subtype": "success", "request_id": message["request_id"], "response": allowed}
+        send(type="control_response", response=response)
+    if (turns := turns + (message["type"] == "result")) == 2:
+        break
+claude.stdin.close()
+sys.exit(claude.wait())
+"""
+"""Stands where the terminal would: it types a prompt, answers questions, and waits for one more turn."""
+
+
+def test_an_answer_in_the_picker_is_the_operators_and_a_scheduled_prompt_is_not(bakery):
+    bakery.harness.warm()
+    options = [{"label": name, "description": name} for name in ("Redis", "RabbitMQ")]
+    question = {"question": "Which queue?", "header": "Queue", "multiSelect": False, "options": options}
+    scheduled = "Top priority: check the deploy. " + "Then check it again. " * 60
+    replies = [[calls("AskUserQuestion", questions=[question])]]
+    replies += [[calls("CronCreate", cron="* * * * *", prompt=scheduled, recurring=False)]]
+    arguments = ["-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"]
+    arguments += ["--permission-mode", "default", "--permission-prompt-tool", "stdio"]
+    replies += [[says("It is set up.")], [says("The deploy is fine.")]]
+    *_, woken = bakery.claude.play(arguments, replies, driver=[sys.executable, "-c", HOST])
+    assert "Top priority" in _news(woken)
+    bakery.harness.until(lambda: {"Which queue?", "The deploy is fine."} <= set(bakery.harness.texts()))
+    with Memory(bakery.harness.db) as memory:
+        typed = [one.text for one in memory.records() if one.source == "operator"]
+        assert typed == ["Set up the mailer.", "Beanstalkd, we already run it"]
+        assert not memory.priorities.open()

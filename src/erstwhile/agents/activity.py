@@ -1,7 +1,10 @@
 """What a tool call says about the work in hand: plans, files, delegates, and events that intentions can wait for."""
 
+import os
 import re
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +26,9 @@ SEARCHING = re.compile(
     r"erstwhile\w{0,20}?[_./](?:recall|around|sessions|blame|rules|facts|handover|intentions|priorities|working_state)\b"
 )
 
-_LONGEST_COMMAND, _LONGEST_ACTION = 20_000, 8_000
+_LONGEST_COMMAND, _LONGEST_ACTION, _TAIL = 20_000, 8_000, 1 << 18
+_LOOKS_AT_TRANSCRIPT, _BETWEEN_LOOKS = 5, 0.03
+_LOGGED_STATUS = re.compile(r'(?<!\\)"exit_code": ?(-?\d{1,9})')
 _TESTS = (
     r"pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest"
     r"|(?:npm|pnpm|yarn|bun)(?: run)? test|(?:cargo|go|make|mvn|gradlew?|dotnet|swift|mix) test"
@@ -47,21 +52,21 @@ class Activity:
         self.action = ""
         self.call: Call | None = None
         self.ended: Result | None = None
-        """None before the call has run, and if it was interrupted."""
+        """None before the call has run, if it was interrupted, and if the agent does not say how it went."""
 
 
-def read(event: str, payload: Json, folder: Path) -> Activity:
+def read(event: str, payload: Json, folder: Path, transcript: str) -> Activity:
     """What the tool event named `event` shows."""
     seen, tool = Activity(), short(payload.get("tool_name"))
     given, result = _object(payload.get("tool_input")), _object(payload.get("tool_response"))
-    if event.startswith("Subagent") or tool in DELEGATING:
+    if event.startswith("Subagent") or tool in (*DELEGATING, "task"):
         _delegation(seen, event, payload, given, result)
     elif SEARCHING.search(tool):
         seen.marks += ["searched"] * (event != "PreToolUse")
     else:
         arguments = given or {"command": payload.get("tool_input")}
         seen.call = call = calls.read(tool, {"plan": result.get("plan")} | arguments)
-        seen.ended = None if event == "PreToolUse" else _ended(event, payload)
+        seen.ended = None if event == "PreToolUse" else _ended(event, payload, call, transcript)
         if seen.ended is None or seen.ended.failed:
             return seen
         if not payload.get("agent_id"):
@@ -72,7 +77,7 @@ def read(event: str, payload: Json, folder: Path) -> Activity:
     return seen
 
 
-def _ended(event: str, payload: Json) -> Result | None:
+def _ended(event: str, payload: Json, call: Call, transcript: str) -> Result | None:
     response = payload.get("tool_response")
     fields = _object(response)
     if payload.get("is_interrupt") or fields.get("interrupted"):
@@ -82,11 +87,41 @@ def _ended(event: str, payload: Json) -> Result | None:
     printed = "\n".join(_texts([fields.get(name) for name in ("stdout", "stderr", "output", "llmContent")]))
     if fields.get("error") or fields.get("success") is False:
         error = _object(fields.get("error")).get("message") or fields.get("error")
-        return calls.result(printed or "\n".join(_texts(error)), failed=True)
-    # Claude Code has an event of its own for a failure. The others leave it to the status that they print.
-    return calls.result(
-        response if isinstance(response, str) else printed, failed=False if "stdout" in fields else None
-    )
+        return calls.result(calls.from_gemini(printed).output or "\n".join(_texts(error)), failed=True)
+    if "llmContent" in fields:
+        return calls.from_gemini(printed)
+    if "exit_code" in fields:
+        return calls.exited(printed, fields["exit_code"])
+    if not isinstance(response, str):  # Claude Code has an event of its own for a failure
+        return calls.result(printed, failed=False if "stdout" in fields else None)
+    if call.command and "turn_id" in payload and (status := _logged_status(transcript, payload)) is not None:
+        return calls.exited(response, status)
+    ended = calls.result(response)
+    is_stated = ended.failed or not (call.command and "turn_id" in payload) or calls.shows_success(response)
+    return ended if is_stated else None
+
+
+def _logged_status(transcript: str, payload: Json) -> int | None:
+    """Codex tells a hook only what a command printed. Its status is in the transcript, or about to be."""
+    call_id = short(payload.get("tool_use_id"))
+    for _ in range(_LOOKS_AT_TRANSCRIPT if call_id else 0):
+        for line in (lines := last_lines(transcript)):
+            if call_id in line and (status := _LOGGED_STATUS.search(line)):
+                return int(status[1])
+        if not lines or '"ordinal"' not in lines[0]:  # without these, commands are not logged before the hook runs
+            break
+        time.sleep(_BETWEEN_LOOKS)
+    return None
+
+
+def last_lines(transcript: str) -> list[str]:
+    """The end of a transcript, last line first; nothing if it cannot be read."""
+    with suppress(OSError):
+        if transcript and Path(transcript).is_file():
+            with Path(transcript).open("rb") as file:
+                file.seek(max(file.seek(0, os.SEEK_END) - _TAIL, 0))
+                return file.read(_TAIL).decode("utf-8", "replace").rstrip().split("\n")[::-1]
+    return []
 
 
 def _delegation(seen: Activity, event: str, payload: Json, given: Json, result: Json) -> None:

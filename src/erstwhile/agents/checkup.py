@@ -5,15 +5,15 @@ import os
 import shlex
 import shutil
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 
-from erstwhile.agents import channel, cold
-from erstwhile.agents.settings_file import SettingsFile
-from erstwhile.agents.setup import our_hooks
-from erstwhile.agents.wiring import NAME, Agent, known_agents, shell_words
+from erstwhile.agents import channel, codex_config, cold, permissions
+from erstwhile.agents.commands import NAME, option, shell_line, words_of
+from erstwhile.agents.configured import Files
+from erstwhile.agents.wiring import FOLLOW, Agent, known_agents
 from erstwhile.errors import ErstwhileError, FormatError
 from erstwhile.ingest import spool
 from erstwhile.store import Location, hooks, open_store
@@ -47,7 +47,7 @@ class _Probe:
         if not own or NAME not in own[-1] or "=" in own[0]:
             return "note", "its command was changed by hand, and was not tried"
         if not shutil.which(own[0]):
-            return "damage", f"{own[0]} is gone; run `erstwhile setup` again"
+            return "damage", f"{own[0]} is gone"
         if channel.resolve(channel.db_option(list(words))) != self._location:
             return "note", "set up for another store"
         if not _exists(self._location):
@@ -55,48 +55,52 @@ class _Probe:
         return _try_hook(words) if words[len(own)] == "hook" else _try_server(words)
 
 
-def _agent(agent: Agent, probe: _Probe) -> Iterator[Finding]:
+def _agent(agent: Agent, probe: _Probe) -> list[Finding]:
     try:
-        by_plugin = _has_plugin(agent)
-        commands = {"hooks": _hook_commands(agent)} if agent.hooks_file else {}
-        commands["MCP"] = _server_commands(agent)
+        return list(_chain(agent, Files(), probe))
     except FormatError as error:
-        yield agent.title, "note", str(error)
-        return
-    if not any(commands.values()):
-        if not by_plugin:
-            yield agent.title, "note", f"not set up; run `erstwhile setup {agent.name}`"
-        else:
-            yield f"{agent.title} plugin", *probe.outcome((NAME, "hook"))
-        return
+        return [(agent.title, "note", str(error))]
+
+
+def _chain(agent: Agent, files: Files, probe: _Probe) -> Iterator[Finding]:
+    """Each link from the agent's settings to the store: hooks, server, permissions."""
+    events, entry, by_plugin = files.hook_commands(agent), files.server(agent), files.has_plugin(agent)
+    parts = {"hooks": list(dict.fromkeys(words for listed in events.values() for words in listed))}
+    parts = (parts if agent.hooks_file else {}) | {"MCP": [words_of({"args": [], **entry})] if entry else []}
+    commands = [words for listed in parts.values() for words in listed]
+    # Without the store's name, set-up would point the agent at the default one.
+    store = option(commands[0], "--db") if commands else []
+    mend = f"run `{shell_line([NAME, 'setup', agent.name, *store])}`"
     if by_plugin:
-        yield agent.title, "note", f"the plugin is on as well; run `erstwhile setup --remove {agent.name}`"
-    for part, listed in commands.items():
-        if not listed or () in listed:
-            yield f"{agent.title} {part}", "note", f"incomplete; run `erstwhile setup {agent.name}`"
-        for words in filter(None, listed):
-            yield f"{agent.title} {part}", *probe.outcome(words)
+        yield f"{agent.title} plugin", *probe.outcome((NAME, "hook"))
+        if commands:
+            yield agent.title, "note", f"it is set up beside the plugin, so hooks run twice; {mend}"
+    elif not commands:
+        yield agent.title, "note", f"not set up; {mend}"
+        return
+    else:
+        whole = {"hooks": events.keys() >= agent.events.keys(), "MCP": _is_current(agent, files)}
+        for part, listed in parts.items():
+            for state, detail in map(probe.outcome, listed):
+                yield f"{agent.title} {part}", state, f"{detail}; {mend}" if state == "damage" else detail
+            if not whole[part]:
+                yield f"{agent.title} {part}", "note", f"{'out of date' if listed else 'missing'}; {mend}"
+    faults = [
+        *(f"{fault}; {mend}" for fault in permissions.lacking(agent, files)),
+        *permissions.obstacles(agent, files),
+    ]
+    yield from ((f"{agent.title} permissions", "note", fault) for fault in faults)
+    if not faults and agent.hooks_file:
+        yield f"{agent.title} permissions", "ok", "hooks and tools may run unasked"
 
 
-def _has_plugin(agent: Agent) -> bool:
-    plugins = SettingsFile(agent.hooks_file).table("enabledPlugins") if agent.hooks_file else {}
-    return any(on and name.startswith(f"{NAME}@") for name, on in plugins.items())
-
-
-def _hook_commands(agent: Agent) -> list[tuple[str, ...]]:
-    """The distinct commands, with an empty one if only some of the events have any."""
-    events = SettingsFile(agent.hooks_file).table("hooks") if agent.hooks_file else {}
-    ours = [our_hooks(events.get(event)) for event in agent.events or ()]
-    commands = list(dict.fromkeys(tuple(shell_words(str(hook["command"]))) for hooks in ours for hook in hooks))
-    return commands if all(ours) or not commands else [*commands, ()]
-
-
-def _server_commands(agent: Agent) -> list[tuple[str, ...]]:
-    entry = SettingsFile(agent.servers_file).table(agent.servers_key).get(NAME)
-    if not isinstance(entry, Mapping):
-        return []
-    arguments = entry.get("args")
-    return [tuple(map(str, [entry.get("command"), *(arguments if isinstance(arguments, list) else [])]))]
+def _is_current(agent: Agent, files: Files) -> bool:
+    """Whether the server's entry has all that this release's set-up gives it."""
+    entry, file = files.server(agent), files[agent.servers_file]
+    if agent.name == "codex":
+        passed = files.list_in(file.path, agent.servers_key, NAME, "env_vars")
+        return codex_config.GRACE in file.data and all(name in passed for name in agent.server_fields["env_vars"])
+    return bool(entry) and file.after() == file.before and (FOLLOW in words_of(entry) or not agent.followed)
 
 
 def _try_hook(words: tuple[str, ...]) -> tuple[str, str]:
@@ -107,7 +111,7 @@ def _try_hook(words: tuple[str, ...]) -> tuple[str, str]:
             with suppress(ValueError, KeyError, TypeError):
                 return "ok", str(json.loads(done.stdout)["systemMessage"])
     except (OSError, subprocess.SubprocessError) as error:
-        return "damage", f"{words[0]} does not run ({type(error).__name__}); run `erstwhile setup` again"
+        return "damage", f"{words[0]} does not run ({type(error).__name__})"
     return "note", "the hook runs but gave no answer in time"
 
 

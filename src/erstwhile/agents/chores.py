@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from erstwhile.agents import channel, responder
+from erstwhile.agents import channel, following, responder
 from erstwhile.agents.events import Report
 from erstwhile.agents.logbook import surviving
 from erstwhile.errors import ModelError, StoreError
@@ -33,13 +33,14 @@ _AFTER_FAILURE = 30.0
 
 @dataclass
 class _Chore:
-    """`do` says whether more is left. Afterwards the chore rests `rest` times as long as it took."""
+    """`do` says whether more is left. Afterwards the chore rests `rest` times as long as it took, and for `pause`."""
 
     name: str
     do: Callable[[], object]
     quiet: float = 0.0
     """How long hooks must have been silent."""
     rest: float = 0.0
+    pause: float = 0.0
     not_before: float = 0.0
 
 
@@ -61,11 +62,15 @@ class Chores:
         """Work until the process is stopping. Chores come in small steps, since they share it with the next prompt."""
         resident, engine = self._resident, self._engine
         threading.Thread(target=self._warm_up, daemon=True).start()
+        follower = following.Follower(engine, resident.location, wait=False)
         chores = [
             _Chore("storing events", self._drain),
             _Chore("indexing documents", lambda: followed.import_changed(engine, rested=0, transcripts=False), rest=5),
             _Chore("encoding", self._encode),
             _Chore("importing transcripts", lambda: followed.import_changed(engine, rested=_TRANSCRIPT_REST), 1, 20),
+            _Chore(
+                "following histories", follower.look, quiet=_TRANSCRIPT_REST, rest=following.REST, pause=following.PAUSE
+            ),
             _Chore("finding rules", self._find_rules, quiet=0.2, rest=1),
             _Chore("consolidating", self._consolidate, quiet=min(60, channel.idle_seconds() / 3)),
         ]
@@ -85,7 +90,7 @@ class Chores:
         chore.not_before = started + _AFTER_FAILURE
         with surviving(chore.name):
             more = bool(chore.do())
-            chore.not_before = time.monotonic() + (time.monotonic() - started) * chore.rest
+            chore.not_before = time.monotonic() + (time.monotonic() - started) * chore.rest + chore.pause
             return more
         return False
 

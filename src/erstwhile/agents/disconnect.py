@@ -5,10 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from erstwhile.agents import channel, cold
+from erstwhile.agents.configured import Files
 from erstwhile.agents.responder import open_cold
-from erstwhile.agents.settings_file import SettingsFile
-from erstwhile.agents.setup import our_hooks
-from erstwhile.agents.wiring import Agent, known_agents, shell_words
+from erstwhile.agents.wiring import Agent, known_agents
 from erstwhile.errors import FormatError
 from erstwhile.ingest import spool
 from erstwhile.store import hooks
@@ -18,11 +17,11 @@ from erstwhile.upkeep import captured
 def stores_of(agents: Iterable[Agent], db: str | None) -> list[str]:
     """The stores that these agents' hooks report to, and the one that `db` names. Ask before the hooks are removed."""
     named = []
-    for path in filter(None, (agent.hooks_file for agent in agents)):
+    for agent in (agent for agent in agents if agent.hooks_file):
         named.append(db)
         with suppress(FormatError):  # set-up reports it
-            for groups in SettingsFile(path).table("hooks").values():
-                named += [channel.db_option(shell_words(str(hook["command"]))) for hook in our_hooks(groups)]
+            for commands in Files().hook_commands(agent).values():
+                named += [channel.db_option(list(words)) for words in commands]
     return list(dict.fromkeys(map(channel.resolve, named)))
 
 

@@ -1,4 +1,4 @@
-"""Read what Claude Code, Codex or Gemini CLI gives a hook. All text is masked here, before it can touch a disk."""
+"""Read what an agent gives a hook. All text is masked here, before it can touch a disk."""
 
 import json
 import os
@@ -7,11 +7,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from erstwhile.agents import activity
+from erstwhile.agents import activity, schedules
 from erstwhile.agents.cues import expects_memory
 from erstwhile.ingest import calls, spool
 from erstwhile.ingest.calls import Json, short
 from erstwhile.ingest.spool import Event
+from erstwhile.ingest.typed import split_pastes, typed
 from erstwhile.language.boilerplate import strip_injected
 from erstwhile.language.secrets import mask
 
@@ -22,15 +23,7 @@ KINDS = {
     **dict.fromkeys(("SubagentStart", "SubagentStop"), "tool"),
     "ErstwhileCheck": "check",  # from `erstwhile doctor`
 }
-HOLD_OPENING = "Memory check:"
-"""How the reply check's request begins. Some agents pass it back as a prompt."""
-
-_NOT_TYPED = re.compile(
-    rf"\s*(?:<(?:local-command-|bash-|task-notification|teammate-message|command-|hook_prompt|state_snapshot)"
-    rf"|\[Request interrupted by user|I ran the following shell command:|(?:Stop hook feedback:\s*)?{HOLD_OPENING})"
-)
 _COMMAND = re.compile(r"\s*/[\w:.-]+(?:\s+|\Z)")
-_CODEX_REQUEST = "## My request for Codex:"
 _NO_REPLY = "[no response text]"
 
 
@@ -49,6 +42,8 @@ class Report(NamedTuple):
     """The files that a tool is about to change."""
     failure: tuple[str, ...] = ()
     """The records of a command that has failed."""
+    pasted: str = ""
+    """What was pasted into a prompt. It is searched on too."""
 
     def keep(self, location: str) -> None:
         """Spool the event for the store at `location`."""
@@ -87,23 +82,24 @@ def _start(report: Report, payload: Json) -> Report:
 
 def _prompt(report: Report, payload: Json) -> Report:
     raw = _text(payload, "prompt")
-    prompt = _storable(raw.partition(_CODEX_REQUEST)[2].strip() if _CODEX_REQUEST in raw else raw)
+    prompt = _storable(typed(raw))
     command = _COMMAND.match(prompt)
     # `/model opus` sets something; `/review the retry logic` asks for something.
     sets = command and len(prompt[command.end() :].split(None, 2)) < 3 and prompt.isascii()
-    typed = "" if sets or _NOT_TYPED.match(prompt) or raw.lstrip().startswith("<task-notification") else prompt
-    marks = ("asked",) if expects_memory(typed) else ()
-    return _with(report, text=typed, marks=marks)
+    own = "" if sets else prompt
+    marks = schedules.saved_in(report.event.folder) + (("asked",) if expects_memory(own) else ())
+    return _with(report, text=own, marks=marks)._replace(pasted=_storable("\n".join(split_pastes(raw)[1])))
 
 
 def _reply(report: Report, payload: Json) -> Report:
     text = _storable(_text(payload, "last_assistant_message") or _text(payload, "prompt_response"))
     ended = _with(report, text="" if text == _NO_REPLY else text, signals=("turn_end",), work=(("turn_over", None),))
+    ended = _with(ended, marks=schedules.marks(payload.get("session_crons")))
     return ended._replace(prolonged=bool(payload.get("stop_hook_active")))
 
 
 def _tool(report: Report, payload: Json) -> Report:
-    seen = activity.read(report.name, payload, Path(report.event.folder))
+    seen = activity.read(report.name, payload, Path(report.event.folder), report.event.transcript)
     lists = {name: tuple(getattr(seen, name)) for name in ("marks", "signals", "documents", "work")}
     report, call = _with(report, **lists)._replace(action=seen.action), seen.call
     if call is None or seen.ended is None:

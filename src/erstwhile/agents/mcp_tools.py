@@ -44,6 +44,9 @@ class Tools:
         since: Time = None,
         until: Time = None,
         speaker: str | None = None,
+        source: Annotated[
+            str | None, Field(description="Only `operator` (the user), `agent`, `tool` or `external`.")
+        ] = None,
         deep: Annotated[bool, Field(description="Slower and more careful.")] = False,
     ) -> Reply:
         """Search earlier conversations, notes and documents. Ask a whole question, with names and dates if known.
@@ -53,7 +56,7 @@ class Tools:
         """
         between = (since, until) if since or until else None
         asked: Reply = {"k": k, "as_of": as_of, "between": between, "speaker": speaker, "deep": deep}
-        found = self.memory.recall(question, **asked, answering=True)
+        found = self.memory.recall(question, **asked, source=source, answering=True)
         hits = [] if found.verdict is Verdict.NOTHING else found.hits
         said = _filled(missing=found.missing, notices=found.notices, lag=found.lag or None)
         said |= _filled(sessions=[self._session(session) for session in found.sessions])

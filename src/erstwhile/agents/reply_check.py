@@ -1,12 +1,10 @@
 """Hold a reply, once, if the operator expected the agent to remember and it neither looked nor was shown anything."""
 
-import os
 import re
-from contextlib import suppress
-from pathlib import Path
 
-from erstwhile.agents.activity import OUR_SEARCH, SEARCHING
-from erstwhile.agents.events import HOLD_OPENING, Report
+from erstwhile.agents.activity import OUR_SEARCH, SEARCHING, last_lines
+from erstwhile.agents.events import Report
+from erstwhile.ingest.typed import HOLD_OPENING
 from erstwhile.memory import Memory
 from erstwhile.store import hooks
 
@@ -17,7 +15,6 @@ REQUEST = (
 _CALL = re.compile(rf'"name": ?"[\w-]{{0,40}}{SEARCHING.pattern}|"(?:command|cmd)\\?": ?[^\n]{{0,300}}{OUR_SEARCH}')
 _PROMPT = re.compile(r'"(?:type|role)": ?"(?:user|user_message|UserMessage)"')
 _RESULT = re.compile(r'"(?:tool_result|functionResponse|isMeta)"')
-_TAIL = 1 << 18
 
 
 def holds(memory: Memory, report: Report, scope: str, wait: float) -> bool:
@@ -43,14 +40,9 @@ def _unmet(memory: Memory, report: Report, asked_at: int) -> bool:
 
 def _transcript_shows_search(transcript: str) -> bool:
     """For agents whose tool calls reach no hook. It errs towards yes, since a needless hold is the worse mistake."""
-    with suppress(OSError):
-        if transcript and Path(transcript).is_file():
-            with Path(transcript).open("rb") as file:
-                file.seek(max(file.seek(0, os.SEEK_END) - _TAIL, 0))
-                lines = file.read(_TAIL).decode("utf-8", "replace").split("\n")
-            for line in reversed(lines):
-                if "erstwhile" in line and _CALL.search(line):
-                    return True
-                if _PROMPT.search(line) and not _RESULT.search(line):
-                    break
+    for line in last_lines(transcript):
+        if "erstwhile" in line and _CALL.search(line):
+            return True
+        if _PROMPT.search(line) and not _RESULT.search(line):
+            break
     return False

@@ -94,7 +94,7 @@ def _tool(memory: Memory, report: Report, scope: str) -> Output:
 
 def _prompt(memory: Memory, report: Report, scope: str) -> Output:
     event = report.event
-    context = memory.context(event.text, session=event.session or None, scope=scope)
+    context = memory.context(f"{event.text}\n{report.pasted}".strip(), session=event.session or None, scope=scope)
     if context.hits and "asked" in event.marks:
         note = spool.Event("note", event.at + 1, event.session, event.folder, marks=("recalled",))
         spool.put(spool.folder(memory.location), note)

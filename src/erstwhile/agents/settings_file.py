@@ -26,7 +26,7 @@ class SettingsFile:
         self.path = path
         try:
             self.before = path.read_bytes().decode() if path.exists() else ""
-            self.data = self._parse()
+            self.data = self.as_read()
         except (OSError, ValueError, RecursionError, TOMLKitError) as error:
             raise self.refusal(f"it cannot be read ({error})") from error
         if not isinstance(self.data, MutableMapping):
@@ -36,18 +36,27 @@ class SettingsFile:
         """The error for a file that cannot be merged into."""
         return FormatError(f"{self.path} was left untouched: {reason}")
 
-    def table(self, name: str) -> Table:
-        """The table under a top-level name, made if it is absent."""
-        if self.data.get(name) is None:
-            self.data[name] = tomlkit.table(is_super_table=True) if self.path.suffix == ".toml" else {}
-        found = self.data[name]
-        if not isinstance(found, MutableMapping):
-            raise self.refusal(f"its {name!r} is not an object")
-        return found
+    def table(self, *names: str) -> Table:
+        """The table under some names, made if it is absent."""
+        found = self.data
+        for name in names:
+            if found.get(name) is None:
+                found[name] = tomlkit.table(is_super_table=True) if self.path.suffix == ".toml" else {}
+            found = found[name]
+            if not isinstance(found, MutableMapping):
+                raise self.refusal(f"its {name!r} is not an object")
+        table: Table = found
+        return table
+
+    def drop_empty(self, *names: str) -> None:
+        """Delete what is under some names if it is empty, and then each table that this leaves empty."""
+        if names and not (holder := self.table(*names[:-1]))[names[-1]]:
+            del holder[names[-1]]
+            self.drop_empty(*names[:-1])
 
     def after(self) -> str:
         """The text that `save` would write, in the file's own indentation and line ends."""
-        if self.data == self._parse():
+        if self.data == self.as_read():
             return self.before
         if self.path.suffix == ".toml":
             text = tomlkit.dumps(self.data)
@@ -83,6 +92,7 @@ class SettingsFile:
         except OSError as error:
             raise self.refusal(f"it cannot be written ({error.strerror})") from error
 
-    def _parse(self) -> Any:
+    def as_read(self) -> Any:
+        """The data before any change."""
         text = self.before.removeprefix(_MARK)
         return tomlkit.parse(text) if self.path.suffix == ".toml" else json.loads(text if text.strip() else "{}")

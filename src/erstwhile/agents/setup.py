@@ -4,13 +4,16 @@ import difflib
 import os
 from collections.abc import MutableMapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from erstwhile.agents import channel
+from erstwhile.agents import channel, codex_config, permissions
+from erstwhile.agents.commands import NAME, is_our_hook, option, own_program, words_of
+from erstwhile.agents.configured import Files, our_hooks
 from erstwhile.agents.settings_file import SettingsFile
-from erstwhile.agents.wiring import NAME, Agent, is_our_hook, own_program
+from erstwhile.agents.wiring import FOLLOW, Agent
 from erstwhile.errors import FormatError, InputError
 from erstwhile.language.secrets import mask
 
@@ -35,29 +38,48 @@ def store_options(db: str | None) -> list[str]:
     return ["--db", location]
 
 
-def set_up(agent: Agent, options: list[str], *, remove: bool = False, dry_run: bool = False) -> list[Change]:
-    """Change an agent's files, each as it is at this moment, and say what was or would be done."""
-    changes = []
+def set_up(
+    agent: Agent, options: list[str], *, remove: bool = False, allow: bool = True, dry_run: bool = False
+) -> list[Change]:
+    """Change an agent's files, each as it is at this moment, and say what was or would be done.
+
+    With `allow`, the agent is also told to run the hooks and tools without asking.
+    """
+    files, changes = Files(), []
     for path in dict.fromkeys(filter(None, (agent.hooks_file, agent.servers_file))):
         try:
-            file = SettingsFile(path)
-            if path == agent.hooks_file:
-                _merge_hooks(file, {} if remove else agent.hooks(own_program(), options))
-            if path == agent.servers_file:
-                _merge_server(file, agent.servers_key, None if remove else agent.server(own_program(), options))
-            diff = _diff(file)
+            _edit(agent, files, path, None if remove else options, allow)
+            diff = _diff(files[path])
             if diff and not dry_run:
-                file.save()
+                files[path].save()
             changes.append(Change(agent.name, path, diff))
         except FormatError as error:
+            files.pop(path, None)
             changes.append(Change(agent.name, path, problem=str(error)))
     return changes
 
 
-def our_hooks(groups: object) -> list[dict[str, Any]]:
-    """Our entries among the groups of hooks for one event."""
-    listed = [group.get("hooks") for group in groups if isinstance(group, dict)] if isinstance(groups, list) else []
-    return [hook for hooks in listed if isinstance(hooks, list) for hook in hooks if is_our_hook(hook)]
+def _edit(agent: Agent, files: Files, path: Path, options: list[str] | None, allow: bool) -> None:
+    """Change the data of one file: with no `options`, take ours out."""
+    file, hooks = files[path], files.get(agent.hooks_file) if agent.hooks_file else None
+    wanted = None if hooks and files.has_plugin(agent) else options
+    if path == agent.hooks_file:
+        _merge_hooks(file, {} if wanted is None else agent.hooks(own_program(), wanted))
+        if options is None:
+            permissions.revoke(agent, files)
+        elif allow:
+            permissions.allow_by_rule(agent, files)
+    if path == agent.servers_file:
+        if wanted is not None and agent.followed:
+            begun = option(words_of(files.server(agent)), FOLLOW)
+            wanted = [*(begun or [FOLLOW, f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"]), *wanted]
+        _merge_server(file, agent.servers_key, None if wanted is None else agent.server(own_program(), wanted))
+        if allow:
+            permissions.trust_server(agent, files)
+        if agent.name == "codex":
+            codex_config.update_grace(file, remove=options is None)
+            if hooks:
+                codex_config.update_trust(agent, hooks, file, allow=allow)
 
 
 def _merge_hooks(file: SettingsFile, wanted: dict[str, dict[str, Any]]) -> None:
@@ -73,8 +95,7 @@ def _merge_hooks(file: SettingsFile, wanted: dict[str, dict[str, Any]]) -> None:
         events[event] = [kept for old in groups for kept in _without_ours(old)] + ([group] if group else [])
         if not events[event]:
             del events[event]
-    if not events:
-        del file.data["hooks"]
+    file.drop_empty("hooks")
 
 
 def _without_ours(group: Any) -> list[Any]:
@@ -88,12 +109,14 @@ def _merge_server(file: SettingsFile, key: str, wanted: dict[str, Any] | None) -
     if wanted is None:
         if file.data.get(key) and NAME in (servers := file.table(key)):
             del servers[NAME]
-            if not servers:
-                del file.data[key]
+            file.drop_empty(key)
         return
     servers = file.table(key)
     entry = servers.get(NAME)
     if isinstance(entry, MutableMapping) and "command" in entry:  # keep what the user added, such as `env`
+        if "env_vars" in wanted and isinstance(added := entry.get("env_vars"), list):
+            wanted = wanted | {"env_vars": [*added, *(name for name in wanted["env_vars"] if name not in added)]}
+        wanted = wanted | ({"tools": entry["tools"]} if "tools" in entry else {})
         entry.update({name: value for name, value in wanted.items() if entry.get(name) != value})
     else:
         servers[NAME] = wanted

@@ -1,22 +1,30 @@
 """What each agent's settings need, and where they are."""
 
+import math
 import os
-import re
-import shlex
 import shutil
 import sys
-import sysconfig
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from erstwhile.agents import activity
+from erstwhile.agents import activity, channel
+from erstwhile.agents.commands import NAME, on_windows, shell_line
 from erstwhile.ingest.calls import PLANNING
 
-NAME = "erstwhile"
-_OUR_HOOK = re.compile(r"\berstwhile(?:\.exe)?[\"']? hook\b")
-_TIMEOUT = 5
+FOLLOW = "--follow-since"
+_SETTINGS = (
+    "CACHE DATE_ORDER DB ENCODER HOOK_SECONDS IDLE_SECONDS LLM_FEATURES LLM_KEY LLM_MODEL LLM_TIMEOUT LLM_URL MODELS "
+    "OFF OFFLINE RUNTIME TZ WEIGHTS"
+)
+_SURROUNDINGS = (
+    "XDG_CACHE_HOME XDG_DATA_HOME XDG_RUNTIME_DIR XDG_STATE_HOME HF_ENDPOINT HF_HOME HF_HUB_OFFLINE HTTPS_PROXY "
+    "PGPASSFILE PGPASSWORD"
+)
+VARIABLES = [*(f"ERSTWHILE_{name}" for name in _SETTINGS.split()), *_SURROUNDINGS.split()]
+"""Those that the MCP server reads. Codex passes on only the ones that it is told to."""
+_SPARE_SECONDS = 3
+"""How much longer an agent waits for a hook than the hook waits for its answer."""
 
 
 @dataclass(frozen=True)
@@ -27,73 +35,44 @@ class Agent:
     title: str
     folder: Path
     servers_file: Path
-    scoping: tuple[str, ...]
-    """The arguments that give its MCP server a scope."""
     hooks_file: Path | None = None
-    events: dict[str, str | None] | None = None
+    events: dict[str, str | None] = field(default_factory=dict)
     program: str | None = None
-    afterwards: str = "Restart it."
+    scoping: tuple[str, ...] = ("--project",)
+    """The arguments that give its MCP server a scope."""
+    servers_key: str = "mcpServers"
+    server_fields: dict[str, Any] = field(default_factory=dict)
+    """What its entry for the server needs beside the command."""
+    without_shell: bool = False
+    """Its hooks are written as a program and a list of arguments."""
+    followed: bool = False
+    """No hook names its transcripts, so its history is imported as it changes."""
 
     @property
     def installed(self) -> bool:
         """Whether there is any sign of it on this machine."""
         return self.folder.is_dir() or self.servers_file.is_file() or bool(self.program and shutil.which(self.program))
 
-    @property
-    def servers_key(self) -> str:
-        """The table of MCP servers in `servers_file`."""
-        return "mcp_servers" if self.servers_file.suffix == ".toml" else "mcpServers"
-
     def server(self, program: list[str], options: list[str]) -> dict[str, Any]:
         """Its entry for the MCP server."""
-        transport = {"type": "stdio"} if self.name == "claude-code" else {}
-        return {**transport, "command": program[0], "args": [*program[1:], "mcp", *self.scoping, *options]}
+        return {"command": program[0], "args": [*program[1:], "mcp", *self.scoping, *options], **self.server_fields}
 
     def hooks(self, program: list[str], options: list[str]) -> dict[str, dict[str, Any]]:
         """Its group of hooks for each event."""
-        command = shell_line([*program, "hook", *options])
+        words = [*program, "hook", *options]
+        command = {"command": words[0], "args": words[1:]} if self.without_shell else {"command": shell_line(words)}
         groups = {}
-        for event, matcher in (self.events or {}).items():
-            seconds = 2 if event == "SessionEnd" else _TIMEOUT
-            hook = {"type": "command", "command": command, "timeout": seconds * (1000 if self.name == "gemini" else 1)}
+        for event, matcher in self.events.items():
+            seconds = 2 if event == "SessionEnd" else math.ceil(channel.deadline()) + _SPARE_SECONDS
+            hook = {"type": "command", **command, "timeout": seconds * (1000 if self.name == "gemini" else 1)}
             groups[event] = {"matcher": matcher, "hooks": [hook]} if matcher else {"hooks": [hook]}
         return groups
 
 
 def known_agents() -> dict[str, Agent]:
     """Every agent that can be set up, by the name that `erstwhile setup` takes."""
-    makers: tuple[Callable[[], Agent], ...] = (_claude_code, _codex, _gemini, _cursor, _claude_desktop)
+    makers = _claude_code, _codex, _gemini, _opencode, _cursor, _copilot_chat, _copilot_cli, _claude_desktop
     return {agent.name: agent for agent in (make() for make in makers)}
-
-
-def own_program() -> list[str]:
-    """The command that runs this installation. It is absolute, since desktop apps do not see the shell's PATH."""
-    started = Path(sys.argv[0]).absolute()
-    script = Path(sysconfig.get_path("scripts"), NAME + (".exe" if os.name == "nt" else ""))
-    for path in (script, started):
-        if path.stem == NAME and path.is_file() and os.access(path, os.X_OK):
-            return [path.as_posix()]
-    return [Path(sys.executable).as_posix(), "-P", "-m", NAME]
-
-
-def shell_line(words: list[str]) -> str:
-    """Words as one command line."""
-    if os.name == "nt":  # cmd.exe knows no single quotes
-        return " ".join(word if shlex.quote(word) == word else f'"{word}"' for word in words)
-    return shlex.join(words)
-
-
-def shell_words(line: str) -> list[str]:
-    """A command line as words, or as one word if it does not parse."""
-    try:
-        return shlex.split(line)
-    except ValueError:
-        return [line]
-
-
-def is_our_hook(hook: object) -> bool:
-    """Whether an entry in a group of hooks runs `erstwhile hook`, from whichever installation."""
-    return isinstance(hook, dict) and bool(_OUR_HOOK.search(str(hook.get("command"))))
 
 
 def _tools(*names: str) -> str:
@@ -104,8 +83,16 @@ def _home(variable: str, name: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / name).expanduser()
 
 
+def _applications() -> Path:
+    """Where desktop apps keep their settings."""
+    if sys.platform == "darwin":
+        return Path.home() / "Library" / "Application Support"
+    return _home("APPDATA", "AppData/Roaming") if on_windows() else _home("XDG_CONFIG_HOME", ".config")
+
+
 _WATCHED = _tools(*PLANNING, *activity.EDITING, *activity.SHELLS, *activity.DELEGATING, f"mcp_.*{NAME}.*")
 _TURNS: dict[str, str | None] = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"))
+_STDIO = {"type": "stdio"}
 
 
 def _claude_code() -> Agent:
@@ -113,38 +100,60 @@ def _claude_code() -> Agent:
     servers = (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
     events = _TURNS | {"PreToolUse": _tools("Task", "Agent", *activity.EDITING), "SubagentStop": None}
     events |= dict.fromkeys(("PostToolUse", "PostToolUseFailure"), _WATCHED)
-    hooks = folder / "settings.json"
-    return Agent("claude-code", "Claude Code", folder, servers, ("--project",), hooks, events, "claude")
+    files = folder, servers, folder / "settings.json"
+    # On Windows its shell is Git Bash or PowerShell, and no quoted line suits both.
+    return Agent(
+        "claude-code", "Claude Code", *files, events, "claude", server_fields=_STDIO, without_shell=on_windows()
+    )
 
 
 def _codex() -> Agent:
     folder = _home("CODEX_HOME", ".codex")
-    events = _TURNS | {"PostToolUse": _WATCHED, "SubagentStart": None, "SubagentStop": None}
-    files = folder / "config.toml", ("--project",), folder / "hooks.json"
-    trust = "Restart it, and trust the new hooks in /hooks: until then it skips them."
-    return Agent("codex", "Codex", folder, *files, events, "codex", trust)
+    folder = folder.resolve() if os.environ.get("CODEX_HOME") else folder  # as Codex spells it when it notes trust
+    events = _TURNS | {"PreToolUse": _tools("apply_patch"), "PostToolUse": _WATCHED}
+    events |= {"SubagentStart": None, "SubagentStop": None}
+    files, fields = (folder, folder / "config.toml", folder / "hooks.json"), {"env_vars": VARIABLES}
+    return Agent("codex", "Codex", *files, events, "codex", servers_key="mcp_servers", server_fields=fields)
 
 
 def _gemini() -> Agent:
-    folder = Path.home() / ".gemini"
+    folder = _home("GEMINI_CLI_HOME", "") / ".gemini"
     events: dict[str, str | None] = dict.fromkeys(("SessionStart", "BeforeAgent", "AfterAgent", "PreCompress"))
     events |= {"SessionEnd": None, "AfterTool": _WATCHED}
     settings = folder / "settings.json"
-    return Agent("gemini", "Gemini CLI", folder, settings, ("--project",), settings, events, "gemini")
+    return Agent("gemini", "Gemini CLI", folder, settings, settings, events, "gemini")
+
+
+def _opencode() -> Agent:
+    folder = _home("XDG_CONFIG_HOME", ".config") / "opencode"
+    plugin = folder / "plugins" / f"{NAME}.js"
+    return Agent(
+        "opencode", "OpenCode", folder, plugin, plugin, {"all": None}, "opencode", without_shell=True, followed=True
+    )
 
 
 def _cursor() -> Agent:
-    folder = Path.home() / ".cursor"
-    return Agent("cursor", "Cursor", folder, folder / "mcp.json", ("--project", "${workspaceFolder}"), program="cursor")
+    folder, scoping = Path.home() / ".cursor", ("--project", "${workspaceFolder}")
+    return Agent("cursor", "Cursor", folder, folder / "mcp.json", program="cursor", scoping=scoping, followed=True)
+
+
+def _copilot_chat() -> Agent:
+    folders = [_applications() / name / "User" for name in ("Code", "Code - Insiders", "VSCodium")]
+    folder = next(filter(Path.is_dir, folders), folders[0])
+    named = "copilot-chat", "Copilot Chat", folder, folder / "mcp.json"
+    return Agent(*named, servers_key="servers", server_fields=_STDIO, followed=True)
+
+
+def _copilot_cli() -> Agent:
+    folder = _home("COPILOT_HOME", ".copilot")
+    named = "copilot-cli", "Copilot CLI", folder, folder / "mcp-config.json"
+    return Agent(*named, program="copilot", server_fields={"type": "local", "tools": ["*"]}, followed=True)
 
 
 def _claude_desktop() -> Agent:
-    if sys.platform == "darwin":
-        folder = Path.home() / "Library" / "Application Support" / "Claude"
-    else:
-        folder = (
-            _home("APPDATA", "AppData/Roaming") if os.name == "nt" else _home("XDG_CONFIG_HOME", ".config")
-        ) / "Claude"
+    # Installed from the Microsoft Store, it sees its package's folder in place of the user's.
+    packaged = (_home("LOCALAPPDATA", "AppData/Local") / "Packages").glob("*Claude_*") if on_windows() else ()
+    folder = next((one / "LocalCache" / "Roaming" for one in packaged), _applications()) / "Claude"
     # Personal chats stay out of projects: this is the scope that a Claude.ai export is imported into.
     scoping = "--scope", "claude-ai"
-    return Agent("claude-desktop", "Claude Desktop", folder, folder / "claude_desktop_config.json", scoping)
+    return Agent("claude-desktop", "Claude Desktop", folder, folder / "claude_desktop_config.json", scoping=scoping)

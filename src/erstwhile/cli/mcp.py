@@ -1,6 +1,7 @@
 """`erstwhile mcp`."""
 
 import os
+import threading
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 @db_option
 @scope_option
 @click.option("--project", is_flag=False, flag_value="", metavar="[FOLDER]", help="Use the scope that hooks give it.")
+@click.option("--follow-since", metavar="TIME", help="Written by `setup`: import the agent's history from then on.")
 @click.option("--read-only", is_flag=True, help="Refuse every change.")
 @click.option("--http", is_flag=True, help="Serve streamable HTTP on 127.0.0.1 instead of standard input and output.")
 @click.option("--port", type=click.IntRange(0, 65535), help="The port for --http; 0 picks a free one.  [default: 8765]")
@@ -27,6 +29,7 @@ def command(
     db: str | None,
     scope: str | None,
     project: str | None,
+    follow_since: str | None,
     read_only: bool,
     http: bool,
     port: int | None,
@@ -46,6 +49,8 @@ def command(
     with open_memory(db) as opened:
         home = scope_of(opened.engine.store, folder, dry_run=read_only) if folder else None
         memory = opened if scope is None else opened.within(scope)
+        if follow_since and not read_only:
+            _follow(opened, db)
         if http or port is not None:
             bound = memory.within(home) if home else memory
             _over_http(bound, 8765 if port is None else port, token, no_token, read_only)
@@ -53,6 +58,13 @@ def command(
             from erstwhile.agents.mcp_server import build_server, serve_stdio
 
             serve_stdio(build_server(memory, scope=home, read_only=read_only))
+
+
+def _follow(memory: "Memory", db: str | None) -> None:
+    from erstwhile.agents import channel
+    from erstwhile.agents.following import Follower
+
+    threading.Thread(target=Follower(memory.engine, channel.resolve(db), wait=True).run, daemon=True).start()
 
 
 def _over_http(memory: "Memory", port: int, token: str | None, no_token: bool, read_only: bool) -> None:

@@ -1,18 +1,29 @@
 """`erstwhile setup`."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
 
 from erstwhile.agents.wiring import Agent, known_agents
 from erstwhile.cli.common import db_option, json_option, open_memory, print_json, progress_bar, say
-from erstwhile.errors import ErstwhileError
+from erstwhile.errors import ErstwhileError, FormatError
 from erstwhile.types import Written
 
 if TYPE_CHECKING:
     from erstwhile.agents.setup import Change
 
-_NAMES = ("claude-code", "codex", "gemini", "cursor", "claude-desktop")
+_NAMES = (
+    "claude-code",
+    "codex",
+    "gemini",
+    "opencode",
+    "cursor",
+    "copilot",
+    "copilot-chat",
+    "copilot-cli",
+    "claude-desktop",
+)
 
 
 @click.command("setup")
@@ -21,14 +32,24 @@ _NAMES = ("claude-code", "codex", "gemini", "cursor", "claude-desktop")
 @click.option("--yes", "-y", is_flag=True, help="Make the change without asking.")
 @click.option("--dry-run", is_flag=True, help="Show the change and stop.")
 @click.option("--remove", is_flag=True, help="Take erstwhile out of the settings and stop capture. The store is kept.")
+@click.option("--allow/--no-allow", default=True, help="Let the agents run its hooks and tools unasked. Default: yes.")
 @click.option("--import/--no-import", "history", default=None, help="Import the agents' past conversations, or not.")
 @json_option
 def command(
-    names: tuple[str, ...], db: str | None, yes: bool, dry_run: bool, remove: bool, history: bool | None, as_json: bool
+    names: tuple[str, ...],
+    db: str | None,
+    yes: bool,
+    dry_run: bool,
+    remove: bool,
+    allow: bool,
+    history: bool | None,
+    as_json: bool,
 ) -> None:
     """Connect agents to this memory.
 
-    AGENT is claude-code, codex, gemini, cursor or claude-desktop; by default, every one found on this machine.
+    AGENT is claude-code, codex, gemini, opencode, cursor, copilot (or just copilot-chat or copilot-cli) or
+    claude-desktop; by default, every one found on this machine.
+
     Shows the change to their settings and asks before making it.
     """
     from erstwhile.agents import disconnect
@@ -36,19 +57,26 @@ def command(
 
     if as_json and not (yes or dry_run):
         raise click.UsageError("--json cannot ask: add --yes or --dry-run")
+    if "copilot" in names:
+        both = "copilot-chat", "copilot-cli"
+        names += tuple(name for name in both if known_agents()[name].installed) or both
     agents = [agent for name, agent in known_agents().items() if (name in names if names else agent.installed)]
     if not agents and not remove:
         raise ErstwhileError(f"no agent was found on this machine; name one of {', '.join(_NAMES)}")
     removed = [agent for name, agent in known_agents().items() if remove and not dry_run and name in (names or _NAMES)]
     stores = disconnect.stores_of(removed, db)
     options = [] if remove else store_options(db)
-    changes = [change for agent in agents for change in set_up(agent, options, remove=remove, dry_run=True)]
+    changes = [
+        change for agent in agents for change in set_up(agent, options, remove=remove, allow=allow, dry_run=True)
+    ]
     if not as_json:
         _show(changes)
     if not dry_run and any(change.diff for change in changes):
+        if allow and not (remove or as_json) and any(agent.hooks_file for agent in agents):
+            say("With this, erstwhile's hooks and tools run without asking you each time; --no-allow leaves that out.")
         if not (yes or _agreed("Make these changes?")):
             raise ErstwhileError("nothing was changed; --yes makes the change without asking")
-        changes = [change for agent in agents for change in set_up(agent, options, remove=remove)]
+        changes = [change for agent in agents for change in set_up(agent, options, remove=remove, allow=allow)]
     for location in stores:
         disconnect.stop_capture(location, removed)
     if as_json:
@@ -68,12 +96,20 @@ def _show(changes: list["Change"]) -> None:
 
 
 def _sum_up(agents: list[Agent], changes: list["Change"], removed: bool) -> None:
+    from erstwhile.agents import permissions
+    from erstwhile.agents.configured import Files
+
     for agent in agents:
         own = [change for change in changes if change.agent == agent.name]
         if any(change.problem for change in own):
             say(f"{agent.title}: not finished.")
         elif any(change.diff for change in own):
-            say(f"{agent.title}: removed. Restart it." if removed else f"{agent.title}: set up. {agent.afterwards}")
+            say(f"{agent.title}: removed. Restart it." if removed else f"{agent.title}: set up. Restart it.")
+        with suppress(FormatError):
+            for fault in (
+                () if removed else (*permissions.lacking(agent, Files()), *permissions.obstacles(agent, Files()))
+            ):
+                say(f"{agent.title}: {fault}.")
 
 
 def _agreed(question: str) -> bool:

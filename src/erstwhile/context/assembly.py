@@ -1,5 +1,6 @@
 """What an agent is shown at the start of a session, and before each prompt."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -23,6 +24,8 @@ from erstwhile.types import When, present
 _WEIGHTS = {"priorities": 2, "intentions": 2, MEMORIES: 6, "own_record": 2, "handover": 3, "operator_words": 2}
 """The blocks in the order shown, each with its claim on a budget that cannot hold everything."""
 _MEMORY_WIDTH = 620
+_MOST_BYTES = 9_500
+"""Of the blocks that open a session. Codex cuts short a hook's text at 10,000 bytes of UTF-8."""
 _FENCE = len(fenced("")) - 1
 
 
@@ -73,7 +76,7 @@ def session_start(
     turn, window = _turn(engine, trace, session, scope, now)
     if turn.session and window.opened:
         return Context("", [])
-    return _assemble(turn, trace, window._replace(opened=False), "", room)
+    return _assemble(turn, trace, window._replace(opened=False), "", room, _MOST_BYTES)
 
 
 def _turn(engine: Engine, trace: Trace, session: object, scope: object, now: object) -> tuple[Turn, Window]:
@@ -82,7 +85,9 @@ def _turn(engine: Engine, trace: Trace, session: object, scope: object, now: obj
     return Turn(engine, name, path, engine.optional_instant("now", now), window.since), window
 
 
-def _assemble(turn: Turn, trace: Trace, window: Window, prompt: str, budget: int) -> Context:
+def _assemble(
+    turn: Turn, trace: Trace, window: Window, prompt: str, budget: int, most_bytes: float = math.inf
+) -> Context:
     notices: list[str] = []
     gist = prompts.read(prompt)
     rules.keep_up(turn.engine, opening=not window.opened)
@@ -99,11 +104,15 @@ def _assemble(turn: Turn, trace: Trace, window: Window, prompt: str, budget: int
     made = {name: make() for name, make in makers.items() if name not in turn.engine.off}
     weighted = list(zip(_unrepeated(list(made.values())), map(_WEIGHTS.__getitem__, made), strict=True))
     fitted = share_out(weighted, max(budget - _FENCE, 0))
+    while (
+        size := _FENCE + len((text := "".join(block.text for block in fitted)).encode("utf-8", "replace"))
+    ) > most_bytes:
+        fitted = share_out(weighted, int(len(text) * most_bytes / size * 0.98))
     lines = [line for block in fitted for line in block.lines]
     if turn.session and (turn.now is None or turn.now <= present()):  # a look ahead uses up nothing
         query = Query(gist.text, View(turn.scope, turn.now), history=False)
         trace.injected(query, turn.session, list(map(_item, lines)), opened=not window.opened)
-    body = "".join(block.text for block in fitted).removesuffix("\n")
+    body = text.removesuffix("\n")
     hits = [replace(hit, rank=rank) for rank, hit in enumerate(filter(None, (line.hit for line in lines)), 1)]
     shown = tuple(dict.fromkeys(line.block for line in lines))
     return Context(fenced(body) if body else "", hits, shown, tuple(dict.fromkeys(notices)))

@@ -29,6 +29,9 @@ _OUR_COMMAND = re.compile(
 )
 _EXIT = re.compile(r"^(?:Exit [Cc]ode:?|Process exited with code) (-?\d{1,9})\b", re.MULTILINE)
 _COMMIT = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.*)", re.MULTILINE)
+_GEMINI_TRAILER = re.compile(
+    r"(?:(?:\A|\n)Exit Code: (-?\d{1,9}))?(?:\n(?:Signal|Background PIDs|Process Group PGID): .*)*\s*\Z"
+)
 _TASK = re.compile(r"Task #(\d{1,9}) created")
 
 
@@ -106,6 +109,19 @@ def exited(output: str, status: object, *, failed: bool = False) -> Result:
     return Result(output, failed or bool(status), status)
 
 
+def from_gemini(text: str) -> Result:
+    """A result as Gemini CLI words it for the model: the output, and under it a status unless that is 0."""
+    text = strip_injected(text).removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
+    trailer = _GEMINI_TRAILER.search(text, max(len(text) - 300, 0))
+    output = text[: trailer.start()] if trailer else text
+    return exited(output.removeprefix("Output: "), int((trailer and trailer[1]) or 0))
+
+
+def shows_success(output: str) -> bool:
+    """Whether a command's output alone says that it worked."""
+    return bool(_EXIT.search(output) or _COMMIT.search(without_colours(output)))
+
+
 def entries(call: Call, ended: Result | None) -> Iterator[Entry]:
     """The records to make of a call, which may never have `ended`."""
     if "erstwhile" in call.tool.lower() or _OUR_COMMAND.search(call.brief):
@@ -132,7 +148,9 @@ def entries(call: Call, ended: Result | None) -> Iterator[Entry]:
 
 def shared_key(session: str, call_id: str, call: Call, entry: Entry) -> str:
     """The key that a hook and an import both give to one of a call's records."""
-    return key("call", session, call_id, call.brief, entry.name)
+    # Codex gives a hook the paths as the model wrote them, and logs them whole and in another order.
+    names = sorted(re.split(r"[/\\]", path)[-1] for path in call.files)
+    return key("call", session, call_id, names or call.brief, entry.name)
 
 
 def _of_failure(call: Call, output: str, meta: Json) -> Iterator[Entry]:

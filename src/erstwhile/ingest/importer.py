@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 from erstwhile.errors import FormatError, InputError, ModelError
@@ -115,6 +116,8 @@ class Import:
     revive: bool = False
     """Take in records that were forgotten."""
     progress: Progress | None = None
+    since: datetime | None = None
+    """Leave out what was said before then."""
     result: Imported = field(default_factory=Imported)
     _done: int = 0
     _total: int = 0
@@ -165,7 +168,9 @@ class Import:
             # Closing it after a look would drop the locks that SQLite holds on it.
             self._tell((Problem if named else Note)(file.name, "it is the store itself"), fails=True)
             return
-        identity, file.project = records.key_of(key(file.name, self.scope)), self._project
+        # A file that was read only from some time on is not done, as far as a whole import is concerned.
+        partly = [to_micros(self.since)] if self.since else []
+        identity, file.project = records.key_of(key(file.name, self.scope, *partly)), self._project
         if file.stamp and not self.revive and (found := imports.found_in(store, identity, file.stamp)) is not None:
             result.unchanged += found
             return
@@ -181,9 +186,6 @@ class Import:
             # The problems of a finished file are all told again, so that none is forgotten.
             from_top = self.revive or (not file.growing and imports.stamp_of(store, identity) == "")
             reader = self._read(file, named, reading, resumption.begin(from_top=from_top) if resumption else None)
-        except CompanionError as error:
-            self._tell(Problem(file.name, str(error)) if named else Note(str(file.root), str(error)), fails=True)
-            return
         except READ_ERRORS as error:
             is_harmless = isinstance(error, EmptyError) or (isinstance(error, UnrelatedError) and not named)
             self._tell((Note if is_harmless else Problem)(file.name, reason_of(error)), fails=True)
@@ -207,8 +209,14 @@ class Import:
         if reader is EXPORT:
             self._merge(file, named)
             return reader
-        rows = self._rows(reader, file, reading)
-        written = self._document(file, list(rows)) if reader is documents.READER else self._store(reader, file, rows)
+        rows, is_document = self._rows(reader, file, reading), reader is documents.READER
+        try:
+            written = self._document(file, list(rows)) if is_document else self._store(reader, file, rows)
+        except CompanionError as error:
+            if named:
+                raise
+            self._tell(Note(str(file.root), str(error)))
+            return None
         if file.start:
             reading.rows += file.start.rows
             written.unchanged += file.start.rows
@@ -252,7 +260,8 @@ class Import:
                         self._tell(Note(found["origin"], f"what is not valid {file.encoding} is stored as \ufffd"))
                     if reading.rows % _ROWS_BETWEEN_REPORTS == 1:
                         self._advance(file.position)
-                    yield found
+                    if not self._is_earlier(found):
+                        yield found
                 elif found is UNDERSTOOD:
                     reading.understood = True
                 else:
@@ -261,6 +270,11 @@ class Import:
             if not reading.rows:
                 raise
             self._tell(Problem(file.name, reason_of(error)), fails=True)
+
+    def _is_earlier(self, row: Row) -> bool:
+        with suppress(InputError):  # the writer reports it
+            return self.since is not None and self.engine.instant("at", row["at"]) < to_micros(self.since)
+        return False
 
     def _store(self, reader: Reader, file: File, rows: Iterable[Row]) -> Written:
         return reconciled(self.engine, reader, file, rows, self._write, dry_run=self.dry_run)

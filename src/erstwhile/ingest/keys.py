@@ -33,6 +33,11 @@ def worded_turn_key(session: str, source: str, words: str, occurrence: int) -> s
     return key("turn", session, source, words, occurrence)
 
 
+def scheduled_mark(prompt: str) -> str:
+    """What a session notes of a prompt that is due to come. Claude Code lists only the start of a long one."""
+    return "scheduled " + key("".join(mask(strip_injected(prompt[:2_000])).split())[:200])
+
+
 class Occurrences:
     """Counts how often each thing has come up so far."""
 

@@ -9,12 +9,18 @@ from erstwhile.errors import InputError
 from erstwhile.index.engine import Engine
 from erstwhile.ingest.keys import key
 from erstwhile.ingest.reader import File, Found, Row
+from erstwhile.ingest.turns import MID_TURN
 from erstwhile.language.secrets import mask
 from erstwhile.store import hooks, records, tombstones
 from erstwhile.store.protocol import Store
 
 _MOST_HELD = 2_000
 _SENTENCE_ENDS = tuple(".!?:…。！？")
+
+
+def _says(row: Row, source: str) -> bool:
+    """Whether a row is a prompt, or a part of a reply, as a hook sees them."""
+    return row.get("source") == source and MID_TURN not in (row.get("meta") or ())
 
 
 def _unspaced(text: str) -> str:
@@ -40,9 +46,9 @@ def rejoined(engine: Engine, file: File, found: Iterable[Found]) -> Iterator[Fou
             if not isinstance(row, dict):
                 yield row
                 continue
-            if row.get("source") == "operator" or len(turn) >= _MOST_HELD:
+            if _says(row, "operator") or len(turn) >= _MOST_HELD:
                 yield from _released(store, turn)
-            if turn or (row.get("source") == "agent" and row.get("session") and is_hooked(row["session"])):
+            if turn or (_says(row, "agent") and row.get("session") and is_hooked(row["session"])):
                 turn.append(row)
             else:
                 yield row
@@ -57,7 +63,7 @@ def rejoined(engine: Engine, file: File, found: Iterable[Found]) -> Iterator[Fou
 
 def _awaits_rest(engine: Engine, turn: list[Row]) -> bool:
     """Whether a transcript ends in the middle of a reply that a hook has stored whole."""
-    last = next(row for row in reversed(turn) if row.get("source") == "agent")
+    last = next(row for row in reversed(turn) if _says(row, "agent"))
     with suppress(InputError):  # the writer reports it
         since = records.selection(since=engine.instant("at", last["at"]), session=turn[0]["session"], source="agent")
         part = _unspaced(last["text"])
@@ -68,7 +74,7 @@ def _awaits_rest(engine: Engine, turn: list[Row]) -> bool:
 
 def _released(store: Store, turn: list[Row]) -> list[Row]:
     """Empty `turn` and return its rows. A hook or a notice can prolong a turn, so it may hold several replies."""
-    rows, parts = turn[:], [row for row in turn if row.get("source") == "agent"]
+    rows, parts = turn[:], [row for row in turn if _says(row, "agent")]
     turn.clear()
     while len(parts) > 1:
         names = joined_keys(rows[0]["session"], [part["text"] for part in parts[-hooks.MOST_PARTS :]])[:-1]

@@ -15,7 +15,7 @@ from erstwhile.types import DAY, present, to_micros
 KEPT_FOR = 30 * DAY
 """A transcript that has not changed for this long has no resume point."""
 
-_VERSION = 2
+_VERSION = 3
 """Raise it when a reader's saved state or counts change their meaning."""
 _SAMPLES, _SAMPLE_SIZE = 32, 4096
 

@@ -41,7 +41,7 @@ class Event(NamedTuple):
     """The agent's own id for the turn, if it gives one."""
     transcript: str = ""
     marks: tuple[str, ...] = ()
-    """What the reply check needs to know later: asked, searched, recalled."""
+    """What later events must know: asked, searched and recalled for the reply check, and each `scheduled_mark`."""
     signals: tuple[str, ...] = ()
     documents: tuple[str, ...] = ()
     work: tuple[tuple[str, Any], ...] = ()

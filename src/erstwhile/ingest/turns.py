@@ -13,6 +13,8 @@ from erstwhile.ingest.reader import File, Row
 from erstwhile.language.boilerplate import strip_injected
 
 SPEAKERS = {"operator": "user", "agent": "assistant", "tool": "tool"}
+MID_TURN = "picker"
+"""In `meta`: said at a tool's prompt, which does not end the agent's turn."""
 
 _NOTHING = wording("")
 _LINES_BETWEEN_PAUSES = 100
@@ -69,6 +71,22 @@ class Conversation:
             ref = f"repeat-{repeats}"
         self._last_keys = list(keys)
         yield self.row(source, strip_injected(text), keys, ref)
+
+    def answer(self, call_id: str, question: str, answer: str) -> Iterator[Row]:
+        """The rows for what the operator typed or picked at a tool's prompt, after its `question` if it has one."""
+        for source, text in (("agent", question), ("operator", answer)) if wording(answer) != _NOTHING else ():
+            if (words := wording(text)) != _NOTHING:
+                own = key(self.vendor, call_id, wording(question), source, words)
+                yield self.row(source, strip_injected(text), [own], own) | {"meta": self.meta | {MID_TURN: True}}
+
+    def attachment(self, text: str, ref: str) -> Iterator[Row]:
+        """The row for pasted text, which is kept, but not as the operator's words."""
+        if (words := wording(text)) != _NOTHING:
+            yield self.row("external", text, [key(self.vendor, ref or self.session, "pasted", words)]) | {"kind": "doc"}
+
+    def tool(self, call_id: str) -> str:
+        """The name of the tool in a call that awaits its result, or else nothing."""
+        return self._calls[call_id][0].tool if call_id in self._calls else ""
 
     def within(self, ref: str) -> str | None:
         """The `identity` of an exported turn: a UUID holds in chats branched from this one, a short id does not."""

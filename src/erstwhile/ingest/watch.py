@@ -17,13 +17,14 @@ def _files(roots: Sequence[Path]) -> list[File]:
     return [entry for root in roots for entry in files_under(root) if isinstance(entry, File)]
 
 
-def _stamps(files: Sequence[File]) -> Stamps:
+def stamps_of(files: Sequence[File]) -> Stamps:
+    """The state of some files."""
     return {file.name: (file.stamp, file.growing) for file in files}
 
 
 def stamps(roots: Sequence[Path]) -> Stamps:
     """The state of the files under `roots`. Take it before the first import, so that nothing falls between."""
-    return _stamps(_files(roots))
+    return stamps_of(_files(roots))
 
 
 def watch(
@@ -36,7 +37,7 @@ def watch(
     while True:
         time.sleep(interval)
         files = _files(roots)
-        now = _stamps(files)
+        now = stamps_of(files)
         if now != seen:
             run = Import(engine, scope, wait)
             run.take([file for file in files if seen.get(file.name) != now[file.name]], named=False)

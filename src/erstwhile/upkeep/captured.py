@@ -13,7 +13,7 @@ from erstwhile.index import writer
 from erstwhile.index.drafts import make_draft
 from erstwhile.index.engine import Engine
 from erstwhile.ingest import projects, replies, spool
-from erstwhile.ingest.keys import worded_turn_key, wording
+from erstwhile.ingest.keys import scheduled_mark, worded_turn_key, wording
 from erstwhile.ingest.spool import Event
 from erstwhile.ingest.turns import SPEAKERS
 from erstwhile.store import hooks, records
@@ -123,6 +123,8 @@ def _next_in(engine: Engine, session: str) -> int:
 def _turn(engine: Engine, event: Event, at: int, scope: str, marks: list[tuple[str, str]]) -> writer.Batch | None:
     """The event's record, ready to commit, unless it is an echo. Adds to `marks` what later turns must know."""
     source, words = _SOURCES[event.kind], wording(event.text)
+    if source == "operator" and _was_scheduled(engine, event):
+        return None
     identity = f"{source} {words} {event.turn}"
     last = hooks.latest(engine.store, event.session, "turn", identity)
     if last and last.of_subject and (event.turn or abs(event.at - last.clock) < _ECHO):
@@ -142,6 +144,12 @@ def _turn(engine: Engine, event: Event, at: int, scope: str, marks: list[tuple[s
         "keys": [worded_turn_key(event.session, source, words, occurrence)] if event.session else [],
     }
     return writer.prepare(engine, [writer.Entry(make_draft(engine, row, "hook"))], wait=False)
+
+
+def _was_scheduled(engine: Engine, event: Event) -> bool:
+    """If the operator did type the same words, the transcript says so and they are stored from there."""
+    mark = scheduled_mark(event.text)
+    return mark in event.marks or hooks.latest(engine.store, event.session, mark) is not None
 
 
 def _calls(engine: Engine, event: Event, at: int, scope: str, marks: list[tuple[str, str]]) -> writer.Batch | None:

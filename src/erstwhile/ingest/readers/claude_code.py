@@ -8,13 +8,18 @@ from erstwhile.ingest.json_items import Json, as_object, as_objects, as_text
 from erstwhile.ingest.log import Log
 from erstwhile.ingest.reader import UNDERSTOOD, File, Found, Problem, Reader, Row
 from erstwhile.ingest.turns import Conversation, LiveConversation, text_of
+from erstwhile.ingest.typed import split_pastes, typed
 from erstwhile.language.boilerplate import strip_injected
 
-_NOT_TYPED = ("<local-command-", "<bash-", "<task-notification>", "<teammate-message", "[Request interrupted by user")
 _NOT_SAID = ("isMeta", "isCompactSummary", "isSidechain", "isApiErrorMessage")
 _COMMAND_NAME = re.compile(r"<command-name>([^<]*)<")
 # `/model opus` sets something; `/review the retry logic` asks for something.
 _WORDS_IN_A_REQUEST = 3
+_REFUSAL = re.compile(
+    r"(?:The user doesn't want to proceed with this tool use|Permission for this tool use was denied)\."
+    r"[^\n]{0,300}?(?:[Tt]he user said|reason for the rejection):"
+)
+_AFTER_REFUSAL = "\n\nNote: The user's next message"
 
 
 def _is_record(record: Json) -> bool:
@@ -88,33 +93,50 @@ def _rows(chat: Conversation, record: Json, uuid: str) -> Iterator[Row]:
     elif record.get("type") == "user":
         results = [block for block in blocks if block.get("type") == "tool_result"]
         for block in results:
-            output = re.sub("</?tool_use_error>", "", text_of(block.get("content")))
-            ended = calls.result(output, failed=bool(block.get("is_error")))
-            yield from chat.result(as_text(block.get("tool_use_id")), ended)
+            yield from _result(chat, record, block)
         if not results and _is_human(record):
-            yield from chat.turn("operator", _typed(text_of(content)), ref=uuid)
+            yield from _prompt(chat, text_of(content), uuid)
     elif attachment.get("type") == "queued_command" and attachment.get("commandMode", "prompt") == "prompt":
-        text = _typed(text_of(attachment.get("prompt")))
-        if _is_human(record) and _is_human(attachment):
-            yield from chat.turn("operator", text, ref=uuid, identity=None if uuid else record.get("timestamp"))
+        text = text_of(attachment.get("prompt"))
+        if _is_human(record) and _is_human(attachment) and not attachment.get("isMeta"):
+            yield from _prompt(chat, text, uuid, None if uuid else record.get("timestamp"))
+
+
+def _prompt(chat: Conversation, text: str, uuid: str, identity: object = None) -> Iterator[Row]:
+    yield from chat.turn("operator", typed(_request(text)), ref=uuid, identity=identity)
+    for paste in split_pastes(text)[1]:
+        yield from chat.attachment(paste, uuid)
+
+
+def _result(chat: Conversation, record: Json, block: Json) -> Iterator[Row]:
+    """A tool's result, and what the operator said through it: the answers to its questions, or why not to run it."""
+    call_id, failed = as_text(block.get("tool_use_id")), bool(block.get("is_error"))
+    output, tool = re.sub("</?tool_use_error>", "", text_of(block.get("content"))), chat.tool(call_id)
+    ran = as_object(record.get("permissionDecision")).get("decision") == "accept"
+    refusal = _REFUSAL.match(output) if failed and not ran else None
+    yield from chat.result(call_id, calls.result("the user refused it" if refusal else output, failed=failed))
+    if refusal:
+        yield from chat.answer(call_id, "", typed(output[refusal.end() :].partition(_AFTER_REFUSAL)[0].strip()))
+    elif tool == "AskUserQuestion":
+        given = as_object(record.get("toolUseResult"))
+        for question, answer in as_object(given.get("answers")).items():
+            note = as_object(as_object(given.get("annotations")).get(question)).get("notes")
+            yield from chat.answer(call_id, question, text_of([text_of(answer, ", "), as_text(note)], "\n"))
 
 
 def _is_human(record: Json) -> bool:
     return bool(as_object(record.get("origin")).get("kind", "human") == "human")
 
 
-def _typed(text: str) -> str:
-    """The part of a `user` record that a person typed."""
-    start = text.lstrip()
-    if start.startswith("<task-notification>"):
-        return ""
-    start = strip_injected(start)
+def _request(text: str) -> str:
+    """A slash command as it was typed, if it asks for something. Any other text is returned as it is."""
+    start = strip_injected(text).lstrip()
     if start.startswith(("<command-name>", "<command-message>", "<command-args>")):
         name = _COMMAND_NAME.search(start)
         request = start.partition("<command-args>")[2].rpartition("</command-args>")[0].strip()
         is_request = len(request.split()) >= _WORDS_IN_A_REQUEST or (len(request) > 8 and not request.isascii())
         return f"{name[1] if name else ''} {request}".strip() if is_request else ""
-    return "" if start.startswith(_NOT_TYPED) else text
+    return text
 
 
 READER = Reader(

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 
 from erstwhile.ingest import calls
-from erstwhile.ingest.json_items import Item, Json, as_object, as_text, parsed
+from erstwhile.ingest.json_items import Item, Json, as_object, as_objects, as_text, parsed
 from erstwhile.ingest.keys import key, wording
 from erstwhile.ingest.log import Log
 from erstwhile.ingest.reader import UNDERSTOOD, File, Found, Problem, Reader, Row
 from erstwhile.ingest.turns import LiveConversation, text_of
+from erstwhile.ingest.typed import typed
 
 _EVENT_SOURCES = {
     "user_message": "operator",
@@ -18,7 +19,6 @@ _EVENT_SOURCES = {
 }
 # Injected user items are wholly inside a tag in snake case, such as <environment_context>.
 _INJECTED = re.compile(r"\s*(?:# AGENTS\.md instructions|<(?:[a-z]+(?:[_ ][a-z]+)+|skill)>.*>\s*\Z)", re.DOTALL)
-_REQUEST = "## My request for Codex:"
 _CWD = re.compile(r"<cwd>([^<]+)</cwd>")
 _EXIT = re.compile(r"(?:Exit code:|Process exited with code) (-?\d{1,9})")
 
@@ -76,6 +76,7 @@ class _Rollout:
         self.subagent = False
         self.has_messages: bool = log.state.get("has_messages", False)
         self._lineage: list[str] = []
+        self._questions: list[Json] = []
         self._so_far: str = log.state.get("so_far", "")
         for item in log.kept():
             self._follow(item.value, as_object(item.value.get("payload", item.value)))
@@ -98,17 +99,53 @@ class _Rollout:
         self._follow(record, payload)
         if self.subagent:
             return
-        kind = as_text(payload.get("type"))
+        kind, call_id = as_text(payload.get("type")), as_text(payload.get("call_id"))
         self.has_messages |= payload.get("role") == "assistant" or "message" in payload or "item" in payload
         # Each message is there twice, and only the response items have injected text among them.
         if said := _event(record) if self._has_events else _response(payload):
             yield from self._turn(*said)
+        elif kind == "item_completed":
+            yield from self._completed(as_object(payload.get("item")))
         elif kind in ("function_call", "custom_tool_call", "local_shell_call"):
-            arguments = parsed(as_text(payload.get("arguments"))) or payload.get("action") or payload
+            arguments = as_object(parsed(as_text(payload.get("arguments"))) or payload.get("action") or payload)
             name = as_text(payload.get("namespace")) + as_text(payload.get("name"))
-            chat.call(as_text(payload.get("call_id")), name or "shell", as_object(arguments))
+            if name == "request_user_input":
+                self._questions = as_objects(arguments.get("questions"))
+            # `exec` runs a script, whose commands and edits a paginated rollout lists by themselves.
+            if name != "exec" or "ordinal" not in record:
+                chat.call(call_id, name or "shell", arguments)
         elif kind.endswith("_call_output"):
-            yield from chat.result(as_text(payload.get("call_id")), _ended(payload.get("output")))
+            if chat.tool(call_id) == "request_user_input":
+                yield from self._answers(call_id, as_object(parsed(text_of(payload.get("output")))))
+            yield from chat.result(call_id, _ended(payload.get("output")))
+
+    def _completed(self, item: Json) -> Iterator[Row]:
+        """A command or an edit. If the model called it directly, the call is known already under the same id."""
+        call_id, failed = as_text(item.get("id")), item.get("status") in ("failed", "declined")
+        if item.get("type") == "CommandExecution":
+            words = item.get("command")
+            is_script = isinstance(words, list) and words[-2:-1] in (["-c"], ["-lc"], ["-Command"])
+            tool, arguments = "exec_command", {"cmd": words[-1] if isinstance(words, list) and is_script else words}
+        elif item.get("type") == "FileChange":
+            lines = [
+                f"*** Update File: {path}\n*** Move to: {as_text(as_object(change).get('move_path'))}"
+                for path, change in as_object(item.get("changes")).items()
+            ]
+            tool, arguments = "apply_patch", {"input": "\n".join(lines)}
+        else:
+            return
+        if not self.chat.tool(call_id):
+            self.chat.call(call_id, tool, arguments)
+        output = as_text(item.get("aggregated_output") or item.get("stderr") or item.get("stdout"))
+        yield from self.chat.result(call_id, calls.exited(output, item.get("exit_code"), failed=failed))
+
+    def _answers(self, call_id: str, output: Json) -> Iterator[Row]:
+        for question in self._questions:
+            given = as_object(as_object(output.get("answers")).get(as_text(question.get("id"))))
+            answer = re.sub("(?m)^user_note: ", "", text_of(given.get("answers"), "\n"))
+            yield from self.chat.answer(
+                call_id, as_text(question.get("question")), "" if question.get("isSecret") else answer
+            )
 
     def _follow(self, record: Json, payload: Json) -> None:
         chat = self.chat
@@ -129,8 +166,7 @@ class _Rollout:
                 self._log.keep("folder")
 
     def _turn(self, source: str, text: str) -> Iterator[Row]:
-        if source == "operator" and _REQUEST in text:
-            text = text.partition(_REQUEST)[2].strip()
+        text = typed(text) if source == "operator" else text
         self.chat.session = self.chat.session or "codex-" + key(self.chat.at)
         for row in self.chat.turn(source, text, ref=""):
             # Turns have no ids, and a fork repeats its parent's at new times. What both share is all that was said

@@ -6,19 +6,19 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from erstwhile.ingest.calls import Result, result
+from erstwhile.ingest.calls import Result, from_gemini, result
 from erstwhile.ingest.json_items import Item, Json, as_object, as_objects, as_text, parsed
 from erstwhile.ingest.log import Log, Place
 from erstwhile.ingest.reader import UNDERSTOOD, File, Found, Problem, Reader, Row
 from erstwhile.ingest.turns import Conversation, LiveConversation, text_of
+from erstwhile.ingest.typed import typed
 from erstwhile.language.boilerplate import strip_injected
 
-_NOT_TYPED = re.compile(
-    r"<session_context>|<scratchpad>|<state_snapshot>|I ran the following shell command:|\?|/[\w:-]+(?:\s|\Z)"
-)
+_RECAP = re.compile(r"<scratchpad>|<state_snapshot>")
+_NOT_TYPED = re.compile(rf"<session_context>|{_RECAP.pattern}|\?|/[\w:-]+(?:\s|\Z)")
+_PLAN_REFUSED = re.compile(r"Plan rejected\. User feedback: (.*)\n\nThe plan is stored at", re.DOTALL)
 _CANNED_REPLY = "Got it. Thanks for the additional context!"
 _LISTED_FOLDER = re.compile(r"^ *- (/.+|[A-Za-z]:\\.+)$", re.MULTILINE)
-_EXIT = re.compile(r"^Exit Code: [1-9]", re.MULTILINE)
 _RUNNING = ("validating", "scheduled", "awaiting_approval", "executing")
 
 
@@ -30,9 +30,17 @@ class _Message:
     text: str
     calls: list[tuple[str, str, Json, Result]]
     running: bool = False
+    is_recap: bool = False
+
+    @property
+    def words(self) -> tuple[str, str]:
+        """What a copy has in common with it."""
+        return self.source, strip_injected(self.text).strip()
 
 
 def _is_record(item: Item) -> bool:
+    if "chatMessages" in item.value:  # Copilot CLI gave its sessions a `startTime` too
+        return False
     return any("sessionId" in one and ("projectHash" in one or "startTime" in one) for one in item[1:]) or (
         item.value.get("type") == "gemini"
     )
@@ -48,20 +56,29 @@ def _message(origin: str, record: Json) -> _Message:
         ]
         running = any(call.get("status") in _RUNNING for call in as_objects(record.get("toolCalls")))
         return _Message(origin, record.get("timestamp"), "agent", "" if text == _CANNED_REPLY else text, calls, running)
-    typed = record.get("type") == "user" and not _NOT_TYPED.match(strip_injected(text).lstrip())
-    return _Message(origin, record.get("timestamp"), "operator", text if typed else "", [])
+    start = strip_injected(text).lstrip()
+    own = typed(text) if record.get("type") == "user" and not _NOT_TYPED.match(start) else ""
+    return _Message(origin, record.get("timestamp"), "operator", own, [], is_recap=bool(_RECAP.match(start)))
 
 
 def _ended(call: Json) -> Result:
-    output = ""
-    for part in as_objects(call.get("result")):
-        response = as_object(as_object(part.get("functionResponse")).get("response"))
-        output = as_text(response.get("error") or response.get("output")).removeprefix("Output: ")
-        if response.get("error") or _EXIT.search(output):
-            return result(output, failed=True)
-    if call.get("status") == "error":
-        return result(as_text(call.get("resultDisplay")), failed=True)
-    return result(output, failed=False)
+    responses = [
+        as_object(as_object(one.get("functionResponse")).get("response")) for one in as_objects(call.get("result"))
+    ]
+    ended = from_gemini("\n".join(as_text(one.get("error") or one.get("output")) for one in responses))
+    if not ended.failed and (call.get("status") == "error" or any(one.get("error") for one in responses)):
+        return result(ended.output or as_text(call.get("resultDisplay")), failed=True)
+    return ended
+
+
+def _answers(tool: str, arguments: Json, output: str) -> Iterator[tuple[str, str]]:
+    """The questions that a call put to the operator, with the answers."""
+    if tool == "ask_user":
+        answers = as_object(as_object(parsed(output)).get("answers"))
+        for place, question in enumerate(as_objects(arguments.get("questions"))):
+            yield as_text(question.get("question")), as_text(answers.get(str(place)))
+    elif tool == "exit_plan_mode" and (refused := _PLAN_REFUSED.match(output)):
+        yield "", refused[1]
 
 
 class _Replay:
@@ -79,6 +96,8 @@ class _Replay:
         """Whether a line may refer to a message from before this reading's start."""
         self._log = log
         self._copies: dict[str, str] = {}
+        self._unsettled: list[str] = []
+        """The messages since the last `$set`. One follows each message that is said, but none follows a copy."""
         for kept in log.kept():
             self._describe(kept)
         for item in log.items():
@@ -107,7 +126,11 @@ class _Replay:
             target = self._copies.get(target, target)
             while target in self.messages:
                 self.messages.popitem()
+        elif removed := as_object(record.get("$patch")).get("removeIds"):
+            self._look_back()
+            self._compressed(set(map(as_text, removed)) if isinstance(removed, list) else set())
         elif "$set" in record:
+            self._unsettled.clear()
             if records := as_objects(as_object(record["$set"]).get("messages")):
                 self._look_back()
                 self._snapshot(item.origin, records)
@@ -121,20 +144,35 @@ class _Replay:
                 self._look_back()
             elif self._log.place and self.header:
                 self.starts[name] = self._log.place
+            self._unsettled += [name] * (name not in self.messages)
             self.messages[name] = _message(item.origin, record)
 
     def _look_back(self) -> None:
         self.looks_back = True
         self.starts.clear()
 
+    def _compressed(self, removed: set[str]) -> None:
+        """Compression writes a recap and copies of the last turns, and removes the originals. Keep those instead."""
+        known = {one.words: name for name, one in self.messages.items() if name in removed}
+        after_recap = False
+        for name in self._unsettled:
+            if name in self.messages and name not in removed:
+                message = self.messages[name]
+                after_recap |= message.is_recap
+                if original := message.text and known.get(message.words):
+                    self._copies[name] = original
+                if after_recap or original:
+                    message.text = ""
+        self._unsettled.clear()
+
     def _snapshot(self, origin: str, records: list[Json]) -> None:
         """A snapshot copies turns under new ids: take only what has not been seen."""
-        known = {(one.source, one.text.strip()): name for name, one in self.messages.items()}
+        known = {one.words: name for name, one in self.messages.items()}
         for record in records:
             name, message = as_text(record.get("id")), _message(origin, record)
             if name in self.messages or not message.text:
                 continue
-            if original := known.get((message.source, message.text.strip())):
+            if original := known.get(message.words):
                 self._copies[name] = original
             else:
                 self.messages[name] = message
@@ -164,6 +202,8 @@ def _rows(chat: Conversation, name: str, message: _Message) -> Iterator[Row]:
     for call_id, tool, arguments, ended in message.calls:
         chat.call(call_id or name, tool, arguments)
         yield from chat.result(call_id or name, ended)
+        for question, answer in _answers(tool, arguments, ended.output):
+            yield from chat.answer(call_id or name, question, answer)
 
 
 def _read(file: File) -> Iterator[Found]:
