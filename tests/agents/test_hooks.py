@@ -242,3 +242,12 @@ def test_the_hook_finds_the_same_default_store_as_the_library(monkeypatch, tmp_p
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("XDG_DATA_HOME", data) if data else monkeypatch.delenv("XDG_DATA_HOME", raising=False)
     assert resolve(None) == default_location()
+
+
+def test_a_task_that_was_saved_in_an_earlier_session_is_not_the_operators_prompt(warm):
+    chat, task = warm.session("saved-task"), "Top priority: water the starter."
+    (chat.project / ".claude").mkdir()
+    (chat.project / ".claude/scheduled_tasks.json").write_text(json.dumps({"tasks": [{"prompt": task}]}))
+    chat.prompt(task)
+    chat.prompt("Feed it rye instead.")
+    assert warm.until(lambda: warm.texts(session="saved-task")) == ["Feed it rye instead."]

@@ -215,3 +215,14 @@ def test_read_only_refuses_every_change(memory):
     ):
         assert "read-only" in refused
     assert call("facts", key="a") == {"fact": None}
+
+
+def test_recall_can_be_held_to_one_source(db):
+    with Memory(db) as memory:
+        for source in ("operator", "agent"):
+            memory.remember(f"The {source} wants the ovens cleaned on Sundays.", source=source)
+        call = caller(memory)
+        assert [
+            hit["source"] for hit in call("recall", question="When are the ovens cleaned?", source="agent")["hits"]
+        ] == ["agent"]
+        assert "source" in call("recall", question="When are the ovens cleaned?", source="boss")

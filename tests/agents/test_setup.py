@@ -1,6 +1,7 @@
 """`erstwhile setup` on a scratch home folder, and `doctor`'s view of the result."""
 
 import json
+import re
 import shlex
 import stat
 import tomllib
@@ -10,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 from erstwhile import Memory, __version__
-from erstwhile.agents import checkup
+from erstwhile.agents import checkup, commands, wiring
 from erstwhile.agents.wiring import known_agents
 from erstwhile.cli import command_line
 
@@ -20,8 +21,17 @@ CODEX = '# my settings\nmodel = "big"  # the good one\n\n[mcp_servers.other]\nco
 
 @pytest.fixture
 def home(harness, monkeypatch):
-    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "ERSTWHILE_DB"):
+    for name in (
+        "CLAUDE_CONFIG_DIR",
+        "CODEX_HOME",
+        "GEMINI_CLI_HOME",
+        "COPILOT_HOME",
+        "XDG_CONFIG_HOME",
+        "XDG_DATA_HOME",
+    ):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.delenv("ERSTWHILE_DB")
+    monkeypatch.chdir(harness.folder)
     for name in ("HOME", "ERSTWHILE_RUNTIME", "ERSTWHILE_HOOK_SECONDS"):
         monkeypatch.setenv(name, harness.env[name])
     monkeypatch.setenv("PATH", str(harness.folder))
@@ -53,7 +63,7 @@ def test_it_merges_is_idempotent_and_removes_without_a_trace(home):
     assert settings["hooks"]["Stop"][1]["hooks"][0]["command"].endswith("erstwhile hook")
     assert list(tomllib.loads((home / ".codex/config.toml").read_text())["mcp_servers"]) == ["other", "erstwhile"]
     gemini = json.loads((home / ".gemini/settings.json").read_text())
-    assert gemini["hooks"]["BeforeAgent"][0]["hooks"][0]["timeout"] == 5000
+    assert gemini["hooks"]["BeforeAgent"][0]["hooks"][0]["timeout"] == 43_000  # longer than the hook waits
     for name in ("gemini", "cursor", "claude-desktop"):
         server = json.loads(known_agents()[name].servers_file.read_text())["mcpServers"]["erstwhile"]
         assert Path(server["command"]).is_absolute()
@@ -166,3 +176,101 @@ def test_the_draft_of_a_killed_run_is_cleared_by_the_next(home):
     theirs.touch()
     setup("--yes")
     assert {path.name for path in (home / ".claude").iterdir()} == {"settings.json", theirs.name}
+
+
+def notes(harness, title):
+    return [detail for name, state, detail in checkup.check(harness.db) if name.startswith(title) and state != "ok"]
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "old", "new"),
+    [
+        ("claude-code", ".claude/settings.json", '"mcp__erstwhile"', '"Read"'),
+        ("codex", ".codex/hooks.json", '"timeout": 43', '"timeout": 9'),
+        ("codex", ".codex/config.toml", "trusted_hash", "enabled = false\ntrusted_hash"),
+        ("codex", ".codex/config.toml", "env_vars", "enabled = false\nenv_vars"),
+        ("codex", ".codex/config.toml", '"ERSTWHILE_TZ"', '"MINE"'),
+        ("gemini", ".gemini/settings.json", '"trust": true', '"trust": false'),
+        ("gemini", ".gemini/settings.json", '"AfterAgent"', '"Other"'),
+        ("opencode", ".config/opencode/plugins/erstwhile.js", "dispose:", "older:"),
+        ("cursor", ".cursor/mcp.json", "--follow-since", "--scope"),
+        ("copilot-cli", ".copilot/mcp-config.json", '"command": "/', '"command": "/gone/'),
+    ],
+)
+def test_doctor_gives_the_command_that_mends_a_broken_link(home, harness, name, path, old, new):
+    setup(name, "--yes", "--db", harness.db)
+    title = known_agents()[name].title
+    assert not notes(harness, title)
+    (home / path).write_text((home / path).read_text().replace(old, new))
+    (note,) = notes(harness, title)
+    assert note.endswith(f"; run `erstwhile setup {name} --db {harness.db}`")
+    setup(name, "--yes", "--db", harness.db)
+    assert not notes(harness, title)
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "content", "named"),
+    [
+        ("claude-code", ".claude/settings.json", '{"disableAllHooks": true}', "disableAllHooks"),
+        ("claude-code", "../.claude/settings.local.json", '{"permissions": {"deny": ["mcp__*"]}}', "mcp__*"),
+        ("codex", ".codex/config.toml", "[features]\nhooks = false\n", "codex features enable hooks"),
+        ("gemini", ".gemini/settings.json", '{"hooksConfig": {"enabled": false}}', "hooksConfig"),
+        ("gemini", ".gemini/settings.json", '{"mcp": {"allowed": ["other"]}}', "mcp.allowed"),
+        ("gemini", ".gemini/mcp-server-enablement.json", '{"erstwhile": {"enabled": false}}', "gemini mcp enable"),
+        ("gemini", ".gemini/trustedFolders.json", '{"/": "DO_NOT_TRUST"}', "not trusted"),
+    ],
+)
+def test_the_users_own_refusal_is_named_and_not_overruled(home, harness, name, path, content, named):
+    (home / path).parent.mkdir(exist_ok=True)
+    (home / path).write_text(content)
+    assert named in setup(name, "--yes", "--db", harness.db).splitlines()[-1]
+    (note,) = notes(harness, known_agents()[name].title)
+    assert named in note
+
+
+def test_beside_the_plugin_only_the_permission_is_written(home):
+    setup("--yes")
+    settings = home / ".claude/settings.json"
+    enabled = {"enabledPlugins": {"erstwhile@erstwhile": True}}
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | enabled))
+    setup("--yes")
+    rules = ["mcp__erstwhile", "mcp__plugin_erstwhile_erstwhile"]
+    assert json.loads(settings.read_text()) == enabled | {"permissions": {"allow": rules}}
+    assert json.loads((home / ".claude.json").read_text()) == {}
+
+
+def test_codexs_own_settings_stay(home):
+    (home / ".codex").mkdir()
+    theirs = 'mcp_optional_startup_grace_ms = 10000\n\n[mcp_servers.erstwhile]\ncommand = "old"\nenv_vars = ["MINE"]\n'
+    (home / ".codex/config.toml").write_text(theirs)
+    setup("codex", "--yes")
+    passed = tomllib.loads((home / ".codex/config.toml").read_text())["mcp_servers"]["erstwhile"]["env_vars"]
+    source = "".join(path.read_text() for path in Path(wiring.__file__).parents[1].rglob("*.py"))
+    read = {*re.findall(r"ERSTWHILE_([A-Z_]+)", source), *re.findall(r'_(?:variable|folder)\("([A-Z_]+)"', source)}
+    assert {"MINE", *(f"ERSTWHILE_{name}" for name in read - {"TOKEN", "WATCH_COMMAND"})} <= set(passed)
+    setup("codex", "--remove", "--yes")
+    assert tomllib.loads((home / ".codex/config.toml").read_text()) == {"mcp_optional_startup_grace_ms": 10_000}
+
+
+def test_somebody_elses_plugin_of_the_same_name_is_left_untouched(home):
+    (path := home / ".config/opencode/plugins/erstwhile.js").parent.mkdir(parents=True)
+    path.write_text("export const Mine = async () => ({})")
+    for more in ((), ("--remove",)):
+        assert "set-up did not write it" in setup("opencode", "--yes", *more, status=1)
+    assert path.read_text() == "export const Mine = async () => ({})"
+
+
+def test_on_windows_hooks_suit_powershell_and_the_store_app_is_found(home, monkeypatch):
+    for module in (commands, wiring):
+        monkeypatch.setattr(module, "on_windows", lambda: True)
+    monkeypatch.setenv("LOCALAPPDATA", str(home))
+    (package := home / "Packages/Claude_abc123").mkdir(parents=True)
+    words, agents = ("C:/Users/Ada Lee/erstwhile.exe", "hook", "--db", "D:\\$x\\m.db"), known_agents()
+    hooks = {
+        name: agents[name].hooks([words[0]], list(words[2:]))["SessionStart"]["hooks"][0]
+        for name in ("claude-code", "codex", "gemini")
+    }
+    assert hooks["codex"]["command"] == hooks["gemini"]["command"] == f'& "{words[0]}" hook --db "D:\\`$x\\m.db"'
+    assert hooks["claude-code"]["command"] == words[0]
+    assert all(commands.is_our_hook(hook) and commands.words_of(hook) == words for hook in hooks.values())
+    assert agents["claude-desktop"].servers_file == package / "LocalCache/Roaming/Claude/claude_desktop_config.json"

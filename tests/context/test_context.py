@@ -262,3 +262,12 @@ def test_a_look_ahead_does_not_use_up_a_sessions_opening(garden):
     garden.work.save(session="earlier", goal="Prune the vine")
     for now in (ago(days=-1), None):
         assert "Prune the vine" in garden.context("Hello", session="next", now=now).text
+
+
+def test_the_opening_fits_codexs_limit_in_bytes(db):
+    with Memory(db) as memory:
+        for number in range(40):
+            memory.priorities.pin(f"{number} " + "窯の温度を毎朝確かめて記録する。" * 12)
+        text = start(memory).text
+    assert 8_000 < len(text.encode()) < 10_000
+    assert text.endswith("</erstwhile-memory>")

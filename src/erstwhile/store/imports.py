@@ -87,7 +87,8 @@ def seconds_behind(store: Store, scope: str = "") -> float:
     condition, parameters = visible_from(scope)
     query = f"SELECT path, modified FROM imported_files WHERE path IS NOT NULL AND {condition} ORDER BY modified DESC"
     behind = 0
-    for path, modified in store.rows(f"{query} LIMIT ?", *parameters, _WATCHED_FOR_LAG):
+    newest = store.rows(f"{query} LIMIT ?", *parameters, _WATCHED_FOR_LAG)
+    for path, modified in dict(reversed(newest)).items():  # a file may have been imported in more than one way
         with suppress(OSError):  # agents delete old transcripts
             behind = max(behind, Path(path).stat().st_mtime_ns // 1000 - modified)
     return behind / 1e6 if behind > 1 else 0.0  # one microsecond is rounding
