@@ -108,10 +108,8 @@ def test_doctor_sees_that_tools_are_refused_and_its_command_mends_that(machine, 
     program = kind(machine).set_up("--no-allow")
     machine.harness.warm()
     remember = [program.tool("remember", text="The mixer is serviced in May.")]
-    try:
-        program.talk(STATED, remember, [says("Saved.")])
-    except AssertionError:
-        assert kind is OpenCode  # it ends the turn at a refusal
+    closing = [] if kind is OpenCode else [[says("Saved.")]]  # it ends the turn at a refusal
+    program.talk(STATED, remember, *closing)
     # Codex runs a harmless tool, but skips the hooks.
     assert STATED not in machine.harness.texts() if kind is Codex else not machine.harness.texts(kind="note")
     (command,) = re.findall("run `erstwhile (.*)`", findings(machine, kind.title)[f"{kind.title} permissions", "note"])

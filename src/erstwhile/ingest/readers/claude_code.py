@@ -116,7 +116,8 @@ def _result(chat: Conversation, record: Json, block: Json) -> Iterator[Row]:
     refusal = _REFUSAL.match(output) if failed and not ran else None
     yield from chat.result(call_id, calls.result("The user refused it." if refusal else output, failed=failed))
     if refusal:
-        yield from chat.answer(call_id, "", typed(output[refusal.end() :].partition(_AFTER_REFUSAL)[0].strip()))
+        reason = as_text(record.get("userFeedback")) or output[refusal.end() :].partition(_AFTER_REFUSAL)[0]
+        yield from chat.answer(call_id, "", typed(reason.strip()))
     elif tool == "AskUserQuestion":
         given = as_object(record.get("toolUseResult"))
         for question, answer in as_object(given.get("answers")).items():
