@@ -156,6 +156,29 @@ def test_a_slack_day_without_its_users_says_so(store, save):
     assert "users.json is missing" in result.notes[0]
 
 
+def test_an_old_slack_export_gives_what_was_written_about_a_file(store, save):
+    save("users.json", [{"id": "U0TEO", "name": "teo"}, {"id": "U0NOOR", "name": "noor"}])
+    upload = {"subtype": "file_share", "user": "U0TEO", "username": "<@U0TEO|teo>", "bot_id": None}
+    upload["text"] = "<@U0TEO|teo> uploaded a file: <https://example.org/jug|jug>"
+    file = {"name": "jug.png", "initial_comment": {"user": "U0TEO", "comment": "First try"}}
+    day = [
+        upload | {"file": {"name": "mug.png"}},
+        upload | {"file": file},
+        {"subtype": "file_comment", "text": "", "file": file, "comment": {"user": "U0NOOR", "comment": "Too thick"}},
+        {"subtype": "pinned_item", "user": "U0TEO", "text": "<@U0TEO|teo> pinned a message."},
+        {"user": "USLACKBOT", "text": "Time to unload"},
+        {"bot_id": "B1", "username": "shop", "text": None, "attachments": [{"pretext": "Order 7", "text": "Paid"}]},
+    ]
+    day = [one | {"type": "message", "ts": f"145609000{n}.000002"} for n, one in enumerate(day)]
+    store.ingest(save("kiln/2016-02-21.json", day))
+    assert [(one.speaker, one.text) for one in store.records()] == [
+        ("teo", "First try"),
+        ("noor", "Too thick"),
+        ("Slackbot", "Time to unload"),
+        ("shop", "Order 7\nPaid"),
+    ]
+
+
 def test_what_the_release_took_for_messages_is_not_stored_again(store):
     for one in fixture("slack/kiln/2026-03-04.json")[1:4]:
         store.remember_many([{"text": one["text"], "at": one["ts"], "speaker": one["user"], "origin": "day.json#1"}])
@@ -206,6 +229,32 @@ def test_whatsapp_in_any_locale(store, save, opening, at):
     assert (result.problems, result.notes) == ([], [])
     assert [(one.speaker, one.text) for one in store.records()] == [("+1 555 0100", "Time: now"), ("Teo", "Look @Noor")]
     assert {(f"{one.at:%F %T}", one.source) for one in store.records()} == {(f"2026-03-24 {at}", "external")}
+
+
+@pytest.mark.parametrize(
+    ("opening", "names"),
+    [
+        ("٢٤\u200f/٣\u200f/٢٠٢٦، ٩:٠٥ م - ", ("تيو", "نور")),
+        ("2026-03-24 9:05 em - ", ("Teo", "Noor")),
+        ("24/03/2026 21:05 - ", ("T.J. Lind", "Noor")),
+        ("24/03/2026, 21:05 - ", ("teo", "mamá")),
+        ("24.03.26, 21:05 - ", ("Teo", "Teo")),
+        ("24.03.26, 21:05 - ", ("+1 555 0100", "+1\xa0555\xa00101")),
+    ],
+)
+def test_a_renamed_whatsapp_export_is_still_a_chat(store, save, opening, names):
+    store.ingest(save("a.txt", "".join(f"{opening}{name}: Ton {n} <Red Clay Ltd>\n" for n, name in enumerate(names))))
+    expected = [("03-24 21:05", name.replace("\xa0", " "), f"Ton {n} <Red Clay Ltd>") for n, name in enumerate(names)]
+    assert [(at, speaker, text) for _, at, speaker, _, text in turns(store)] == expected
+
+
+@pytest.mark.parametrize(
+    "name", ["Teo님과의 WhatsApp 대화", "与Teo的 WhatsApp 聊天", "دردشة في واتساب مع Teo", "Teo ile WhatsApp Sohbeti"]
+)
+def test_a_whatsapp_chat_is_named_after_the_other_in_any_word_order(store, save, name):
+    store.ingest(save(f"{name}.txt", log("24/3/26", "25/3/26")))
+    assert [one.source for one in store.records()] == ["external", "operator"]
+    assert {one.session for one in store.records()} == {"WhatsApp chat with Teo"}
 
 
 def log(*days):
@@ -276,6 +325,9 @@ def test_an_export_that_is_not_read_fails_with_the_cause(store, save, name, cont
         "{name} 3/4/2026 10:0{n} AM\n{text}",
         "10:0{n}:00 From {name} to Everyone: {text}",
         "{name}: {text}",
+        "[10:0{n}] {name}.lind: {text}",
+        "2026년 3월 4일 오후 9:0{n}, {name} : {text}",
+        "Pasted below\n4\u200f/3\u200f/2026، 9:0{n} م - {name} 🌻: {text}",
     ],
 )
 def test_a_chat_log_in_another_layout_is_noted(store, save, layout):
@@ -293,6 +345,7 @@ def test_a_chat_log_in_another_layout_is_noted(store, save, layout):
         "[10:00:00] cron: nightly copy\n[10:00:01] backup: 14 files\n[10:00:02] cron: done\n",
         "## 1.1\nAdded: dark mode\nFixed: a crash when you save\n## 1.0\nAdded: export\nFixed: my typo\n",
         "09:00 Welcome: coffee in the hall\n10:00 Keynote: why do we fire clay?\n12:00 Lunch: outside\n",
+        "24/03/2026, 09:00 - Kiln: cone 6\n24/03/2026, 18:00 - glazed the jugs\n25/03/2026, 09:00 - market day\n",
         "Name: Teo\nPhone: 555 0100\n\nName: Noor\nPhone: 555 0101\n",
         "Q: Can I glaze twice?\nA: Yes.\nQ: Can I fire twice?\nA: Yes.\n",
         "The format:\n```\n[10:00] Teo: hello\n[10:01] Noor: hi\n```\n",

@@ -15,11 +15,12 @@ _TYPICAL = (
     rf"\[{_NAME}\] {_BRACKETED} ",
     rf"{_TIME}\s+From\s+{_NAME}(?:\s+to\s[^:]+)?\s?:",
     rf"{_TIME}\t[@+]?{_NAME}\t",
+    r"(?:\d{1,4}\D{1,2}){2}\d{1,4}\D{1,12}\d\d?[:.]\d\d[^\d:]{0,12}?(?: [-–]|,) (?P<name>[^:]{1,40}?) ?: ",
 )
 _POSSIBLE = (rf"{_TIME}\s+(?:[-–|] )?{_NAME}:\s", rf"{_NAME}\s+(?:[-–—] )?{_TIME}(?::\s|$)", rf"{_NAME}:(?:\s|$)")
 _NOBODY = re.compile(
     r"\b(?:trace|debug|info|notice|warn(?:ing)?|error|fatal|critical|severe|log|todo|notes?|q|question|answer"
-    r"|added|fixed|changed|removed|feat|fix|example|input|output|prompt|scenario|content)\b|\w[._]\w",
+    r"|added|fixed|changed|removed|feat|fix|example|input|output|prompt|scenario|content)\b",
     re.IGNORECASE,
 )
 _LOGGED = re.compile(
@@ -35,19 +36,25 @@ def _sounds_spoken(said: Sequence[tuple[str, str]]) -> bool:
     return sum(bool(_SPOKEN.search(text)) for _, text in said) * 5 >= len(said)
 
 
+def names_people(said: Sequence[tuple[str, str]]) -> bool:
+    """Whether most of these speakers could be people, and are not a log's levels or a document's labels."""
+    return sum(bool(_NOBODY.search(name)) for name, _ in said) * 2 < len(said)
+
+
 def is_talk(said: Sequence[tuple[str, str]]) -> bool:
-    """Whether these speakers and texts are people's, and not a program's levels or parts."""
+    """Whether these speakers and texts are people's, and not those of a program's parts."""
     names = {name for name, _ in said}
-    if len(names) < 2 or sum(bool(_NOBODY.search(name)) for name, _ in said) * 2 >= len(said):
+    if len(names) < 2 or not names_people(said):
         return False
     is_logged = sum(bool(_LOGGED.search(text)) for _, text in said) * 3 >= len(said)
-    return _sounds_spoken(said) or not (is_logged or all(map(str.islower, names)))
+    is_coded = all(name.islower() or re.search(r"\w\w[._]\w", name) for name in names)
+    return _sounds_spoken(said) or not (is_logged or is_coded)
 
 
 def is_chat_log(text: str) -> bool:
     """Whether a good part of the text's opening lines each name a speaker."""
-    prose = re.sub(r"(?ms)^(?:```|~~~).*?(?:^(?:```|~~~)|\Z)", "", text[:100_000])
-    lines = [line for raw in prose.split("\n", 400)[:400] if (line := raw[:300].replace("**", "").strip("#>\u200e \t"))]
+    prose = re.sub(r"(?ms)^(?:```|~~~).*?(?:^(?:```|~~~)|\Z)|[\u200e\u200f]", "", text[:100_000])
+    lines = [line for raw in prose.split("\n", 400)[:400] if (line := raw[:300].replace("**", "").strip("#> \t"))]
     for layout in (*_TYPICAL, *_POSSIBLE):
         # Where the name has a line to itself, the words are on the next.
         said = [

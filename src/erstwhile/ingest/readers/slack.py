@@ -9,6 +9,7 @@ from erstwhile.ingest.chats import Chat, as_id, objects_near
 from erstwhile.ingest.fields import FORMERLY
 from erstwhile.ingest.json_items import Item, Json, as_object, as_objects, as_text, json_items
 from erstwhile.ingest.reader import UNDERSTOOD, File, Found, Note, Problem, Reader, Row
+from erstwhile.ingest.turns import text_of
 
 _USERS, _CHANNELS = ("users", "org_users"), ("channels", "groups", "mpims", "dms")
 _METADATA = (*_USERS, *_CHANNELS, "integration_logs", "canvases", "file_conversations", "huddle_transcripts", "lists")
@@ -38,14 +39,22 @@ def _plain(known: Mapping[str, Json], text: str) -> str:
     return _MARKUP.sub(resolved, text)
 
 
+def _attached(part: Json) -> str:
+    text = as_text(part.get("text"))
+    return text_of([part.get("pretext"), part.get("title"), text], "\n") if text else as_text(part.get("fallback"))
+
+
 def _rows(known: Mapping[str, Json], chat: Chat, item: Item) -> Iterator[Row]:
-    message = item.value | as_object(item.value.get("comment"))
+    message, shared = item.value, as_object(item.value.get("file"))
+    if shared and as_text(message.get("text")).startswith("<@"):  # Slack's own "@Ada uploaded a file"
+        message = message | {"text": ""}
+    message = message | as_object(message.get("comment") or shared.get("initial_comment"))
     text, user = as_text(message.get("comment")) or as_text(message.get("text")), as_id(message.get("user"))
     if not text and message.get("bot_id"):  # what a person attaches is somebody else's
-        parts = as_objects(message.get("attachments"))
-        text = "\n".join(as_text(part.get("text") or part.get("fallback")) for part in parts)
+        text = "\n".join(map(_attached, as_objects(message.get("attachments"))))
     people = user and known.get(user), message.get("user_profile"), message.get("bot_profile")
-    names = as_text(message.get("username")), *map(_name, people), user, message.get("bot_id")
+    alias = "Slackbot" if user == "USLACKBOT" else (message.get("bot_id") or not user) and message.get("username")
+    names = alias, *map(_name, people), user, message.get("bot_id")
     speaker, ts = next(filter(None, map(as_text, names)), ""), as_id(message.get("ts"))
     for row in chat.said(_plain(known, text), speaker=speaker, at=ts, ref=ts, origin=item.origin, written=text):
         if thread := as_id(message.get("thread_ts")):
@@ -61,15 +70,15 @@ def _is_metadata(file: File) -> bool:
 
 
 def _read(file: File) -> Iterator[Found]:
+    if _is_metadata(file):
+        yield UNDERSTOOD
+        return
     folder, understood = PurePath(file.name).parent.name, True
     known = ChainMap(*(objects_near(file, f"../{name}.json") for name in (*_CHANNELS, *_USERS)))
     channel = known.get(folder, {})
     members = map(as_id, channel["members"] if isinstance(channel.get("members"), list) else ())
     people = (_name(known.get(member)) or member for member in members)
     chat = Chat("slack", _name(channel) or ", ".join(sorted(people)) or folder, as_id(channel.get("id")))
-    if _is_metadata(file):
-        yield UNDERSTOOD
-        return
     if not known:
         yield Note(
             str(PurePath(file.name).parent.parent), "users.json is missing here, so some people are known only by id"
