@@ -16,7 +16,7 @@ from typing import NamedTuple
 from erstwhile.errors import InputError, StoreError
 from erstwhile.index.engine import Engine
 from erstwhile.ingest.repositories import Repository, has_commit, history, repository_at
-from erstwhile.language.projects import Place, locate, path_scope
+from erstwhile.language.projects import Place, locate, native, path_scope
 from erstwhile.store import projects
 from erstwhile.store.projects import Checkout
 from erstwhile.store.protocol import Store
@@ -155,7 +155,7 @@ def _is_in_place(checkout: Checkout) -> bool:
 
 
 def _is_plain(place: Place) -> bool:
-    return place.git is None and os.path.isdir(place.folder)  # noqa: PTH112 (which never raises)
+    return place.git is None and os.path.isdir(native(place.folder))  # noqa: PTH112 (which never raises)
 
 
 def _upwards(place: Place) -> list[str]:

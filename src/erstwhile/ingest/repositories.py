@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from erstwhile.language.projects import Place, shared_git_folder
+from erstwhile.language.projects import Place, native, shared_git_folder
 from erstwhile.store.records import key_of
 
 _GIT = "git.exe" if os.name == "nt" else "git"
@@ -56,7 +56,7 @@ def repository_at(place: Place) -> Repository | None:
     except OSError:
         return None
     stamp = f"{_modified(shared / 'config')} {_modified(place.git / 'logs' / 'HEAD')}"
-    return Repository(place.top, mark, created, stamp)
+    return Repository(native(place.top), mark, created, stamp)
 
 
 @lru_cache(maxsize=64)

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,21 +24,37 @@ class Place(NamedTuple):
     """The checkout's own git folder."""
 
 
+def native(path: str) -> str:
+    """A path that the system takes. What the locale cannot spell is on disk as UTF-8."""
+    with suppress(UnicodeError):
+        return os.fsdecode(os.fsencode(path))
+    return os.fsdecode(path.encode("utf-8", "replace"))
+
+
+def _spelt(path: str) -> str:
+    """The reverse of `native`."""
+    with suppress(UnicodeError):
+        return path.encode("utf-8", "surrogateescape").decode()
+    return path
+
+
 def locate(cwd: str | os.PathLike[str]) -> Place:
     """The place of a folder, which need not exist any more."""
-    named = os.fspath(cwd).replace("\0", "").encode("utf-8", "replace").decode()
+    named = _spelt(os.fspath(cwd)).replace("\0", "").encode("utf-8", "replace").decode()
     if os.name != "nt" and _WINDOWS_PATH.match(named):
         plain = _AGENT_WORKTREE.sub("", named.replace("\\", "/")).rstrip("/")
         return Place(plain, plain, plain)
-    folder = Path(os.path.realpath(named))
+    folder = Path(os.path.realpath(native(named)))
     home = Path(os.path.realpath(os.path.expanduser("~")))  # noqa: PTH111 (Path.home raises where there is none)
     for top in (folder, *folder.parents):
         # A repository of dotfiles in the home folder does not make everything under it one project.
         if top == home:
             break
         if git := _git_folder(top):
-            return Place(folder.as_posix(), top.as_posix(), _main_checkout(top, git).as_posix(), git)
-    plain = _AGENT_WORKTREE.sub("", folder.as_posix())
+            return Place(
+                _spelt(folder.as_posix()), _spelt(top.as_posix()), _spelt(_main_checkout(top, git).as_posix()), git
+            )
+    plain = _AGENT_WORKTREE.sub("", _spelt(folder.as_posix()))
     return Place(plain, plain, plain)
 
 
@@ -70,7 +87,7 @@ def _git_folder(top: Path) -> Path | None:
             return marker
         with marker.open(encoding="utf-8", errors="replace") as file:
             pointer = file.readline(4096).removeprefix("gitdir:").strip()
-        return Path(os.path.realpath(top / pointer))
+        return Path(os.path.realpath(top / native(pointer)))
     except (OSError, ValueError):
         return None
 
