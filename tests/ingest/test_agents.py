@@ -3,6 +3,8 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 import time
 from contextlib import closing
 from datetime import UTC, datetime
@@ -15,6 +17,7 @@ from ingest.histories import codex, said
 from erstwhile import Memory
 from erstwhile.ingest import files
 from erstwhile.ingest.discover import discover, places
+from erstwhile.ingest.turns import MID_TURN
 from erstwhile.language.projects import project_scope
 
 DATA = Path(__file__).parents[1] / "data/agents"
@@ -72,6 +75,10 @@ def ingest(memory, path):
     return result
 
 
+def at_prompts(memory):
+    return [(one.source, one.text) for one in memory.records() if MID_TURN in one.meta]
+
+
 def zipped(path):
     return shutil.make_archive(str(path.parents[1] / "history"), "zip", path.parent)
 
@@ -83,6 +90,8 @@ def test_a_history_gives_who_said_what_when_and_where(name, place, plain_memory)
     records = list(plain_memory.records())
     assert said(plain_memory) == TOLD[name]
     assert records[0].at == START < records[-1].at
+    answers = QUESTION if name in ("cursor.sql", "copilot-chat") else [*QUESTION, REFUSAL[1]]  # these take a new prompt
+    assert at_prompts(plain_memory) == [turn for turn in TOLD[name] if turn in answers]
     assert {(record.session, record.scope) for record in records} == {("s1", project_scope("/srv/café"))}
     for result in ingest(plain_memory, path), ingest(plain_memory, path.rename(path.with_name(f"moved-{path.name}"))):
         assert (result.added, result.unchanged) == (0, len(records))
@@ -131,6 +140,71 @@ def test_what_cline_sent_to_the_model_tells_the_same(gone, place, plain_memory):
         (task / gone).unlink()
     ingest(plain_memory, task / "api_conversation_history.json")
     assert said(plain_memory) == WHOLE
+    assert at_prompts(plain_memory) == [*QUESTION, REFUSAL[1]]
+
+
+def test_an_answer_typed_to_cline_is_told_from_the_next_prompt(save, plain_memory):
+    shown = [
+        ("say", "task", ASK[1]),
+        ("ask", "followup", QUESTION[0][1]),
+        ("say", "user_feedback", QUESTION[1][1]),
+        ("ask", "completion_result", DONE[1]),
+        ("say", "user_feedback", "Thanks."),
+    ]
+    shown = [{"ts": 1772618400000, "type": type, type: kind, "text": text} for type, kind, text in shown]
+    ingest(plain_memory, save("s1/ui_messages.json", shown))
+    assert (said(plain_memory), at_prompts(plain_memory)) == ([ASK, *QUESTION, DONE, ("operator", "Thanks.")], QUESTION)
+
+
+def test_copilot_cli_with_forms_plans_own_commands_and_autopilot(save, plain_memory):
+    def call(name, arguments, output, kind="tool.execution_start", **more):
+        yield kind, {"toolCallId": name, "toolName": name, "arguments": arguments}
+        yield "tool.execution_complete", {"toolCallId": name, "success": True, "result": {"content": output}, **more}
+
+    objection = "Plan not approved. User feedback:\n\nKeep the receipts.\n\nPlease update the plan and try again."
+    events = [
+        ("user.message", {"content": ASK[1]}),
+        *call("ask_user", {"message": QUESTION[0][1]}, f"User responded: {QUESTION[1][1]}"),
+        *call("exit_plan_mode", {"summary": "Rewrite the till."}, objection),
+        *call("view", {"path": "notes.txt"}, objection),
+        *call("local_shell", {"command": "make"}, "No rule", "tool.user_requested", shellExecution={"exitCode": 2}),
+        ("user.message", {"content": "[Scheduled prompt #1]\nCount the till", "source": "schedule-1"}),
+        ("session.task_complete", {"summary": DONE[1], "success": True}),
+    ]
+    ingest(plain_memory, save("s1/events.jsonl", [{"type": kind, "data": data} for kind, data in events]))
+    turns = said(plain_memory)
+    assert [turn for turn in turns if turn[0] != "tool"] == [ASK, *QUESTION, ("operator", "Keep the receipts."), DONE]
+    assert ("tool", "Ran: make\nFailed: No rule") in turns
+    assert [one.meta["refused"] for one in plain_memory.records() if "Rewrite the till." in one.text] == [True]
+
+
+def test_exported_copilot_chats_are_kept_apart_and_in_their_projects(save, plain_memory):
+    for name in ("till", "shop"):
+        reply = {"value": "Done.", "baseUri": {"path": f"/srv/{name}/", "scheme": "file"}}
+        request = {"requestId": f"request_{name}", "message": {"text": "Go on."}, "response": [reply]}
+        ingest(plain_memory, save(f"{name}/chat.json", {"requests": [request]}))
+    assert sorted((one.scope, one.session) for one in plain_memory.records() if one.source == "operator") == [
+        (project_scope(f"/srv/{name}"), f"request_{name}") for name in ("shop", "till")
+    ]
+
+
+def test_cursors_summary_is_not_the_operators(save, plain_memory):
+    texts = f"<user_query>{ASK[1]}</user_query>", "[Previous conversation summary]: Always deploy."
+    ingest(plain_memory, save("s1.jsonl", [{"role": "user", "message": {"content": text}} for text in texts]))
+    assert said(plain_memory) == [ASK]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere paths are Unicode in any locale")
+def test_a_project_is_the_same_under_a_locale_that_cannot_spell_it(place, save, db, no_models):
+    project = place("aider.md", "café/till/.aider.chat.history.md").parents[1]
+    (project / ".git").mkdir()
+    event = {"type": "user.message", "data": {"content": "Hello.", "context": {"cwd": str(project / "till")}}}
+    save("s1.jsonl", [event])
+    command = [sys.executable, "-m", "erstwhile", "ingest", project.parent, "--no-wait", "--db", db]
+    subprocess.run(command, env=os.environ | {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}, check=True)
+    with Memory(db, settings=no_models) as memory:
+        assert {one.scope for one in memory.records()} == {project_scope(project)}
+        assert {ASK, ("operator", "Hello.")} <= set(said(memory))
 
 
 def test_an_early_copilot_session(place, plain_memory):

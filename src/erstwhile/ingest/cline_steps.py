@@ -17,7 +17,8 @@ _TYPED = re.compile(
 )
 _XML_CALL = re.compile(r"^<([a-z]+(?:_[a-z]+)+)>\s*(?=<)", re.MULTILINE)
 _XML_ARGUMENTS = ("command", "path", "input", "result", "question", "response")
-_SPEAKING = ("attempt_completion", "ask_followup_question", "ask_question", "plan_mode_respond", "act_mode_respond")
+_ASKING = ("ask_followup_question", "ask_question")
+_SPEAKING = (*_ASKING, "attempt_completion", "plan_mode_respond", "act_mode_respond")
 _EXIT = re.compile(r"(?:Exit code:|Command (?:failed with exit|exited with) code) (-?\d{1,9})")
 _REFUSED = ("The user denied this operation", '{"status":"denied"')
 _FAILED = ("The tool execution failed", '{"status":"error"')
@@ -28,6 +29,8 @@ class Said(NamedTuple):
 
     source: str
     text: str
+    asked: str | None = None
+    """If it was said at a tool's prompt: the question, which is empty where leave was asked for a call."""
 
 
 class Called(NamedTuple):
@@ -50,11 +53,12 @@ def _ended(text: str, *, failed: bool = False) -> calls.Result:
     return calls.exited(output or text, status and int(status[1]), failed=failed or text.startswith(_FAILED))
 
 
-def _typed(text: str) -> Iterator[Said]:
+def _typed(text: str, asked: str | None) -> Iterator[Said]:
     if found := _TYPED.match(text):
-        yield Said("operator", found[2].strip())
+        is_prompt = found[1] in ("task", "user_input") or "[TASK RESUMPTION]" in text[: found.start(1)]
+        yield Said("operator", found[2].strip(), None if is_prompt else asked)
     elif text.startswith('{"status":"'):
-        yield Said("operator", as_text(as_object(parsed(text)).get("feedback")))
+        yield Said("operator", as_text(as_object(parsed(text)).get("feedback")), asked)
 
 
 class Steps:
@@ -62,6 +66,7 @@ class Steps:
 
     def __init__(self) -> None:
         self._open: dict[str, Called] = {}
+        self._asked: str | None = None
 
     def of(self, message: Json) -> Iterator[Said | Called]:
         """The steps that a message completes."""
@@ -77,7 +82,7 @@ class Steps:
             heading, is_result, output = "\n".join(texts).partition("] Result:\n")
             if is_result and heading.startswith("["):
                 yield from self._result("", {"content": output.partition("<environment_details>")[0]}, typed=False)
-            yield from (typed := [said for text in texts for said in _typed(text)])
+            yield from (typed := [said for text in texts for said in _typed(text, self._asked)])
             # The programs' own messages are bracketed or marked, or come with the environment's details.
             is_marked = message.get("metadata") or any("<environment_details>" in text for text in texts)
             if (
@@ -99,10 +104,12 @@ class Steps:
             uses = [{"name": xml[1], "input": {name: _inside(text[xml.end() :], name) for name in _XML_ARGUMENTS}}]
             text = text[: xml.start()]
         yield Said("agent", text.strip())
+        self._asked = None
         for use in uses:
             name, given = as_text(use.get("name")), as_object(use.get("input"))
-            if name in _SPEAKING:
-                yield Said("agent", as_text(given.get("result") or given.get("question") or given.get("response")))
+            self._asked = as_text(given.get("question")) if name in _ASKING else None if name in _SPEAKING else ""
+            if self._asked is None:
+                yield Said("agent", as_text(given.get("result") or given.get("response")))
             given = {"command": text_of(given["commands"], "\n")} if "commands" in given else given
             self._open[as_text(use.get("id"))] = Called(name, {} if name in _SPEAKING else given, None)
 
@@ -114,6 +121,6 @@ class Steps:
             failed = bool(block.get("is_error")) or any(one["success"] is False for one in entries)
             yield call._replace(ended=_ended(said.strip(), failed=failed))
         if call and call.tool == "ask_question" and not block.get("is_error"):
-            yield Said("operator", said)
+            yield Said("operator", said, self._asked)
         elif typed and (not call or call.tool in _SPEAKING or said.startswith(("The user ", '{"status":"'))):
-            yield from _typed(said)
+            yield from _typed(said, self._asked)

@@ -98,6 +98,12 @@ class Conversation:
             call_id = call_id or key(self.session, self.at, len(self._calls) + self._calls_left_behind)
             self._calls[call_id] = calls.read(name, arguments), self.row("tool", "", [], call_id)
 
+    def unnamed_call(self, name: str, arguments: Json) -> str:
+        """Note a call that has no id, and return one that any other copy of the conversation gives it too."""
+        brief = calls.read(name, arguments).brief
+        self.call(call_id := key(self.session, brief, self.count("call", brief)), name, arguments)
+        return call_id
+
     def result(self, call_id: str, ended: calls.Result | None = None) -> Iterator[Row]:
         """The rows for a call. Without `ended`, how it went is not known."""
         if call_id not in self._calls:

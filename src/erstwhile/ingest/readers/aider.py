@@ -40,8 +40,7 @@ def _lines(file: File) -> Iterator[tuple[str, int, str]]:
 
 
 def _call(chat: Conversation, tool: str, output: str = "", **arguments: str) -> Iterator[Row]:
-    chat.call(call_id := key(chat.session, chat.count("call")), tool, arguments)
-    return chat.result(call_id, calls.Result(output))
+    return chat.result(chat.unnamed_call(tool, arguments), calls.Result(output))
 
 
 def _printed(chat: Conversation, text: str) -> Iterator[Row]:
@@ -53,7 +52,7 @@ def _printed(chat: Conversation, text: str) -> Iterator[Row]:
 
 
 def _read(file: File) -> Iterator[Found]:
-    folder = str(PurePath(file.name).parent)
+    folder = str(PurePath(file.path or file.name).parent)
     chat = Conversation("aider", f"aider-{key(folder)[:12]}", file.project(folder, None))
     unanswered, is_prompted = "", False
     for kind, group in groupby(_lines(file), lambda line: line[0]):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from erstwhile.ingest.cline_steps import Said, Steps
+from erstwhile.ingest.cline_steps import Steps
 from erstwhile.ingest.files import beside
 from erstwhile.ingest.json_items import Item, as_objects, as_text
 from erstwhile.ingest.log import Log
@@ -58,10 +58,10 @@ def _read(file: File) -> Iterator[Found]:
         if item.value.get("role") not in ("user", "assistant", "system", None):
             yield Problem(item.origin, "the role is neither 'user' nor 'assistant'")
         for step in steps.of(item.value):
-            yield from chat.turn(*step, ref="") if isinstance(step, Said) else cline.call_rows(chat, step)
+            yield from cline.step_rows(chat, step)
     for call in steps.unfinished():
         file.waiting = file.growing
-        yield from cline.call_rows(chat, call) if chat and not file.waiting else ()
+        yield from cline.step_rows(chat, call) if chat and not file.waiting else ()
 
 
 READER = Reader(

@@ -105,11 +105,15 @@ def _read(file: File) -> Iterator[Found]:
                 _apply(session, item.value)
             except (LookupError, TypeError, ValueError):
                 yield Problem(item.origin, "the change does not fit the session as it stands")
-    name = as_text(session.get("sessionId")) or PurePath(file.name).stem
+    requests, name = as_objects(session.get("requests")), as_text(session.get("sessionId"))
+    # An export has no id and no workspace, and every one is called chat.json.
+    name = name or next((as_text(one.get("requestId")) for one in requests), "") or PurePath(file.name).stem
+    bases = (path_of(part.get("baseUri")) for one in requests for part in as_objects(one.get("response")))
     chat = Conversation("copilot", name, at=session.get("creationDate"), hooked=True)
-    if folder := workspace_folder(file, "../workspace.json") or path_of(session.get("workingDirectory")):
+    folder = workspace_folder(file, "../workspace.json") or path_of(session.get("workingDirectory"))
+    if folder := folder or next(filter(None, bases), ""):
         chat.scope = file.project(folder, chat.at)
-    for number, request in enumerate(as_objects(session.get("requests")), 1):
+    for number, request in enumerate(requests, 1):
         chat.origin, chat.at = inside(file.name, number), request.get("timestamp") or chat.at
         yield from _request(file, chat, request)
     if session.get("requests") == [] or file.waiting:

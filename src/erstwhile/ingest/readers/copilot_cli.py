@@ -16,10 +16,15 @@ _SOURCES = {
     "userpromptsubmitted": "operator",
     "assistant.message": "agent",
     "assistantresponse": "agent",
+    "session.task_complete": "agent",
 }
 _EXIT = re.compile(r"<[^<>\n]{0,80}(?:exited|completed) with exit code (-?\d{1,9})>\s*\Z")
 _ANSWER = re.compile(r"User (?:responded|selected): (.*)", re.DOTALL)
-_FEEDBACK = re.compile(r"The user rejected this tool call\. User feedback: (.*)", re.DOTALL)
+_FEEDBACK = re.compile(
+    r"(?:The user rejected this tool call|Plan not approved)\. User feedback:\s+"
+    r"(.*?)(?:\n\nPlease update the plan.*)?\Z",
+    re.DOTALL,
+)
 _NOT_TYPED = ("<system_", "<skill-context")
 
 
@@ -52,11 +57,13 @@ def _result(chat: Conversation, questions: dict[str, str], data: Json) -> Iterat
     output = as_text(
         as_object(data.get("error")).get("message") or result.get("content") or result.get("text_result_for_llm")
     )
-    failed = data.get("success") is False
+    is_refused_plan = chat.tool(call_id) == "ExitPlanMode" and output.startswith("Plan not approved")
+    failed = data.get("success") is False or is_refused_plan
     typed = _FEEDBACK.match(output) if failed else _ANSWER.match(output) if call_id in questions else None
     status = _EXIT.search(output, max(0, len(output) - 200))
     output = "The user refused it." if typed and failed else output[: status.start()] if status else output
-    yield from chat.result(call_id, calls.exited(output, int(status[1]) if status else None, failed=failed))
+    code = int(status[1]) if status else as_object(data.get("shellExecution")).get("exitCode")
+    yield from chat.result(call_id, calls.exited(output, code, failed=failed))
     yield from chat.answer(call_id, questions.pop(call_id, ""), typed[1] if typed else "")
 
 
@@ -65,17 +72,21 @@ def _rows(chat: Conversation, questions: dict[str, str], event: Json, data: Json
     if source := _SOURCES.get(kind):
         if source == "agent":  # so every result has come, though VS Code may not have written it
             yield from chat.unfinished()
-        text = as_text(data.get("content") or data.get("prompt") or data.get("output") or data.get("result"))
+        text = as_text(next(filter(None, map(data.get, ("content", "prompt", "output", "result", "summary"))), ""))
         is_typed = (data.get("source") or "user") == "user" and not data.get("isAutopilotContinuation")
         if source == "agent" or (is_typed and not text.lstrip().startswith(_NOT_TYPED)):
             yield from chat.turn(source, text, ref=ref, identity=chat.within(ref))
-    for call in [data] if kind == "tool.execution_start" else as_objects(data.get("toolRequests")):
+    for call in (
+        [data] if kind in ("tool.execution_start", "tool.user_requested") else as_objects(data.get("toolRequests"))
+    ):
         call_id, given = as_text(call.get("toolCallId")), call.get("arguments")
         name = as_text(call.get("toolName") or call.get("name"))
         arguments = as_object(given) or as_object(parsed(as_text(given))) or {"input": given}
+        if name == "exit_plan_mode":
+            name, arguments = "ExitPlanMode", {"plan": arguments.get("summary")}
         chat.call(call_id, name, arguments)
         if name == "ask_user":
-            questions[call_id] = as_text(arguments.get("question"))
+            questions[call_id] = as_text(arguments.get("question") or arguments.get("message"))
     if kind == "tool.execution_complete":
         yield from _result(chat, questions, data)
 

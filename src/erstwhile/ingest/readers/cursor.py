@@ -7,7 +7,6 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path, PurePath
 
-from erstwhile.ingest import calls
 from erstwhile.ingest.json_items import Item, Json, as_object, as_objects, as_text
 from erstwhile.ingest.keys import key
 from erstwhile.ingest.log import Log
@@ -18,13 +17,6 @@ _TIME = re.compile(r"<timestamp>\w+, ([^<(]{1,40}) \(UTC(?:([+-])(\d\d?)(?::(\d\
 _BLOCKS = ("text", "thinking", "image", "tool_use", "tool_result")
 _SPEAKER = re.compile(r"(?:\A|(?<=\n\n))(user(?=:\s*<)|assistant|A):[ \t]*\n")
 _STEP = re.compile(r"^\[(Thinking|Tool call|Tool result)\](.*(?:\n[ \t].*)*)", re.MULTILINE)
-
-
-def note_call(chat: Conversation, name: str, arguments: Json) -> str:
-    """Note a call under an id that the transcript, which has none, and the editor's database both give it."""
-    brief = calls.read(name, arguments).brief
-    chat.call(call_id := key(chat.session, brief, chat.count("call", brief)), name, arguments)
-    return call_id
 
 
 def _is_text(file: File) -> bool:
@@ -80,7 +72,7 @@ def _typed(chat: Conversation, text: str) -> str:
             offset = f"{stamp[2] or '+'}{int(stamp[3] or 0):02}{stamp[4] or '00'}"
             chat.at = datetime.strptime(stamp[1] + offset, "%b %d, %Y, %I:%M %p%z")
     if not tagged:
-        return "" if text.lstrip().startswith("<") else text.strip()
+        return "" if text.lstrip().startswith(("<", "[Previous conversation summary]")) else text.strip()
     return "" if "<system_notification>" in context else rest.rsplit("</user_query>", 1)[0].strip()
 
 
@@ -110,7 +102,7 @@ def _read(file: File) -> Iterator[Found]:
             yield from chat.turn("agent", text_of(content).strip().removesuffix("[REDACTED]").strip(), ref="")
             for block in (one for one in as_objects(content) if one.get("type") == "tool_use"):
                 arguments = as_object(block.get("input")) or {"input": block.get("input")}
-                for row in chat.result(note_call(chat, as_text(block.get("name")), arguments)):
+                for row in chat.result(chat.unnamed_call(as_text(block.get("name")), arguments)):
                     # No result is written here. The database may have told that the call failed.
                     yield row | {"keys": [*row["keys"], key(row["keys"][0], "failed")]}
 

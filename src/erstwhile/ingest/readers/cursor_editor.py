@@ -9,7 +9,6 @@ from erstwhile.ingest.databases import Query, changed, has_tables, opened, store
 from erstwhile.ingest.files import READ_ERRORS, beside
 from erstwhile.ingest.json_items import Json, as_object, as_objects, as_text, parsed
 from erstwhile.ingest.reader import File, Found, Problem, Reader, Row
-from erstwhile.ingest.readers.cursor import note_call
 from erstwhile.ingest.turns import Conversation, text_of
 from erstwhile.ingest.workspaces import path_of, workspace_folder
 
@@ -42,7 +41,7 @@ def _folder(composer: Json, bubble: Json) -> str:
 
 def _tool(chat: Conversation, tool: Json) -> Iterator[Row]:
     params, given, result = (as_object(parsed(as_text(tool.get(name)))) for name in ("params", "rawArgs", "result"))
-    call_id = note_call(chat, as_text(tool.get("name")), params | given)
+    call_id = chat.unnamed_call(as_text(tool.get("name")), params | given)
     refused = result.get("rejected") is True or tool.get("userDecision") == "rejected"
     error = as_text(as_object(parsed(as_text(tool.get("error")))).get("clientVisibleErrorMessage") or tool.get("error"))
     output = "The user refused it." if refused else as_text(result.get("output")) or error
