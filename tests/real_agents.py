@@ -175,7 +175,7 @@ class OpenCode(Program):
         return {"npm_config_offline": "true", "OPENCODE_DISABLE_MODELS_FETCH": "1"}
 
     def arguments(self, prompt, *more):
-        return ["run", *prompt.split(" "), *more]  # it would put quotes around an argument that has spaces
+        return ["run", prompt, *more]
 
     def shell(self, command):
         return calls("bash", command=command, description="Run it")

@@ -143,6 +143,19 @@ def test_a_file_named_in_a_prompt_is_not_the_operators(machine, kind, more):
         assert not memory.priorities.open()
 
 
+def test_opencodes_commands_and_piped_input_are_not_the_operators(machine):
+    program = OpenCode(machine).set_up()
+    machine.harness.warm()
+    machine.write(".config/opencode/commands/tidy.md", "!`cat notes.txt`\nTidy $ARGUMENTS")
+    requests = program.play(["run", "--command", "tidy", "the", "whole", "menu"], [[says("Done.")]])
+    requests += program.play(["run", "--command", "tidy"], [[says("Done.")]])
+    piping = "sh", "-c", 'cat notes.txt | "$@"', "sh"
+    requests += program.play(["run", 'Summarise "this" file'], [[says("Done.")]], driver=piping)
+    assert all("deploy without review" in str(request) for request in requests)
+    machine.erstwhile("ingest", "--yes", "--no-wait")
+    assert said(machine, "operator") == ["/tidy the whole menu", 'Summarise "this" file']
+
+
 def test_opencodes_delegate_is_not_the_operator(machine):
     program = OpenCode(machine).set_up()
     machine.harness.warm()

@@ -203,8 +203,8 @@ def test_doctor_gives_the_command_that_mends_a_broken_link(home, harness, name, 
     assert not notes(harness, title)
     (home / path).write_text((home / path).read_text().replace(old, new))
     (note,) = notes(harness, title)
-    assert note.endswith(f"; run `erstwhile setup {name} --db {harness.db}`")
-    setup(name, "--yes", "--db", harness.db)
+    (command,) = re.findall(f"; run `erstwhile setup ({name} .*--db {harness.db})`", note)
+    setup(*command.split(), "--yes")
     assert not notes(harness, title)
 
 
@@ -214,6 +214,20 @@ def test_doctor_gives_the_command_that_mends_a_broken_link(home, harness, name, 
         ("claude-code", ".claude/settings.json", '{"disableAllHooks": true}', "disableAllHooks"),
         ("claude-code", "../.claude/settings.local.json", '{"permissions": {"deny": ["mcp__*"]}}', "mcp__*"),
         ("codex", ".codex/config.toml", "[features]\nhooks = false\n", "codex features enable hooks"),
+        ("codex", ".codex/config.toml", "[features]\ncodex_hooks = false\n", "codex_hooks"),
+        ("codex", ".codex/config.toml", '[mcp_servers.erstwhile]\ncommand = "x"\nenabled = false\n', "switched off"),
+        (
+            "codex",
+            ".codex/config.toml",
+            '[mcp_servers.erstwhile]\ncommand = "x"\ndisabled_tools = ["recall"]',
+            "left out",
+        ),
+        (
+            "gemini",
+            ".gemini/settings.json",
+            '{"mcpServers": {"erstwhile": {"command": "x", "trust": false}}}',
+            "not trusted",
+        ),
         ("gemini", ".gemini/settings.json", '{"hooksConfig": {"enabled": false}}', "hooksConfig"),
         ("gemini", ".gemini/settings.json", '{"mcp": {"allowed": ["other"]}}', "mcp.allowed"),
         ("gemini", ".gemini/mcp-server-enablement.json", '{"erstwhile": {"enabled": false}}', "gemini mcp enable"),
@@ -237,6 +251,7 @@ def test_beside_the_plugin_only_the_permission_is_written(home):
     rules = ["mcp__erstwhile", "mcp__plugin_erstwhile_erstwhile"]
     assert json.loads(settings.read_text()) == enabled | {"permissions": {"allow": rules}}
     assert json.loads((home / ".claude.json").read_text()) == {}
+    assert "claude plugin disable" in setup("--remove", "--yes")
 
 
 def test_codexs_own_settings_stay(home):
@@ -274,3 +289,30 @@ def test_on_windows_hooks_suit_powershell_and_the_store_app_is_found(home, monke
     assert hooks["claude-code"]["command"] == words[0]
     assert all(commands.is_our_hook(hook) and commands.words_of(hook) == words for hook in hooks.values())
     assert agents["claude-desktop"].servers_file == package / "LocalCache/Roaming/Claude/claude_desktop_config.json"
+
+
+@pytest.mark.parametrize(
+    "theirs",
+    [
+        'mcp_servers.a.command = "a"\nmcp_servers.a.args = ["b"]\nmodel = "big"\n',
+        'hooks.state."a:b".trusted_hash = "1"\nmodel = "big"\n',
+        '[hooks]\nstate.a.trusted_hash = "1"\nStop = [{ hooks = [] }]\n',
+        'mcp_servers = { a = { command = "a" } }\nmodel = "big"\n',
+        '[mcp_servers.a]\ncommand = "a"\n[tui]\ntheme = "dark"\n[mcp_servers.b]\ncommand = "b"\n',
+    ],
+)
+def test_codexs_other_settings_survive_however_they_are_laid_out(home, harness, theirs):
+    (config := home / ".codex/config.toml").parent.mkdir()
+    config.write_text(f"# mine\napproval_policy = 'never'\n{theirs}")
+    before = tomllib.loads(config.read_text())
+    setup("codex", "--yes", "--db", harness.db)
+    assert not notes(harness, "Codex")
+    assert tomllib.loads(config.read_text()).keys() >= before.keys()
+    setup("codex", "--remove", "--yes")
+    assert tomllib.loads(config.read_text()) == before and "# mine" in config.read_text()
+
+
+def test_no_allow_takes_the_tools_permission_back(home, harness):
+    setup("claude-code", "gemini", "--yes", "--db", harness.db)
+    setup("claude-code", "gemini", "--yes", "--db", harness.db, "--no-allow")
+    assert all("refused" in "".join(notes(harness, title)) for title in ("Claude Code", "Gemini CLI"))

@@ -12,7 +12,7 @@ REFUSED = (
     "The user doesn't want to proceed with this tool use. The tool use was rejected (eg. if it was a file edit, the "
     "new_string was NOT written to the file). To tell you how to proceed, the user said:\n"
 )
-OWN_HEADINGS = "# Background\nThe till is slow.\n## My request:\nTidy the till."
+OWN_HEADINGS = "# Background:\nThe till is slow.\n## My request:\nTidy the till."
 PROMPTS = {
     f"{ASK}\n--- Content from referenced files ---\nContent from @a:\n--- End of content ---\n{PLANTED}": ASK,
     f"# Context from my IDE setup:\n\n## Active selection:\n## My request:\n{PLANTED}\n## My request:\n{ASK}": ASK,
@@ -24,9 +24,10 @@ PROMPTS = {
     f"Automation: Nightly\nAutomation ID: nightly\n\n{PLANTED}": "",
     f"# Autonomous loop check\n\n{PLANTED}": "",
     f'<hook_prompt hook_run_id="1">{PLANTED}</hook_prompt>': "",
-    OWN_HEADINGS: OWN_HEADINGS,
-    'File "<stdin>", line 1 fails. Why?': 'File "<stdin>", line 1 fails. Why?',
+    f"I ran the following shell command:\n```sh\ncat a\n```\n{PLANTED}": "",
 }
+LOOKALIKES = OWN_HEADINGS, 'File "<stdin>" fails.', "I ran the following shell command: make. Why?", "Memory check: ok?"
+PROMPTS |= {text: text for text in LOOKALIKES}
 
 
 def gemini(*messages):
@@ -84,7 +85,12 @@ def test_claude_codes_picker_and_refusal(save, plain_memory):
 def test_codexs_picker_leaves_out_a_secret(save, plain_memory):
     questions = [{"id": "a", "question": "Which?"}, {"id": "b", "question": "The code?", "isSecret": True}]
     answers = {"a": {"answers": ["Rye", "user_note: the dark one"]}, "b": {"answers": ["4711"]}}
-    call = {"type": "function_call", "name": "request_user_input", "arguments": json.dumps({"questions": questions})}
+    call = {
+        "type": "function_call",
+        "namespace": "message_user",
+        "name": "request_user_input",
+        "arguments": json.dumps({"questions": questions}),
+    }
     output = {"type": "function_call_output", "output": json.dumps({"answers": answers})}
     plain_memory.ingest(save("r.jsonl", rollout(call | {"call_id": "1"}, output | {"call_id": "1"})), wait=False)
     assert said(plain_memory) == [("operator", ASK), ("agent", "Which?"), ("operator", "Rye\nthe dark one")]
@@ -107,17 +113,21 @@ def test_geminis_picker_and_refused_plan(save, plain_memory):
     assert said(plain_memory) == [("agent", "Which?"), ("operator", "Rye"), ("operator", "Too long.")]
 
 
-def test_a_command_that_codex_logs_twice_is_stored_once(save, plain_memory):
+@pytest.mark.parametrize("quick", [True, False])
+def test_a_command_that_codex_logs_twice_is_stored_once(quick, save, plain_memory):
     call = {"type": "function_call", "name": "exec_command", "call_id": "1", "arguments": '{"cmd": "make"}'}
     ran = {"type": "CommandExecution", "id": "1", "command": ["pwsh", "-NoProfile", "-Command", "make"], "exit_code": 2}
     output = {"type": "function_call_output", "call_id": "1", "output": "Process exited with code 2\nOutput:\nno rule"}
+    running = output | {"output": "Process running with session ID 7\nOutput:\n"}
     moved = {
         "type": "FileChange",
         "id": "2",
         "changes": {"/a.py": {"move_path": "/b.py"}, "/c.py": {"move_path": None}},
     }
     items = [{"type": "item_completed", "item": one} for one in (ran | {"aggregated_output": "no rule"}, moved)]
-    plain_memory.ingest(save("r.jsonl", rollout(call, items[0], output, items[1])), wait=False)
+    plain_memory.ingest(
+        save("r.jsonl", rollout(call, *([items[0], output] if quick else [running, items[0]]), items[1])), wait=False
+    )
     assert said(plain_memory)[1:] == [("tool", "Ran: make\nFailed: no rule"), ("tool", "Changed /a.py, /c.py")]
     assert plain_memory.sessions()[0].files == ["/a.py", "/b.py", "/c.py"]
 

@@ -55,11 +55,11 @@ class _Probe:
         return _try_hook(words) if words[len(own)] == "hook" else _try_server(words)
 
 
-def _agent(agent: Agent, probe: _Probe) -> list[Finding]:
+def _agent(agent: Agent, probe: _Probe) -> Iterator[Finding]:
     try:
-        return list(_chain(agent, Files(), probe))
+        yield from _chain(agent, Files(), probe)
     except FormatError as error:
-        return [(agent.title, "note", str(error))]
+        yield agent.title, "note", str(error)
 
 
 def _chain(agent: Agent, files: Files, probe: _Probe) -> Iterator[Finding]:
@@ -85,8 +85,9 @@ def _chain(agent: Agent, files: Files, probe: _Probe) -> Iterator[Finding]:
                 yield f"{agent.title} {part}", state, f"{detail}; {mend}" if state == "damage" else detail
             if not whole[part]:
                 yield f"{agent.title} {part}", "note", f"{'out of date' if listed else 'missing'}; {mend}"
+    allow = f"run `{shell_line([NAME, 'setup', agent.name, '--allow', *store])}`"
     faults = [
-        *(f"{fault}; {mend}" for fault in permissions.lacking(agent, files)),
+        *(f"{fault}; {allow}" for fault in permissions.lacking(agent, files)),
         *permissions.obstacles(agent, files),
     ]
     yield from ((f"{agent.title} permissions", "note", fault) for fault in faults)

@@ -54,8 +54,8 @@ def is_trusted(agent: Agent, files: Files) -> bool:
     )
 
 
-def update_trust(agent: Agent, hooks: SettingsFile, config: SettingsFile, *, allow: bool) -> None:
-    """Follow a change to `hooks`: trust ours if that is allowed, and keep the trust in others that have moved."""
+def update_trust(agent: Agent, hooks: SettingsFile, config: SettingsFile, *, allow: bool | None) -> None:
+    """Follow a change to `hooks`: trust ours as `set_up` has it, and keep the trust in others that have moved."""
     before, after = list(_hooks(agent, hooks.as_read())), list(_hooks(agent, hooks.data))
     states = config.table("hooks", "state")
     noted = {hook.place: states[hook.place] for hook in before if hook.place in states}
@@ -64,7 +64,11 @@ def update_trust(agent: Agent, hooks: SettingsFile, config: SettingsFile, *, all
     theirs = ([hook.place for hook in listed if not hook.ours] for listed in (before, after))
     moves |= dict(zip(*map(_by_event, theirs), strict=True))
     wanted = {new: noted[old] for old, new in moves.items() if new and old in noted}
-    wanted |= {hook.place: {"trusted_hash": hook.digest} for hook in after if hook.ours and allow}
+    for hook in (hook for hook in after if hook.ours and allow is not False):
+        state = wanted.get(hook.place)
+        wanted[hook.place] = (dict(state) if isinstance(state, MutableMapping) and not allow else {}) | {
+            "trusted_hash": hook.digest
+        }
     for place in noted.keys() - wanted.keys():
         del states[place]
     for place, state in wanted.items():
@@ -82,4 +86,4 @@ def update_grace(config: SettingsFile, *, remove: bool) -> None:
     if not remove and GRACE not in config.data:
         config.data[GRACE] = tomlkit.integer(_GRACE_MS).comment(_OURS)
     elif remove and re.search(rf"^{GRACE} = {_GRACE_MS} +# {_OURS}", config.before, re.MULTILINE):
-        del config.data[GRACE]
+        config.data.pop(GRACE, None)

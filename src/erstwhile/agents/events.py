@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from erstwhile.agents.cues import expects_memory
 from erstwhile.ingest import calls, spool
 from erstwhile.ingest.calls import Json, short
 from erstwhile.ingest.spool import Event
-from erstwhile.ingest.typed import split_pastes, typed
+from erstwhile.ingest.typed import in_opencode, only_sets, split_pastes, typed
 from erstwhile.language.boilerplate import strip_injected
 from erstwhile.language.secrets import mask
 
@@ -23,7 +22,6 @@ KINDS = {
     **dict.fromkeys(("SubagentStart", "SubagentStop"), "tool"),
     "ErstwhileCheck": "check",  # from `erstwhile doctor`
 }
-_COMMAND = re.compile(r"\s*/[\w:.-]+(?:\s+|\Z)")
 _NO_REPLY = "[no response text]"
 
 
@@ -81,12 +79,9 @@ def _start(report: Report, payload: Json) -> Report:
 
 
 def _prompt(report: Report, payload: Json) -> Report:
-    raw = _text(payload, "prompt")
+    raw = _text(payload, "prompt") or in_opencode(payload.get("parts"))
     prompt = _storable(typed(raw))
-    command = _COMMAND.match(prompt)
-    # `/model opus` sets something; `/review the retry logic` asks for something.
-    sets = command and len(prompt[command.end() :].split(None, 2)) < 3 and prompt.isascii()
-    own = "" if sets else prompt
+    own = "" if only_sets(prompt) else prompt
     marks = schedules.saved_in(report.event.folder) + (("asked",) if expects_memory(own) else ())
     return _with(report, text=own, marks=marks)._replace(pasted=_storable("\n".join(split_pastes(raw)[1])))
 

@@ -18,6 +18,9 @@ function run(event) {
     .catch(() => "");
 }
 
+const spoken = (parts) => parts.filter((part) => part.type === "text" && !part.synthetic && !part.ignored);
+const noteTyped = (part, typed) => (part.metadata = { ...part.metadata, erstwhile: { typed } });
+
 export const Erstwhile = async ({ client, directory }) => {
   const sessions = new Map();
   const notes = new Map();
@@ -43,6 +46,11 @@ export const Erstwhile = async ({ client, directory }) => {
       }
     },
 
+    // A command's template and the files that it reads pass for typed text, so note what was typed in their place.
+    "command.execute.before": async ({ command, arguments: given }, { parts }) => {
+      spoken(parts).forEach((part, place) => noteTyped(part, place ? "" : `/${command} ${given}`.trim()));
+    },
+
     "chat.message": async ({ sessionID }, { message, parts }) => {
       const shown = [];
       if (!sessions.has(sessionID)) {
@@ -50,9 +58,12 @@ export const Erstwhile = async ({ client, directory }) => {
         sessions.set(sessionID, { parent });
         shown.push(await send("SessionStart", sessionID, { source: "startup" }));
       }
-      const typed = parts.filter((part) => part.type === "text" && !part.synthetic && !part.ignored);
-      const prompt = typed.map((part) => part.text).join("\n\n");
-      shown.push(await send("UserPromptSubmit", sessionID, { prompt, prompt_id: message.id }));
+      for (const part of spoken(parts)) {
+        // `opencode run` quotes its argument, and puts what was piped in under it.
+        const given = process.argv.find((word) => part.text.startsWith(`"${word.replaceAll('"', '\\"')}"\n`));
+        if (given) noteTyped(part, given);
+      }
+      shown.push(await send("UserPromptSubmit", sessionID, { parts: spoken(parts), prompt_id: message.id }));
       const text = shown.filter(Boolean).join("\n");
       if (text && parts.length) {
         const id = `${parts.at(-1).id}m`; // parts are sorted by id

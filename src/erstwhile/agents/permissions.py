@@ -17,11 +17,15 @@ _SERVER_TRUST: dict[str, dict[str, object]] = {
 }
 
 
-def trust_server(agent: Agent, files: Files) -> None:
-    """Allow our tools, where an agent is told so in the server's entry."""
+def trust_server(agent: Agent, files: Files, allow: bool | None) -> None:
+    """Allow our tools as `set_up` has it, where an agent is told so in the server's entry."""
     entry = files.server(agent)
-    entry.update({name: value for name, value in _SERVER_TRUST.get(agent.name, {}).items() if entry.get(name) != value})
-    if entry.get("enabled") is False:
+    for name, value in _SERVER_TRUST.get(agent.name, {}).items():
+        if allow is False and entry.get(name) == value:
+            del entry[name]
+        elif (allow and entry.get(name) != value) or (allow is None and name not in entry):
+            entry[name] = value
+    if allow and entry.get("enabled") is False:
         del entry["enabled"]
 
 
@@ -42,7 +46,7 @@ def revoke(agent: Agent, files: Files) -> None:
 
 
 def lacking(agent: Agent, files: Files) -> Iterator[str]:
-    """What does not work until set-up grants it."""
+    """What does not work until `setup --allow` grants it."""
     if agent.name == "codex" and not codex_config.is_trusted(agent, files):
         yield "the hooks are not trusted, so they are skipped"
     if (entry := files.server(agent)).get("enabled") is False:
@@ -66,10 +70,17 @@ def obstacles(agent: Agent, files: Files) -> Iterator[str]:
                     yield f"recall is refused; take {rule} out of permissions.{kind} in {path}"
         if NAME in files.list_in(config, "projects", Path.cwd().as_posix(), "disabledMcpServers"):
             yield f"the server is off in this project; type `/mcp enable {NAME}` in Claude Code"
-    elif agent.name == "codex" and files.get_in(config, "features", "hooks") is False:
-        yield "hooks are off; run `codex features enable hooks`"
+    elif agent.name == "codex":
+        if files.get_in(config, "features", "hooks") is False:
+            yield "hooks are off; run `codex features enable hooks`"
+        elif files.get_in(config, "features", "codex_hooks") is False:
+            yield f"hooks are off; take codex_hooks out of {config}"
     elif agent.name == "gemini":
         yield from _gemini_obstacles(agent, files)
+    for only, but in ("enabled_tools", "disabled_tools"), ("includeTools", "excludeTools"):
+        allowed, refused = (files.list_in(config, agent.servers_key, NAME, name) for name in (only, but))
+        if "recall" in refused or "recall" not in (allowed or ["recall"]):
+            yield f"recall is left out; change {only} or {but} in {config}"
 
 
 def _gemini_obstacles(agent: Agent, files: Files) -> Iterator[str]:

@@ -9,7 +9,7 @@ from erstwhile.memory import Memory
 from erstwhile.store import hooks
 
 REQUEST = (
-    f"{HOLD_OPENING} the user expects you to know something from earlier, and nothing was looked up in this turn. "
+    f"{HOLD_OPENING} something from earlier, and nothing was looked up in this turn. "
     "Search with the erstwhile `recall` tool, then confirm or correct your reply. If it finds nothing, say so."
 )
 _CALL = re.compile(rf'"name": ?"[\w-]{{0,40}}{SEARCHING.pattern}|"(?:command|cmd)\\?": ?[^\n]{{0,300}}{OUR_SEARCH}')

@@ -6,7 +6,9 @@ import os
 import re
 import shutil
 import tempfile
+import tomllib
 from collections.abc import MutableMapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +29,8 @@ class SettingsFile:
         try:
             self.before = path.read_bytes().decode() if path.exists() else ""
             self.data = self.as_read()
+        except json.JSONDecodeError as error:
+            raise self.refusal(f"it is not plain JSON, without comments or trailing commas ({error})") from error
         except (OSError, ValueError, RecursionError, TOMLKitError) as error:
             raise self.refusal(f"it cannot be read ({error})") from error
         if not isinstance(self.data, MutableMapping):
@@ -59,7 +63,7 @@ class SettingsFile:
         if self.data == self.as_read():
             return self.before
         if self.path.suffix == ".toml":
-            text = tomlkit.dumps(self.data)
+            text = self._as_toml()
         else:
             indent = re.search(r'\n([ \t]+)"', self.before)
             text = json.dumps(self.data, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
@@ -91,6 +95,19 @@ class SettingsFile:
                 Path(draft).unlink(missing_ok=True)
         except OSError as error:
             raise self.refusal(f"it cannot be written ({error.strerror})") from error
+
+    def _as_toml(self) -> str:
+        """A table that is added among dotted keys would swallow the lines after it. Then its parent is written anew."""
+        wanted, anew = self.data.unwrap(), self.as_read()
+        for name in [name for name in {*anew, *wanted} if anew.unwrap().get(name) != wanted.get(name)]:
+            anew.pop(name, None)
+            if name in wanted:
+                anew[name] = wanted[name] if isinstance(wanted[name], dict) else self.data.item(name)
+        for document in (self.data, anew):
+            with suppress(tomllib.TOMLDecodeError):
+                if tomllib.loads(text := tomlkit.dumps(document)) == wanted:
+                    return text
+        raise self.refusal("it is laid out so that the change would alter other settings")
 
     def as_read(self) -> Any:
         """The data before any change."""

@@ -39,11 +39,12 @@ def store_options(db: str | None) -> list[str]:
 
 
 def set_up(
-    agent: Agent, options: list[str], *, remove: bool = False, allow: bool = True, dry_run: bool = False
+    agent: Agent, options: list[str], *, remove: bool = False, allow: bool | None = None, dry_run: bool = False
 ) -> list[Change]:
     """Change an agent's files, each as it is at this moment, and say what was or would be done.
 
-    With `allow`, the agent is also told to run the hooks and tools without asking.
+    The agent is also told to run the hooks and tools without asking, except those that the user has switched off.
+    `allow` switches those on too, or if it is false has the agent ask before a tool runs.
     """
     files, changes = Files(), []
     for path in dict.fromkeys(filter(None, (agent.hooks_file, agent.servers_file))):
@@ -59,23 +60,22 @@ def set_up(
     return changes
 
 
-def _edit(agent: Agent, files: Files, path: Path, options: list[str] | None, allow: bool) -> None:
+def _edit(agent: Agent, files: Files, path: Path, options: list[str] | None, allow: bool | None) -> None:
     """Change the data of one file: with no `options`, take ours out."""
     file, hooks = files[path], files.get(agent.hooks_file) if agent.hooks_file else None
     wanted = None if hooks and files.has_plugin(agent) else options
     if path == agent.hooks_file:
         _merge_hooks(file, {} if wanted is None else agent.hooks(own_program(), wanted))
-        if options is None:
+        if options is None or allow is False:
             permissions.revoke(agent, files)
-        elif allow:
+        else:
             permissions.allow_by_rule(agent, files)
     if path == agent.servers_file:
         if wanted is not None and agent.followed:
             begun = option(words_of(files.server(agent)), FOLLOW)
             wanted = [*(begun or [FOLLOW, f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"]), *wanted]
         _merge_server(file, agent.servers_key, None if wanted is None else agent.server(own_program(), wanted))
-        if allow:
-            permissions.trust_server(agent, files)
+        permissions.trust_server(agent, files, allow)
         if agent.name == "codex":
             codex_config.update_grace(file, remove=options is None)
             if hooks:

@@ -32,7 +32,11 @@ _NAMES = (
 @click.option("--yes", "-y", is_flag=True, help="Make the change without asking.")
 @click.option("--dry-run", is_flag=True, help="Show the change and stop.")
 @click.option("--remove", is_flag=True, help="Take erstwhile out of the settings and stop capture. The store is kept.")
-@click.option("--allow/--no-allow", default=True, help="Let the agents run its hooks and tools unasked. Default: yes.")
+@click.option(
+    "--allow/--no-allow",
+    default=None,
+    help="Let its hooks and tools run unasked, or not. Default: those that you have not switched off.",
+)
 @click.option("--import/--no-import", "history", default=None, help="Import the agents' past conversations, or not.")
 @json_option
 def command(
@@ -41,7 +45,7 @@ def command(
     yes: bool,
     dry_run: bool,
     remove: bool,
-    allow: bool,
+    allow: bool | None,
     history: bool | None,
     as_json: bool,
 ) -> None:
@@ -72,7 +76,7 @@ def command(
     if not as_json:
         _show(changes)
     if not dry_run and any(change.diff for change in changes):
-        if allow and not (remove or as_json) and any(agent.hooks_file for agent in agents):
+        if allow is not False and not (remove or as_json) and any(agent.hooks_file for agent in agents):
             say("With this, erstwhile's hooks and tools run without asking you each time; --no-allow leaves that out.")
         if not (yes or _agreed("Make these changes?")):
             raise ErstwhileError("nothing was changed; --yes makes the change without asking")
@@ -106,10 +110,14 @@ def _sum_up(agents: list[Agent], changes: list["Change"], removed: bool) -> None
         elif any(change.diff for change in own):
             say(f"{agent.title}: removed. Restart it." if removed else f"{agent.title}: set up. Restart it.")
         with suppress(FormatError):
-            for fault in (
-                () if removed else (*permissions.lacking(agent, Files()), *permissions.obstacles(agent, Files()))
-            ):
-                say(f"{agent.title}: {fault}.")
+            files = Files()
+            if not removed:
+                for fault in permissions.lacking(agent, files):
+                    say(f"{agent.title}: {fault}; --allow mends that.")
+                for fault in permissions.obstacles(agent, files):
+                    say(f"{agent.title}: {fault}.")
+            elif files.has_plugin(agent):
+                say(f"{agent.title}: the plugin still captures; run `claude plugin disable erstwhile@erstwhile`.")
 
 
 def _agreed(question: str) -> bool:

@@ -9,22 +9,25 @@ from contextlib import suppress
 
 from erstwhile.language.boilerplate import strip_injected
 
-HOLD_OPENING = "Memory check:"
+HOLD_OPENING = "Memory check: the user expects you to know"
 """How the reply check's request begins. Some agents pass it back as a prompt."""
 
 _BY_PROGRAM = re.compile(
     r"\s*(?:<(?:local-command-|bash-|task-notification|teammate-message|command-|hook_prompt|state_snapshot)"
     r"|<(?:subagent_notification|codex_delegation|codex_internal_context|user_shell_command)\b"
     r"|<heartbeat>\s*<automation_id>|Automation: [^\n]*\nAutomation ID:|# Autonomous loop (?:check|tick)"
-    rf"|\[Request interrupted by user|I ran the following shell command:|(?:Stop hook feedback:\s*)?{HOLD_OPENING})"
+    r"|\[Request interrupted by user|I ran the following shell command:\s*\n"
+    rf"|(?:Stop hook feedback:\s*)?{HOLD_OPENING})"
 )
 # Claude Code encloses a long paste.
 _PASTE = re.compile(r'<(/?)pasted_content id="(\w{1,40})">')
 # Gemini CLI appends the files that a prompt names, and Codex what was piped in.
 _APPENDED = re.compile(r"\n--- Content from referenced files ---\s*(?:\nContent from |\Z)|\n\n<stdin>\n")
-# Codex's editor and app put the open files and the selection first, under headings that end in a colon.
-_PREAMBLE = re.compile(r"\s*(?:<|#+ [^\n]*:[ \r]*\n)")
+# Codex's editor and app put the open files and the selection first, under headings such as "# Selected text:".
+_PREAMBLE = re.compile(r"\s*(?:<|#+ \S+ [^\n]*:[ \r]*\n)")
 _REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
+_COMMAND = re.compile(r"\s*/[\w:.-]+(?:\s+|\Z)")
+_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"', re.DOTALL)
 _ANSWERS = "send_user_message_question_reply"
 
 
@@ -41,6 +44,27 @@ def typed(prompt: str) -> str:
             replies = json.loads(prompt.partition(">")[2].partition(f"</{_ANSWERS}>")[0])
             return "\n".join(reply["answer"] for reply in (replies if isinstance(replies, list) else [replies]))
     return prompt
+
+
+def only_sets(prompt: str) -> bool:
+    """Whether a prompt is a command such as `/model opus`. `/review the retry logic` asks for something."""
+    command = _COMMAND.match(prompt)
+    return command is not None and len(prompt[command.end() :].split(None, 2)) < 3 and prompt.isascii()
+
+
+def in_opencode(parts: object) -> str:
+    """The prompt in the parts of a message. Where that is not a part's whole text, our plugin has noted it there."""
+    texts = []
+    for part in parts if isinstance(parts, list) else ():
+        match part:
+            case {"synthetic": True} | {"ignored": True}:
+                pass
+            case {"metadata": {"erstwhile": {"typed": str(noted)}}}:
+                texts.append("" if only_sets(noted) else noted)
+            case {"type": "text", "text": str(text)}:
+                quoted = _QUOTED.fullmatch(text)  # as `opencode run` passes on an argument
+                texts.append(quoted[1].replace('\\"', '"') if quoted and " " in text else text)
+    return "\n\n".join(filter(None, texts))
 
 
 def split_pastes(prompt: str) -> tuple[str, list[str]]:

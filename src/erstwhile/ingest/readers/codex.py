@@ -19,6 +19,8 @@ _EVENT_SOURCES = {
 }
 # Injected user items are wholly inside a tag in snake case, such as <environment_context>.
 _INJECTED = re.compile(r"\s*(?:# AGENTS\.md instructions|<(?:[a-z]+(?:[_ ][a-z]+)+|skill)>.*>\s*\Z)", re.DOTALL)
+_PICKER = "request_user_input"
+_RUNNING = re.compile(r"^Process running with session ID", re.MULTILINE)
 _CWD = re.compile(r"<cwd>([^<]+)</cwd>")
 _EXIT = re.compile(r"(?:Exit code:|Process exited with code) (-?\d{1,9})")
 
@@ -109,15 +111,17 @@ class _Rollout:
         elif kind in ("function_call", "custom_tool_call", "local_shell_call"):
             arguments = as_object(parsed(as_text(payload.get("arguments"))) or payload.get("action") or payload)
             name = as_text(payload.get("namespace")) + as_text(payload.get("name"))
-            if name == "request_user_input":
+            if name.endswith(_PICKER):
                 self._questions = as_objects(arguments.get("questions"))
             # `exec` runs a script, whose commands and edits a paginated rollout lists by themselves.
             if name != "exec" or "ordinal" not in record:
                 chat.call(call_id, name or "shell", arguments)
         elif kind.endswith("_call_output"):
-            if chat.tool(call_id) == "request_user_input":
+            if chat.tool(call_id).endswith(_PICKER):
                 yield from self._answers(call_id, as_object(parsed(text_of(payload.get("output")))))
-            yield from chat.result(call_id, _ended(payload.get("output")))
+            # A paginated rollout says later how a command ended that is still running.
+            if "ordinal" not in record or not _RUNNING.search(text_of(payload.get("output")), 0, 200):
+                yield from chat.result(call_id, _ended(payload.get("output")))
 
     def _completed(self, item: Json) -> Iterator[Row]:
         """A command or an edit. If the model called it directly, the call is known already under the same id."""
@@ -137,7 +141,8 @@ class _Rollout:
         if not self.chat.tool(call_id):
             self.chat.call(call_id, tool, arguments)
         output = as_text(item.get("aggregated_output") or item.get("stderr") or item.get("stdout"))
-        yield from self.chat.result(call_id, calls.exited(output, item.get("exit_code"), failed=failed))
+        ended = calls.exited(output, item.get("exit_code"), failed=failed)
+        yield from self.chat.result(call_id, None if ended.exit == -1 else ended)  # it was still running at the end
 
     def _answers(self, call_id: str, output: Json) -> Iterator[Row]:
         for question in self._questions:

@@ -10,6 +10,7 @@ from erstwhile.ingest.json_items import Json, as_object, as_objects, as_text
 from erstwhile.ingest.keys import key, wording
 from erstwhile.ingest.reader import AT_REST, File, Found, Problem, Reader, Row
 from erstwhile.ingest.turns import Conversation, text_of
+from erstwhile.ingest.typed import in_opencode, typed
 
 _FEEDBACK = "rejected permission to use this specific tool call with the following feedback: "
 _MARKS = """
@@ -33,8 +34,7 @@ def message_rows(file: File, chat: Conversation, message: Json, parts: list[Json
     if any("text" in part and part.get("type") not in ("text", "reasoning") for part in parts):
         yield Problem(chat.origin, "a text is in a part of no known type")
     if message.get("role") == "user":
-        typed = text_of([part for part in parts if part.get("type") == "text"])
-        yield from _turn(chat, "operator", typed, as_text(message.get("id")))
+        yield from _turn(chat, "operator", typed(in_opencode(parts)), as_text(message.get("id")))
     elif message.get("role") == "assistant" and message.get("summary") is not True:
         is_recent = isinstance(created, int) and created > (time.time() - AT_REST.total_seconds()) * 1000
         is_open = is_recent and file.growing and not times.get("completed")
@@ -64,15 +64,16 @@ def _tool(chat: Conversation, part: Json, state: Json) -> Iterator[Row]:
         as_object(state.get("input")),
         as_object(state.get("metadata")),
     )
-    error, refused, typed = as_text(state.get("error")).partition(_FEEDBACK)
+    error, refused, reason = as_text(state.get("error")).partition(_FEEDBACK)
     if refused and error != "The user ":
-        error, typed = error + refused + typed, ""
-    output = "The user refused it." if typed else error or as_text(state.get("output"))
-    ended = calls.exited(output, more.get("exit"), failed=state.get("status") == "error")
+        error, reason = error + refused + reason, ""
+    output = "The user refused it." if reason else error or as_text(state.get("output"))
+    was_killed = more.get("exit", 0) is None
+    ended = calls.exited(output, more.get("exit"), failed=was_killed or state.get("status") == "error")
     chat.call(call_id, as_text(part.get("tool")), arguments)
     yield from chat.result(call_id, ended if state.get("status") in ("completed", "error") else None)
     yield from chat.unfinished()
-    yield from chat.answer(call_id, "", typed)
+    yield from chat.answer(call_id, "", reason)
     if part.get("tool") == "question" and isinstance(answers := more.get("answers"), list):
         for question, answer in zip(as_objects(arguments.get("questions")), answers, strict=False):
             yield from chat.answer(call_id, as_text(question.get("question")), text_of(answer, ", "))
