@@ -16,7 +16,8 @@ from ingest.histories import codex, said
 
 from erstwhile import Memory
 from erstwhile.ingest import files
-from erstwhile.ingest.discover import discover, places
+from erstwhile.ingest.discover import discover
+from erstwhile.ingest.layouts import places
 from erstwhile.ingest.turns import MID_TURN
 from erstwhile.language.projects import project_scope
 

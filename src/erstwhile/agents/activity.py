@@ -94,11 +94,11 @@ def _ended(event: str, payload: Json, call: Call, transcript: str) -> Result | N
         return calls.exited(printed, fields["exit_code"])
     if not isinstance(response, str):  # Claude Code has an event of its own for a failure
         return calls.result(printed, failed=False if "stdout" in fields else None)
-    if call.command and "turn_id" in payload and (status := _logged_status(transcript, payload)) is not None:
+    if not (call.command and "turn_id" in payload):  # only Codex gives that id
+        return calls.result(response)
+    if (status := _logged_status(transcript, payload)) is not None:
         return calls.exited(response, status)
-    ended = calls.result(response)
-    is_stated = ended.failed or not (call.command and "turn_id" in payload) or calls.shows_success(response)
-    return ended if is_stated else None
+    return calls.result(response) if calls.shows_ending(response) else None
 
 
 def _logged_status(transcript: str, payload: Json) -> int | None:

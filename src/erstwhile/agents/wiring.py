@@ -3,7 +3,6 @@
 import math
 import os
 import shutil
-import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 from erstwhile.agents import activity, channel
 from erstwhile.agents.commands import NAME, on_windows, shell_line
 from erstwhile.ingest.calls import PLANNING
+from erstwhile.ingest.layouts import agent_homes, applications, moved
 
 FOLLOW = "--follow-since"
 _SETTINGS = (
@@ -79,24 +79,13 @@ def _tools(*names: str) -> str:
     return f"^({'|'.join(names)})$"
 
 
-def _home(variable: str, name: str) -> Path:
-    return Path(os.environ.get(variable) or Path.home() / name).expanduser()
-
-
-def _applications() -> Path:
-    """Where desktop apps keep their settings."""
-    if sys.platform == "darwin":
-        return Path.home() / "Library" / "Application Support"
-    return _home("APPDATA", "AppData/Roaming") if on_windows() else _home("XDG_CONFIG_HOME", ".config")
-
-
 _WATCHED = _tools(*PLANNING, *activity.EDITING, *activity.SHELLS, *activity.DELEGATING, f"mcp_.*{NAME}.*")
 _TURNS: dict[str, str | None] = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"))
 _STDIO = {"type": "stdio"}
 
 
 def _claude_code() -> Agent:
-    folder = _home("CLAUDE_CONFIG_DIR", ".claude")
+    folder = agent_homes()[".claude"]
     servers = (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
     events = _TURNS | {"PreToolUse": _tools("Task", "Agent", *activity.EDITING), "SubagentStop": None}
     events |= dict.fromkeys(("PostToolUse", "PostToolUseFailure"), _WATCHED)
@@ -108,7 +97,7 @@ def _claude_code() -> Agent:
 
 
 def _codex() -> Agent:
-    folder = _home("CODEX_HOME", ".codex")
+    folder = agent_homes()[".codex"]
     folder = folder.resolve() if os.environ.get("CODEX_HOME") else folder  # as Codex spells it when it notes trust
     events = _TURNS | {"PreToolUse": _tools("apply_patch"), "PostToolUse": _WATCHED}
     events |= {"SubagentStart": None, "SubagentStop": None}
@@ -117,7 +106,7 @@ def _codex() -> Agent:
 
 
 def _gemini() -> Agent:
-    folder = _home("GEMINI_CLI_HOME", "") / ".gemini"
+    folder = agent_homes()[".gemini"]
     events: dict[str, str | None] = dict.fromkeys(("SessionStart", "BeforeAgent", "AfterAgent", "PreCompress"))
     events |= {"SessionEnd": None, "AfterTool": _WATCHED}
     settings = folder / "settings.json"
@@ -125,7 +114,7 @@ def _gemini() -> Agent:
 
 
 def _opencode() -> Agent:
-    folder = _home("XDG_CONFIG_HOME", ".config") / "opencode"
+    folder = moved("XDG_CONFIG_HOME", Path.home() / ".config") / "opencode"
     plugin = folder / "plugins" / f"{NAME}.js"
     return Agent(
         "opencode", "OpenCode", folder, plugin, plugin, {"all": None}, "opencode", without_shell=True, followed=True
@@ -138,22 +127,23 @@ def _cursor() -> Agent:
 
 
 def _copilot_chat() -> Agent:
-    folders = [_applications() / name / "User" for name in ("Code", "Code - Insiders", "VSCodium")]
+    folders = [applications() / name / "User" for name in ("Code", "Code - Insiders", "VSCodium")]
     folder = next(filter(Path.is_dir, folders), folders[0])
     named = "copilot-chat", "Copilot Chat", folder, folder / "mcp.json"
     return Agent(*named, servers_key="servers", server_fields=_STDIO, followed=True)
 
 
 def _copilot_cli() -> Agent:
-    folder = _home("COPILOT_HOME", ".copilot")
+    folder = agent_homes()[".copilot"]
     named = "copilot-cli", "Copilot CLI", folder, folder / "mcp-config.json"
     return Agent(*named, program="copilot", server_fields={"type": "local", "tools": ["*"]}, followed=True)
 
 
 def _claude_desktop() -> Agent:
     # Installed from the Microsoft Store, it sees its package's folder in place of the user's.
-    packaged = (_home("LOCALAPPDATA", "AppData/Local") / "Packages").glob("*Claude_*") if on_windows() else ()
-    folder = next((one / "LocalCache" / "Roaming" for one in packaged), _applications()) / "Claude"
+    packages = moved("LOCALAPPDATA", Path.home() / "AppData/Local") / "Packages"
+    packaged = packages.glob("*Claude_*") if on_windows() else ()
+    folder = next((one / "LocalCache" / "Roaming" for one in packaged), applications()) / "Claude"
     # Personal chats stay out of projects: this is the scope that a Claude.ai export is imported into.
     scoping = "--scope", "claude-ai"
     return Agent("claude-desktop", "Claude Desktop", folder, folder / "claude_desktop_config.json", scoping=scoping)

@@ -8,7 +8,7 @@ from functools import cache
 from erstwhile.context import blocks, memories
 from erstwhile.context.blocks import Turn
 from erstwhile.context.fence import attribution, excerpt, fenced
-from erstwhile.context.layout import Line, share_out
+from erstwhile.context.layout import Block, Line, share_out
 from erstwhile.context.trace import Trace, Window
 from erstwhile.index.engine import Engine
 from erstwhile.knowledge import rules
@@ -103,19 +103,26 @@ def _assemble(
         makers["operator_words"] = lambda: blocks.standing_rules(turn)
     made = {name: make() for name, make in makers.items() if name not in turn.engine.off}
     weighted = list(zip(_unrepeated(list(made.values())), map(_WEIGHTS.__getitem__, made), strict=True))
-    fitted = share_out(weighted, max(budget - _FENCE, 0))
-    while (
-        size := _FENCE + len((text := "".join(block.text for block in fitted)).encode("utf-8", "replace"))
-    ) > most_bytes:
-        fitted = share_out(weighted, int(len(text) * most_bytes / size * 0.98))
+    fitted = _fitted(weighted, max(budget - _FENCE, 0), most_bytes)
     lines = [line for block in fitted for line in block.lines]
     if turn.session and (turn.now is None or turn.now <= present()):  # a look ahead uses up nothing
         query = Query(gist.text, View(turn.scope, turn.now), history=False)
         trace.injected(query, turn.session, list(map(_item, lines)), opened=not window.opened)
-    body = text.removesuffix("\n")
+    body = "".join(block.text for block in fitted).removesuffix("\n")
     hits = [replace(hit, rank=rank) for rank, hit in enumerate(filter(None, (line.hit for line in lines)), 1)]
     shown = tuple(dict.fromkeys(line.block for line in lines))
     return Context(fenced(body) if body else "", hits, shown, tuple(dict.fromkeys(notices)))
+
+
+def _fitted(weighted: Sequence[tuple[Sequence[Line], float]], room: int, most_bytes: float) -> list[Block]:
+    """The blocks in `room` characters, or in fewer if those are more than `most_bytes` with their fence."""
+    while True:
+        fitted = share_out(weighted, room)
+        text = "".join(block.text for block in fitted)
+        size = _FENCE + len(text.encode("utf-8", "replace"))
+        if size <= most_bytes:
+            return fitted
+        room = int(len(text) * most_bytes / size * 0.98)
 
 
 def _memories(turn: Turn, window: Window, chosen: Sequence[memories.Chosen]) -> list[Line]:

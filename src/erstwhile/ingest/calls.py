@@ -17,6 +17,8 @@ PLANNING = ("TodoWrite", "TaskCreate", "TaskUpdate", "ExitPlanMode", "update_pla
 _PLANNING_UNWATCHED = ("todowrite", "todo_write", "manage_todo_list")
 """Those of agents whose hooks are not set up by tool name."""
 MOST_STEPS = 100
+REFUSED = "The user refused it."
+"""The output of a call that the operator did not let run, whatever the agent says of it."""
 _LONGEST_COMMAND, _ERROR_HEAD, _ERROR_TAIL, _LONGEST_PLAN = 500, 300, 700, 20_000
 _STATUSES = {"in_progress": "doing", "completed": "done", "cancelled": "dropped", "deleted": "dropped"}
 _EDITING_TOOL = re.compile(
@@ -117,8 +119,8 @@ def from_gemini(text: str) -> Result:
     return exited(output.removeprefix("Output: "), int((trailer and trailer[1]) or 0))
 
 
-def shows_success(output: str) -> bool:
-    """Whether a command's output alone says that it worked."""
+def shows_ending(output: str) -> bool:
+    """Whether a command's output alone says how it ended."""
     return bool(_EXIT.search(output) or _COMMIT.search(without_colours(output)))
 
 

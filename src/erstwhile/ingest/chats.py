@@ -7,11 +7,9 @@ from functools import lru_cache
 
 from erstwhile.ingest.files import READ_ERRORS, beside
 from erstwhile.ingest.json_items import Item, Json, as_text, json_items
-from erstwhile.ingest.keys import key, wording
+from erstwhile.ingest.keys import NOTHING, key, wording
 from erstwhile.ingest.reader import File, Row
 from erstwhile.language.boilerplate import strip_injected
-
-_NOTHING = wording("")
 
 
 def as_id(value: object) -> str:
@@ -71,7 +69,7 @@ class Chat:
 
         `written` is the text before names were put into it, which a later export repeats though the names change.
         """
-        if (words := wording(written or text)) != _NOTHING:
+        if (words := wording(written or text)) != NOTHING:
             yield {
                 "text": strip_injected(text),
                 "at": at or None,

@@ -47,7 +47,7 @@ def _inside(text: str, tag: str) -> str:
 
 def _ended(text: str, *, failed: bool = False) -> calls.Result:
     if text.startswith(_REFUSED):
-        return calls.Result("The user refused it.", failed=True)
+        return calls.Result(calls.REFUSED, failed=True)
     head, _, output = text.partition("Output:\n")
     status = _EXIT.search(head, 0, 1_000)
     return calls.exited(output or text, status and int(status[1]), failed=failed or text.startswith(_FAILED))

@@ -9,8 +9,6 @@ from erstwhile.ingest.files import files_under
 from erstwhile.ingest.layouts import AGENTS, places
 from erstwhile.ingest.reader import File
 
-__all__ = ["History", "discover", "places"]
-
 
 @dataclass(frozen=True)
 class History:

@@ -20,6 +20,10 @@ def wording(text: str) -> str:
     return key(" ".join(mask(strip_injected(text)).split()))
 
 
+NOTHING = wording("")
+"""The `wording` of a text of which nothing is stored."""
+
+
 def turn_key(session: str, source: str, text: str, occurrence: int) -> str:
     """The key of a turn as a hook sees it, which importing the transcript gives it too.
 

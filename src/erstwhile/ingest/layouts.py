@@ -39,33 +39,47 @@ _NEVER_HISTORY = frozenset({"node_modules", "__pycache__", "site-packages", "__M
 _PART_OF_DATABASE = (".db-wal", ".db-shm", ".vscdb-wal", ".vscdb-shm")
 
 
-def _moved(variable: str, usual: Path) -> Path:
+def moved(variable: str, usual: Path) -> Path:
+    """The folder that a variable names, or else the usual one."""
     return Path(os.path.expanduser(os.environ.get(variable) or usual))  # noqa: PTH111 (which never raises)
 
 
-def _homes(user: Path) -> dict[str, Path]:
+def user_home() -> Path:
+    """The user's home folder."""
+    return Path(os.path.expanduser("~"))  # noqa: PTH111
+
+
+def agent_homes() -> dict[str, Path]:
     """The agents' folders, by the names that they have unless they were moved."""
-    cline = _moved("CLINE_DATA_DIR", _moved("CLINE_DIR", user / ".cline") / "data")
+    user = user_home()
+    cline = moved("CLINE_DATA_DIR", moved("CLINE_DIR", user / ".cline") / "data")
     return {
-        ".claude": _moved("CLAUDE_CONFIG_DIR", user / ".claude"),
-        ".codex": _moved("CODEX_HOME", user / ".codex"),
-        ".gemini": _moved("GEMINI_CLI_HOME", user) / ".gemini",
-        ".cursor": _moved("CURSOR_DATA_DIR", _moved("CURSOR_CONFIG_DIR", user / ".cursor")),
-        ".copilot": _moved("COPILOT_HOME", user / ".copilot"),
-        "share/opencode": _moved("XDG_DATA_HOME", user / ".local/share") / "opencode",
-        ".cline/data/sessions": _moved("CLINE_SESSION_DATA_DIR", cline / "sessions"),
+        ".claude": moved("CLAUDE_CONFIG_DIR", user / ".claude"),
+        ".codex": moved("CODEX_HOME", user / ".codex"),
+        ".gemini": moved("GEMINI_CLI_HOME", user) / ".gemini",
+        ".cursor": moved("CURSOR_DATA_DIR", moved("CURSOR_CONFIG_DIR", user / ".cursor")),
+        ".copilot": moved("COPILOT_HOME", user / ".copilot"),
+        "share/opencode": moved("XDG_DATA_HOME", user / ".local/share") / "opencode",
+        ".cline/data/sessions": moved("CLINE_SESSION_DATA_DIR", cline / "sessions"),
         ".cline/data": cline,
     }
 
 
-def _editors(user: Path) -> dict[str, Path]:
-    """The `User` folders of VS Code and its relatives."""
-    applications = {
+def applications() -> Path:
+    """Where desktop apps keep their settings."""
+    user = user_home()
+    return {
         "darwin": user / "Library/Application Support",
-        "win32": _moved("APPDATA", user / "AppData/Roaming"),
-    }.get(sys.platform, _moved("XDG_CONFIG_HOME", user / ".config"))
-    names = ("Code", "Code - Insiders", "Code - OSS", "VSCodium", "Cursor", "Windsurf")
-    folders = {name: _moved("VSCODE_APPDATA", applications) / name for name in names}
+        "win32": moved("APPDATA", user / "AppData/Roaming"),
+    }.get(sys.platform, moved("XDG_CONFIG_HOME", user / ".config"))
+
+
+def _editors() -> dict[str, Path]:
+    """The `User` folders of VS Code and its relatives."""
+    user, data = user_home(), moved("VSCODE_APPDATA", applications())
+    folders = {
+        name: data / name for name in ("Code", "Code - Insiders", "Code - OSS", "VSCodium", "Cursor", "Windsurf")
+    }
     folders |= {name: user / name / "data" for name in (".vscode-server", ".vscode-server-insiders", ".cursor-server")}
     if portable := os.environ.get("VSCODE_PORTABLE"):
         folders["portable"] = Path(portable, "user-data")
@@ -74,8 +88,7 @@ def _editors(user: Path) -> dict[str, Path]:
 
 def places(agent: str) -> list[Path]:
     """The folders and files in which the history of one of `AGENTS` is or will be, in the order to import them."""
-    user = Path.home()
-    homes, editors = _homes(user), _editors(user)
+    homes, editors = agent_homes(), _editors()
     opencode = homes["share/opencode"]
     code = [folder for name, folder in editors.items() if name not in ("Cursor", ".cursor-server", "Windsurf")]
     found = {
@@ -104,7 +117,7 @@ def places(agent: str) -> list[Path]:
 
 def usual_parts(folder: Path) -> tuple[str, ...]:
     """The parts of a folder's path as they would be if the agent's folder that holds it were not moved or linked."""
-    for name, home in _homes(Path(os.path.expanduser("~"))).items():  # noqa: PTH111
+    for name, home in agent_homes().items():
         real = Path(os.path.realpath(home))
         if real in folder.parents or (real == folder and name.endswith("sessions")):
             return (*name.split("/"), *folder.relative_to(real).parts)

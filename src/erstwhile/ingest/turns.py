@@ -7,7 +7,7 @@ from typing import Any
 from erstwhile.ingest import calls
 from erstwhile.ingest.drafting import FORGOTTEN_WITH
 from erstwhile.ingest.json_items import Json, as_object, as_text
-from erstwhile.ingest.keys import Occurrences, key, worded_turn_key, wording
+from erstwhile.ingest.keys import NOTHING, Occurrences, key, worded_turn_key, wording
 from erstwhile.ingest.log import Log, Place
 from erstwhile.ingest.reader import File, Row
 from erstwhile.language.boilerplate import strip_injected
@@ -16,7 +16,6 @@ SPEAKERS = {"operator": "user", "agent": "assistant", "tool": "tool"}
 MID_TURN = "picker"
 """In `meta`: said at a tool's prompt, which does not end the agent's turn."""
 
-_NOTHING = wording("")
 _LINES_BETWEEN_PAUSES = 100
 
 
@@ -59,7 +58,7 @@ class Conversation:
         `identity` is what a fork or a later export keeps of the turn, if that is more than its `ref`.
         """
         words = wording(text)
-        if words == _NOTHING:
+        if words == NOTHING:
             return
         self._changed.clear()
         occurrence = self.count(self.session, source, words)
@@ -74,14 +73,14 @@ class Conversation:
 
     def answer(self, call_id: str, question: str, answer: str) -> Iterator[Row]:
         """The rows for what the operator typed or picked at a tool's prompt, after its `question` if it has one."""
-        for source, text in (("agent", question), ("operator", answer)) if wording(answer) != _NOTHING else ():
-            if (words := wording(text)) != _NOTHING:
+        for source, text in (("agent", question), ("operator", answer)) if wording(answer) != NOTHING else ():
+            if (words := wording(text)) != NOTHING:
                 own = key(self.vendor, call_id, wording(question), source, words)
                 yield self.row(source, strip_injected(text), [own], own) | {"meta": self.meta | {MID_TURN: True}}
 
     def attachment(self, text: str, ref: str) -> Iterator[Row]:
         """The row for pasted text, which is kept, but not as the operator's words."""
-        if (words := wording(text)) != _NOTHING:
+        if (words := wording(text)) != NOTHING:
             yield self.row("external", text, [key(self.vendor, ref or self.session, "pasted", words)]) | {"kind": "doc"}
 
     def tool(self, call_id: str) -> str:

@@ -114,7 +114,7 @@ def _result(chat: Conversation, record: Json, block: Json) -> Iterator[Row]:
     output, tool = re.sub("</?tool_use_error>", "", text_of(block.get("content"))), chat.tool(call_id)
     ran = as_object(record.get("permissionDecision")).get("decision") == "accept"
     refusal = _REFUSAL.match(output) if failed and not ran else None
-    yield from chat.result(call_id, calls.result("The user refused it." if refusal else output, failed=failed))
+    yield from chat.result(call_id, calls.result(calls.REFUSED if refusal else output, failed=failed))
     if refusal:
         reason = as_text(record.get("userFeedback")) or output[refusal.end() :].partition(_AFTER_REFUSAL)[0]
         yield from chat.answer(call_id, "", typed(reason.strip()))

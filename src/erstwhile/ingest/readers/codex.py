@@ -64,11 +64,9 @@ def _ended(output: object) -> calls.Result:
     status = as_object(result.get("metadata")).get("exit_code")
     if status is not None or "success" in result:
         said = as_text(result.get("output") or result.get("content"))
-        return calls.Result(
-            said, bool(status) or result.get("success") is False, status if type(status) is int else None
-        )
+        return calls.exited(said, status, failed=bool(status) or result.get("success") is False)
     status = int(code[1]) if (code := _EXIT.search(text, 0, 200)) else None
-    return calls.Result(text.partition("Output:\n")[2] or text, bool(status), status)
+    return calls.exited(text.partition("Output:\n")[2] or text, status)
 
 
 class _Rollout:

@@ -70,7 +70,7 @@ def _step(chat: Conversation, part: Json, place: str) -> Iterator[Row]:
     elif command := line.get("userEdited") or line.get("toolEdited") or line.get("original") or data.get("command"):
         chat.call(place, as_text(part.get("toolId")), {"command": command})
         if confirmed is False or as_object(confirmed).get("type") in _REFUSED:
-            ended = calls.Result("The user refused it.", failed=True)
+            ended = calls.Result(calls.REFUSED, failed=True)
         else:
             output = as_text(as_object(data.get("terminalCommandOutput")).get("text"))
             ended = calls.exited(output, as_object(data.get("terminalCommandState")).get("exitCode"))

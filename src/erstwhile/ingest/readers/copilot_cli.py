@@ -61,7 +61,7 @@ def _result(chat: Conversation, questions: dict[str, str], data: Json) -> Iterat
     failed = data.get("success") is False or is_refused_plan
     typed = _FEEDBACK.match(output) if failed else _ANSWER.match(output) if call_id in questions else None
     status = _EXIT.search(output, max(0, len(output) - 200))
-    output = "The user refused it." if typed and failed else output[: status.start()] if status else output
+    output = calls.REFUSED if typed and failed else output[: status.start()] if status else output
     code = int(status[1]) if status else as_object(data.get("shellExecution")).get("exitCode")
     yield from chat.result(call_id, calls.exited(output, code, failed=failed))
     yield from chat.answer(call_id, questions.pop(call_id, ""), typed[1] if typed else "")

@@ -44,7 +44,7 @@ def _tool(chat: Conversation, tool: Json) -> Iterator[Row]:
     call_id = chat.unnamed_call(as_text(tool.get("name")), params | given)
     refused = result.get("rejected") is True or tool.get("userDecision") == "rejected"
     error = as_text(as_object(parsed(as_text(tool.get("error")))).get("clientVisibleErrorMessage") or tool.get("error"))
-    output = "The user refused it." if refused else as_text(result.get("output")) or error
+    output = calls.REFUSED if refused else as_text(result.get("output")) or error
     ended = calls.exited(
         output, result.get("exitCodeV2", result.get("exitCode")), failed=refused or tool.get("status") == "error"
     )

@@ -15,6 +15,7 @@ from erstwhile.ingest.fields import FORMERLY
 from erstwhile.ingest.files import READ_ERRORS, Archive, file_at
 from erstwhile.ingest.json_items import Item, as_text, json_items
 from erstwhile.ingest.keys import key
+from erstwhile.ingest.layouts import agent_homes, user_home
 from erstwhile.ingest.obsidian import note_in
 from erstwhile.ingest.placing import on_disk
 from erstwhile.ingest.reader import UNDERSTOOD, File, Found, Note, Reader, Row
@@ -27,13 +28,8 @@ from erstwhile.language.secrets import mask
 SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".text", ".rst", ".org", ".adoc")
 LARGEST_DOCUMENT = 64 << 20
 _INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md")
-# The variable that moves an agent's folder, that folder under the home folder, and the instructions in it.
-_GLOBAL = (
-    ("CLAUDE_CONFIG_DIR", ".claude", ("CLAUDE.md", "rules")),
-    ("CODEX_HOME", ".codex", ("AGENTS.md",)),
-    ("GEMINI_CLI_HOME", "", (".gemini/GEMINI.md",)),
-    ("", "", ("CLAUDE.md", "CLAUDE.local.md")),
-)
+# The instructions in each agent's folder.
+_GLOBAL = {".claude": ("CLAUDE.md", "rules"), ".codex": ("AGENTS.md",), ".gemini": ("GEMINI.md",)}
 _CHAT_LOG = (
     "it looks like a chat log in a layout that is not known, so it is stored as a document, without speakers or times; "
     "to keep those, export it as JSON or make it a table with the columns at, speaker and text"
@@ -85,11 +81,10 @@ def _project_of_memory(file: File) -> str:
 
 def _is_global(path: Path) -> bool:
     """Whether this user's agents read the file as their instructions for every project."""
-    for variable, folder, names in _GLOBAL:
-        home = Path(os.environ.get(variable) or f"~/{folder}")
-        if any(path.is_relative_to(os.path.realpath(os.path.expanduser(home / name))) for name in names):  # noqa: PTH111
-            return True
-    return False
+    homes = agent_homes()
+    places = [homes[folder] / name for folder, names in _GLOBAL.items() for name in names]
+    places += [user_home() / name for name in ("CLAUDE.md", "CLAUDE.local.md")]
+    return any(path.is_relative_to(os.path.realpath(place)) for place in places)
 
 
 def scope_of(file: File) -> str | None:

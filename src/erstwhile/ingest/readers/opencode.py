@@ -67,7 +67,7 @@ def _tool(chat: Conversation, part: Json, state: Json) -> Iterator[Row]:
     error, refused, reason = as_text(state.get("error")).partition(_FEEDBACK)
     if refused and error != "The user ":
         error, reason = error + refused + reason, ""
-    output = "The user refused it." if reason else error or as_text(state.get("output"))
+    output = calls.REFUSED if reason else error or as_text(state.get("output"))
     was_killed = more.get("exit", 0) is None
     ended = calls.exited(output, more.get("exit"), failed=was_killed or state.get("status") == "error")
     chat.call(call_id, as_text(part.get("tool")), arguments)
