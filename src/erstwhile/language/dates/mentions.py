@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from typing import NamedTuple
 
-from erstwhile.language.dates import grammar
+from erstwhile.language.dates import foreign, grammar
 from erstwhile.language.dates.guards import stands_alone
 from erstwhile.language.dates.nesting import ranged
-from erstwhile.language.dates.periods import Period, midnight
+from erstwhile.language.dates.periods import Period, local, midnight
 from erstwhile.language.dates.relative import NAMED_DAYS
 from erstwhile.language.dates.tense import FUTURE, PAST, choose, leaning, tense
 from erstwhile.language.dates.tokens import MONTHLY, ONCE, Expression, Utterance
@@ -63,6 +63,7 @@ class Mention:
     Friday" they cover Friday and `role` is "until". `span` holds the offsets of `text`, preposition included.
     `grain` is "day", "days", "week", "month", "season", "quarter" or "year". `role` is "on", "from", "until", "before"
     or "after". `vague` marks a generous guess. `order` is set when the configured order settled a date like 03/04.
+    `language` is the code of the language whose rules read it; numeric dates count as "en".
     """
 
     start: datetime
@@ -73,6 +74,7 @@ class Mention:
     role: str = "on"
     vague: bool = False
     order: str | None = None
+    language: str = "en"
 
 
 class Resolved(NamedTuple):
@@ -86,27 +88,44 @@ class Resolved(NamedTuple):
 
 
 def find_dates(text: str, said: datetime, *, zone: tzinfo, order: str = "dmy", question: bool = False) -> list[Mention]:
-    """The dates in the first 200,000 characters of an English text, in text order. Never raises on any text.
+    """The dates in the first 200,000 characters of a text, in text order. Never raises on any text.
 
     A weekday, a day of the month or a date without a year follows the tense of its clause. In a `question` it is the
-    latest one not after `said`, unless the question is about the future.
+    latest one not after `said`, unless the question is about the future. Only English has tenses here.
     """
     text = text[:LONGEST_TEXT]
-    folded = text.encode("ascii", "replace").translate(_FOLD)
-    if b"0" not in folded and _SIGNS.isdisjoint(folded.split()):
-        return []
+    foreign_letters = not text.isascii() and foreign.has_foreign_letters(text)
+    plain = foreign.with_plain_numbers(text) if foreign_letters else text
+    folded = plain.encode("ascii", "replace").translate(_FOLD)
+    ascii_words = folded.split()
+    mentions = []
     try:
-        utterance = Utterance(text, said, zone, order, question)
+        if b"0" in folded or not _SIGNS.isdisjoint(ascii_words):
+            mentions = list(_english(text, Utterance(plain, said, zone, order, question)))
+        if languages := foreign.languages_in(text, ascii_words, foreign_letters):
+            for span, period, language in foreign.read(text, languages, local(said, zone).date(), question):
+                start, end = midnight(period.start, zone), midnight(period.end, zone)
+                mentions.append(Mention(start, end, span, text[span[0] : span[1]], period.grain, language=language))
+            mentions = _apart(mentions)
     except OverflowError:  # said at the very edge of the calendar
         return []
-    mentions = []
-    for first, _, found, period, role in resolve(utterance):
-        span = utterance.span(first, found.stop)
-        start, end = midnight(period.start, zone), midnight(period.end, zone)
-        mentions.append(
-            Mention(start, end, span, text[span[0] : span[1]], period.grain, role, found.vague, found.order)
-        )
     return mentions
+
+
+def _english(text: str, said: Utterance) -> Iterator[Mention]:
+    for first, _, found, period, role in resolve(said):
+        span = said.span(first, found.stop)
+        start, end = midnight(period.start, said.zone), midnight(period.end, said.zone)
+        yield Mention(start, end, span, text[span[0] : span[1]], period.grain, role, found.vague, found.order)
+
+
+def _apart(mentions: list[Mention]) -> list[Mention]:
+    """Of readings that overlap, the first to start, and of those the longest."""
+    kept: list[Mention] = []
+    for mention in sorted(mentions, key=lambda mention: (mention.span[0], -mention.span[1])):
+        if not kept or kept[-1].span[1] <= mention.span[0]:
+            kept.append(mention)
+    return kept
 
 
 def resolve(said: Utterance, lean: int | None = None) -> Iterator[Resolved]:
