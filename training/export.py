@@ -17,7 +17,7 @@ def export(source: Path, folder: Path, samples: Sequence[Input]) -> None:
     """`samples` show which channels are loud."""
     checkpoint, tokenizer = Checkpoint(source / CONFIG, source / WEIGHTS), load_tokenizer(source / TOKENIZER)
     tokens = list(map(Tokeniser(tokenizer), samples))
-    outputs = Runtime(activation_graph(checkpoint), tokenizer).run_tokens(tokens)
+    outputs = Runtime(activation_graph(checkpoint)).run(tokens)
     peaks = np.max(
         [np.abs(rows[: len(one.ids)]).max(axis=0) for one, rows in zip(tokens, outputs, strict=True)], axis=0
     )

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from erstwhile import features, locales
 from erstwhile.errors import InputError
 
-DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_ENCODER = "ibm-granite/granite-embedding-107m-multilingual"
 DATE_ORDERS = ("dmy", "mdy")
 
 

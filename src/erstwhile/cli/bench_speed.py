@@ -64,9 +64,9 @@ def _lines(speed: Speed) -> Iterator[tuple[str, str]]:
             f"{speed.resident_bytes / 1e6:.0f} MB, {speed.deep_resident_bytes / 1e6:.0f} MB with deep",
         )
     yield "File", f"{speed.bytes_per_turn:,.0f} bytes a turn"
-    yield "Stock fp32 encoder alone", f"{speed.stock_rate:.0f} turns a second"
-    ratio = speed.indexing_rate / speed.stock_rate
-    yield "Storing and indexing", f"{speed.indexing_rate:.0f} turns a second, {ratio:.2f} times the stock encoder"
+    yield "The encoder alone", f"{speed.encoder_rate:.0f} turns a second"
+    ratio = speed.indexing_rate / speed.encoder_rate
+    yield "Storing and indexing", f"{speed.indexing_rate:.0f} turns a second, {ratio:.2f} of the encoder alone"
     yield "  over the whole build", f"{speed.build_rate:.0f} turns a second"
     if speed.consolidate_seconds is not None:
         yield "Consolidating everything", f"{speed.consolidate_seconds:.1f} s"

@@ -12,6 +12,7 @@ from erstwhile.episodes.exchanges import Exchange
 from erstwhile.index import cards
 from erstwhile.language.excerpts import excerpt
 from erstwhile.language.terms import terms
+from erstwhile.models.english import is_english
 from erstwhile.models.reader_input import QUESTION_WORDS, TURN_WORDS, Input, Turn
 from erstwhile.recall.ranking import log_odds, sigmoid
 from erstwhile.recall.scene import Floats, Scene
@@ -22,6 +23,8 @@ from erstwhile.versions.pairs import reader_for
 
 _READ = 6
 """The offers that the reader reads."""
+_DECIDING = 2
+"""If one of so many of the first is in another language, the reader has no say."""
 
 
 def reader_input(found: Offers, offer: Offer, text: str) -> Input:
@@ -34,11 +37,14 @@ def reader_input(found: Offers, offer: Offer, text: str) -> Input:
 
 def read(scene: Scene, found: Offers, weights: Weights) -> Offers:
     """Have the reader read the likeliest offers. `ModelError` says why it cannot."""
-    if not found.offers or not (reader := reader_for(scene.engine)).can_read(found.subject):
+    if not found.offers or not is_english(found.subject):
         return found
+    reader = reader_for(scene.engine)
     places = np.argsort(-weights.network("offer")(found.signals), kind="stable")[:_READ].tolist()
     rows = records.by_numbers(scene.engine.store, [found.offers[place].turn.n for place in places])
     inputs = [reader_input(found, found.offers[place], rows[found.offers[place].turn.n].text) for place in places]
+    if not all(is_english(one.turn.text) for one in inputs[:_DECIDING]):
+        return found
     answers = [output.chance("answers") for output in reader.read(inputs)]
     return replace(found, answers=dict(zip(places, answers, strict=True)))
 

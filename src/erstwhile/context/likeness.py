@@ -31,7 +31,7 @@ class Likeness:
         self.whole, self.subject = self._weighted(whole), self._weighted(own)
         self.mass = sum(self.rarity[term] for term in own) or 1.0
         use_vectors = scene.encoder and "semantic" not in scene.off
-        self.vector = unit(scene.encoder.encode([subject])[0].vector) if scene.encoder and use_vectors else None
+        self.vector = scene.encoder.question(subject).centred if scene.encoder and use_vectors else None
 
     def _weighted(self, counts: Counter[int]) -> Vector:
         weights = {term: (1 + math.log(count)) * self.rarity[term] for term, count in counts.items()}

@@ -85,20 +85,26 @@ def decide(weights: Weights, gist: Gist, parts: Sequence[Candidates]) -> list[tu
     """The groups of records to show, each with the part that found it and its chance. No record comes twice."""
     passing = []
     for part in (settle(part, weights) for part in parts):
-        name = "inject" if part.answers else "inject_unread"
-        numbers, signals = inputs(part, gist)
-        chances = sigmoid(weights.network(name)(signals)).tolist()
-        chances = [0.0 if _only_follows(part, n) else chance for n, chance in zip(numbers, chances, strict=True)]
-        first, further = weights[f"{name}_thresholds"].tolist()
-        if max(chances) >= first:
-            bar = min(further, max(chances))
-            passing += [(chance, n, part) for n, chance in zip(numbers, chances, strict=True) if chance >= bar]
+        passing += _passing(weights, gist, part)
+        if part.answers and part.illegible:
+            unread = _passing(weights, gist, replace(part, answers={}))
+            passing += [(chance, number, part) for chance, number, _ in unread if number in part.illegible]
     groups, shown = [], set[int]()
     for chance, number, part in sorted(passing, key=lambda one: -one[0]):
         if len(shown) < MOST_CHOSEN and (group := [n for n in shown_for(part, number) if n not in shown]):
             groups.append((group, part, round(chance, 4)))
             shown.update(group)
     return groups
+
+
+def _passing(weights: Weights, gist: Gist, part: Candidates) -> list[tuple[float, int, Candidates]]:
+    name = "inject" if part.answers else "inject_unread"
+    numbers, signals = inputs(part, gist)
+    chances = sigmoid(weights.network(name)(signals)).tolist()
+    chances = [0.0 if _only_follows(part, n) else chance for n, chance in zip(numbers, chances, strict=True)]
+    first, further = weights[f"{name}_thresholds"].tolist()
+    bar = min(further, max(chances)) if max(chances) >= first else np.inf
+    return [(chance, n, part) for n, chance in zip(numbers, chances, strict=True) if chance >= bar]
 
 
 def _only_follows(found: Candidates, number: int) -> bool:

@@ -6,6 +6,7 @@ from array import array
 from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache
+from itertools import chain
 from zlib import crc32
 
 import numpy as np
@@ -16,8 +17,10 @@ from erstwhile.language import lexicon
 from erstwhile.language.dates import Mention, find_dates
 from erstwhile.language.entities import entities_among
 from erstwhile.language.passages import PASSAGE_BYTES, split_passages
+from erstwhile.language.spelling import ends
 from erstwhile.language.terms import TOKEN, word
 from erstwhile.language.traits import TRAITS, count_traits
+from erstwhile.models.english import language_of
 from erstwhile.settings import Settings
 from erstwhile.store.passages import Card
 from erstwhile.store.protocol import PASSAGE_BITS
@@ -25,20 +28,23 @@ from erstwhile.store.records import Row, key_of
 from erstwhile.types import from_micros, to_micros
 
 PROFILE = np.dtype(
-    [("start", "<u4"), ("stop", "<u4"), ("thread", "<i8"), ("since", "<i8"), ("traits", "u1", (len(TRAITS),))]
+    [
+        *(("start", "<u4"), ("stop", "<u4"), ("thread", "<i8"), ("since", "<i8")),
+        *(("language", "u1"), ("traits", "u1", (len(TRAITS),))),
+    ]
 )
-"""A card's `profile`: where it lies in the text, its session, from when it holds in the world, and its traits."""
+"""A card's `profile`: its place in the text, its session, from when it holds in the world, its language and traits."""
 DATE = np.dtype([("start", "<i8"), ("end", "<i8"), ("role", "u1"), ("vague", "?")])
 """One entry of a card's `dates`."""
 ROLES = ("on", "from", "until", "before", "after")
 
-_REVISION = 3
+_REVISION = 4
 """Raise it with any change to the code that makes cards. A test fails until you do."""
 _WORD_LISTS = [sorted(words) for words in (lexicon.STOP_WORDS, lexicon.NEVER_NAMES, *lexicon.CUES.values())]
 ANALYSER = f"{crc32(repr((_REVISION, _WORD_LISTS, TRAITS, ROLES, PASSAGE_BYTES, Stemmer.version())).encode()):08x}"
 """The fingerprint of all that a card depends on. A store whose cards were made under another rebuilds them."""
 
-_PROFILE_HEAD = struct.Struct("<IIqq")
+_PROFILE_HEAD = struct.Struct("<IIqqB")
 _DATE = struct.Struct("<qqB?")
 _MOST_DATES = 8
 _GIVES_VALUE = re.compile(
@@ -58,7 +64,7 @@ def make_cards(row: Row, settings: Settings) -> list[Card]:
         entities = entities_among(tokens)
         mentions = find_dates(text, said, zone=settings.zone, order=settings.date_order)[:_MOST_DATES]
         leads: set[int] = set()
-        marks: set[int] = set()
+        marks = set(chain.from_iterable(map(_ends, tokens)))
         names, dates = 0, b""
         for entity in entities:
             leads.update(entity.leads)
@@ -79,7 +85,7 @@ def make_cards(row: Row, settings: Settings) -> list[Card]:
                 thread=None if position else thread,
                 digest=digest,
                 vector=None,
-                profile=_PROFILE_HEAD.pack(start, stop, thread or 0, since) + traits,
+                profile=_PROFILE_HEAD.pack(start, stop, thread or 0, since, language_of(text)) + traits,
                 terms=b"".join(map(_packed_terms, tokens)),
                 names=array("I", leads).tobytes(),
                 marks=array("I", marks).tobytes(),
@@ -97,7 +103,7 @@ def placed(cards: Sequence[Card], record: int, voice: int) -> list[Card]:
 
 def span(card: Card) -> tuple[int, int]:
     """Where a card's passage lies in its record's text."""
-    start, stop, _, _ = _PROFILE_HEAD.unpack_from(card.profile)
+    start, stop, *_ = _PROFILE_HEAD.unpack_from(card.profile)
     return start, stop
 
 
@@ -138,6 +144,11 @@ def _thread(scope: str, session: str) -> int:
 def _packed_terms(token: str) -> bytes:
     found = word(token)
     return array("I", found.stems + found.verbatim).tobytes()
+
+
+@lru_cache(maxsize=60_000)
+def _ends(token: str) -> tuple[int, ...]:
+    return ends(word(token))
 
 
 def _holds_since(text: str, mentions: Sequence[Mention], said: datetime, traits: bytes) -> datetime:

@@ -9,6 +9,7 @@ from erstwhile.errors import InputError, ModelError, NotFoundError, ScopeError
 from erstwhile.language.fields import checked_text, scope_path, storable
 from erstwhile.language.instants import parse_time
 from erstwhile.models import Encoder, Models
+from erstwhile.models.catalogue import ENGLISH_ENCODER
 from erstwhile.settings import Settings
 from erstwhile.store import derived, records, scopes, state
 from erstwhile.store.protocol import Store
@@ -18,6 +19,7 @@ from erstwhile.types import to_micros
 log = logging.getLogger("erstwhile")
 
 ENCODER_NAME, ENCODER_FINGERPRINT = "encoder", "encoder_fingerprint"
+ENCODER_CHOSEN = "encoder_chosen"
 _OTHER_VECTORS = "other_vectors"
 
 
@@ -121,9 +123,20 @@ class Engine:
     def adopt(self, encoder: Encoder) -> bool:
         """Inside a write: record the store's encoder if it has none, and say whether it is this one."""
         if state.setting(self.store, ENCODER_FINGERPRINT) is None:
-            state.save_setting(self.store, ENCODER_NAME, encoder.name)
-            state.save_setting(self.store, ENCODER_FINGERPRINT, encoder.fingerprint)
+            self.record(encoder)
         return self._is_comparable(encoder)
+
+    def record(self, encoder: Encoder) -> None:
+        """Inside a write: note the encoder as the store's."""
+        state.save_setting(self.store, ENCODER_NAME, encoder.name)
+        state.save_setting(self.store, ENCODER_FINGERPRINT, encoder.fingerprint)
+        state.save_setting(self.store, ENCODER_CHOSEN, encoder.name)
+
+    def has_former_default(self) -> bool:
+        """Whether the store has the first release's encoder, and nobody chose it."""
+        recorded = state.setting(self.store, ENCODER_NAME)
+        unchosen = not self.settings.encoder and state.setting(self.store, ENCODER_CHOSEN) != recorded
+        return recorded == ENGLISH_ENCODER and unchosen
 
     def _is_comparable(self, encoder: Encoder) -> bool:
         recorded = state.setting(self.store, ENCODER_FINGERPRINT)

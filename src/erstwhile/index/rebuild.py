@@ -62,12 +62,12 @@ def adopt_encoder(engine: Engine, *, afresh: bool = False) -> None:
     """
     if not (afresh or _may_move(engine)):
         return
-    store, encoder = engine.store, engine.wanted_encoder()
+    store = engine.store
+    encoder = engine.models.encoder() if engine.has_former_default() else engine.wanted_encoder()
     with store.writing():
         if afresh or state.setting(store, ENCODER_FINGERPRINT) != encoder.fingerprint:
-            state.save_setting(store, ENCODER_FINGERPRINT, encoder.fingerprint)
             derived.outdate(store, cards.ANALYSER, vectors=True)
-        state.save_setting(store, ENCODER_NAME, encoder.name)
+        engine.record(encoder)
     engine.caches[_ENCODER_MOVED] = True
 
 
@@ -127,7 +127,8 @@ def _may_move(engine: Engine) -> bool:
     if _ENCODER_MOVED in engine.caches or {"semantic", "tokens"} <= engine.off:
         return False
     recorded = state.setting(engine.store, ENCODER_NAME)
-    return recorded is not None and (engine.settings.encoder not in (None, recorded) or engine.saw_other_vectors)
+    differs = engine.settings.encoder not in (None, recorded) or engine.saw_other_vectors
+    return recorded is not None and (differs or engine.has_former_default())
 
 
 def _next_batch(store: Store, through: int, most: int) -> list[Row]:

@@ -13,6 +13,7 @@ from erstwhile.language import prompts
 from erstwhile.language.excerpts import Span
 from erstwhile.language.terms import terms, words
 from erstwhile.models import Reader
+from erstwhile.models.english import is_english
 from erstwhile.models.reader_input import Input, Turn
 from erstwhile.store import passages, records, rules
 from erstwhile.store.passages import Card
@@ -63,7 +64,7 @@ def sentences(text: str, reader: Reader) -> Iterator[Span]:
     own = prompts.own_words(text)
     found = [one for one in _SENTENCE.finditer(text) if len(one[0]) <= _LONGEST_SENTENCE]
     for one in [one for one in found if " ".join(one[0].split()) in own and " " in one[0]][:_MOST_SENTENCES]:
-        if words(one[0]) and reader.can_read(one[0]):
+        if words(one[0]) and is_english(one[0]):
             yield one.span()
 
 

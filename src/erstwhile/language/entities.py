@@ -18,7 +18,6 @@ _OPENERS = frozenset('.!?？:\n"“(')
 _TITLES = frozenset(("Mr", "Mrs", "Ms", "Dr", "St", "Prof"))
 _NOT_A_FIRST_NAME = re.compile(r"...(?:ed|ing|ly)$").search
 _CAPITAL, _HANDLE = 1, 2
-_SHORTEST_SKELETON = 6
 
 
 class Entity(NamedTuple):
@@ -43,13 +42,6 @@ def as_name(name: str) -> int:
 
 def _alone(name: str) -> int:
     return key("@1" + name)
-
-
-def misspelt(name: str) -> int | None:
-    """A mark that a longer name shares with its likely misspellings: its consonants, undoubled."""
-    if len(name) < _SHORTEST_SKELETON or not name.isalpha():
-        return None
-    return key("@~" + re.sub(r"(.)\1+", r"\1", name[0] + re.sub("[aeiouy]", "", name[1:])))
 
 
 def find_entities(text: str) -> list[Entity]:
@@ -100,7 +92,7 @@ def _joins(token: str) -> bool:
 def _name(run: tuple[str, ...], opens: bool) -> Entity:
     text = " ".join(map(_shown, run))
     parts = [word(token).plain for token in run]
-    marks = [any_form(part) for part in parts] + [mark for mark in map(misspelt, parts) if mark]
+    marks = [any_form(part) for part in parts]
     marks += map(as_name, parts[1:] if opens else parts)
     if len(parts) == 1:
         lead = as_name(parts[0]) if opens else any_form(parts[0])

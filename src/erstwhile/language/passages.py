@@ -6,7 +6,7 @@ PASSAGE_BYTES = 600
 """About 130 English tokens, or 200 Chinese characters: bytes follow token counts across scripts, characters do not."""
 
 # Best place to cut first: a paragraph, a line or sentence, a clause, any space.
-_BREAKS = [re.compile(p) for p in (r"\n\s*\n", r"\n|[.!?][\"')\]]?\s|[。！？]", r"[,;:]\s|[，、；]", r"\s")]
+_BREAKS = [re.compile(p) for p in (r"\n\s*\n", r"\n|[.!?؟।][\"')\]]?\s|[。！？]", r"[,;:]\s|[，、；]", r"\s")]
 _VISIBLE = re.compile(r"\S")
 
 

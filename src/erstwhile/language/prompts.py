@@ -8,7 +8,7 @@ from typing import NamedTuple
 from erstwhile.language.boilerplate import strip_injected
 from erstwhile.language.lexicon import CUES
 from erstwhile.language.private import HELD_BACK
-from erstwhile.language.terms import terms, words
+from erstwhile.language.terms import QUESTION_MARKS, terms, words
 
 PART_LENGTH = 320
 MOST_PARTS = 3
@@ -69,7 +69,7 @@ _ORDERS = re.compile(
 )
 _ABOUT_ASKING = re.compile(r"(?i)\b(?:ask(?:ed|ing)?|questions?|wonder(?:ed|ing)?|want(?:ed)? to know)\b")
 _POINTS = re.compile(r"\b(?:this|these|that|it|above|below|errors?|logs?|output|wrong|happen\w*)\b", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
+_SENTENCE_END = re.compile(r"(?<=[.!?؟।])\s+|(?<=[。！？])")
 _LEANS = re.compile(
     r"\b(?:(?:as|like|what|that|which|how|where) (?:we|I|you)(?:'ve| have| had)? (?:discussed|agreed|decided|said"
     r"|mentioned|settled|planned|chose|told|did|talked)|as (?:discussed|agreed|before|usual)|(?:did|had) (?:we|I) \w+"
@@ -158,7 +158,7 @@ def is_plan(text: str) -> bool:
 def only_asks(text: str) -> bool:
     """Whether every sentence of a message that has a subject asks to be told something."""
     sentences = [one for one in _sentences(text.splitlines()) if has_subject(one)]
-    asks = (one.endswith(("?", "？")) or _ASKS.match(one) for one in sentences)
+    asks = (one.endswith(QUESTION_MARKS) or _ASKS.match(one) for one in sentences)
     return bool(sentences) and all(asks) and not any(map(_ORDERS.match, sentences))
 
 
@@ -170,7 +170,7 @@ def asks_about_asking(question: str) -> bool:
 def restates(earlier: str, prompt: str) -> bool:
     """Whether an earlier text only asks or orders what `prompt` does. "I ski" is an answer to "Do I ski?"."""
     own, asked = set(terms(earlier)), set(terms(prompt))
-    if all(sentence.endswith(("?", "？")) for sentence in _SENTENCE_END.split(earlier.strip()) if sentence):
+    if all(sentence.endswith(QUESTION_MARKS) for sentence in _SENTENCE_END.split(earlier.strip()) if sentence):
         return 2 * len(own & asked) >= len(own)
     return earlier.strip() == prompt or (own == asked and "?" not in prompt and len(own) > 2)
 

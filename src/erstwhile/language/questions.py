@@ -3,7 +3,7 @@
 import re
 
 from erstwhile.language import lexicon
-from erstwhile.language.terms import words
+from erstwhile.language.terms import QUESTION_MARKS, words
 
 _CUES = {
     "current": r"now|currently|current|these days|nowadays|at the moment|at present|present|today|still|latest|anymore",
@@ -115,7 +115,7 @@ def find_cues(question: str) -> frozenset[str]:
 
 def is_question(text: str) -> bool:
     """Whether it is worded as a question, and not as an order or as keywords."""
-    return "?" in text or bool(re.match(_ASKS, text.lstrip(), re.I))
+    return any(mark in text for mark in QUESTION_MARKS) or bool(re.match(_ASKS, text.lstrip(), re.I))
 
 
 def kind_wanted(question: str) -> tuple[str, tuple[str, ...]] | None:

@@ -12,14 +12,19 @@ import Stemmer
 from erstwhile.language.lexicon import STOP_WORDS
 
 # Scripts written without spaces between words, and Korean, whose words carry their particles.
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f\U00020000-\U0002fa1f"
-_LETTERS = rf"(?:[^\W{_UNSPACED}]++|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff]++)++"
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+_UNSPACED += "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f\U00020000-\U0002fa1f"
+# Accents, and the vowel signs that Hebrew and Arabic mostly leave out.
+_OPTIONAL = "\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670"
+_LETTERS = rf"(?:[^\W{_UNSPACED}]++|[{_OPTIONAL}\u0900-\u0963\u0966-\u0dff]++)++"
 _WORD = rf"{_LETTERS}(?:(?:[-./:@'’\\]|::|://){_LETTERS})*+(?:\+\+|#(?!\w))?"
 _NUMBERED = r"(?<![&#])#\d{1,9}(?![\w#])"
-TOKEN = re.compile(rf"{_NUMBERED}|{_WORD}|[{_UNSPACED}]+|[.!?？,;:\n\"“($€£₹%]")
+QUESTION_MARKS = ("?", "？", "؟")
+TOKEN = re.compile(rf"{_NUMBERED}|{_WORD}|[{_UNSPACED}]+|[.!?？؟,;:\n\"“($€£₹%]")
 """A number like #42, a word with its inner punctuation, a run of unspaced script, or a mark of a sentence's shape."""
 
 is_unspaced = re.compile(f"[{_UNSPACED}]").match
+_OPTIONAL_MARK, _OTHER_DIGIT = re.compile(f"[{_OPTIONAL}]"), re.compile(r"[^\D0-9]")
 _PARTS = re.compile(r"[^-./:@\\_+#]+")
 _HUMPS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _COMPONENTS = re.compile(r"[^/:@\\]+")
@@ -61,11 +66,11 @@ def stem(word: str) -> str:
 
 
 def fold(text: str) -> str:
-    """`text` in lower case, with compatibility forms and Latin accents levelled."""
+    """`text` in lower case, with compatibility forms, digits and optional marks levelled."""
     if text.isascii():
         return text.lower()
-    spread = unicodedata.normalize("NFKD", text.casefold())
-    return unicodedata.normalize("NFC", "".join(c for c in spread if not "\u0300" <= c <= "\u036f"))
+    spread = _OPTIONAL_MARK.sub("", unicodedata.normalize("NFKD", text.casefold()))
+    return unicodedata.normalize("NFC", _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), spread))
 
 
 @lru_cache(maxsize=60_000)

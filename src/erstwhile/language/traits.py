@@ -6,14 +6,14 @@ from functools import lru_cache
 from itertools import pairwise
 
 from erstwhile.language.lexicon import CUES
-from erstwhile.language.terms import word
+from erstwhile.language.terms import QUESTION_MARKS, word
 
 _SHAPES: dict[str, Callable[[str], object]] = {
     "number": re.compile(r"\d[\d.:]*[a-z]{0,3}$").match,
     "clock": re.compile(r"(?:\d\d?:\d\d.*|\d\d?[ap]m|[ap]\.m|pm|noon|midnight|oclock)$").match,
     "percent": re.compile(r"%$|percent").match,
     "address": re.compile(r"\S+@\S+\.|\w+://|[\w-]+\.[\w-]+\.\w|\d{3}-\d{3,4}|\d{7,}$").match,
-    "question": {"?", "？"}.__contains__,
+    "question": QUESTION_MARKS.__contains__,
     "exclamation": "!".__eq__,
     "money": {"$", "€", "£", "₹"}.__contains__,
     "past": re.compile(r"[a-z]{3,}ed$").match,
@@ -37,7 +37,7 @@ def count_traits(tokens: Sequence[str], names: int) -> bytes:
     counted = [_counted(token) for token in tokens[:_MOST_TOKENS]]
     total = sum([units for units, _ in counted])
     total += sum(filter(None, map(_PHRASES.get, pairwise([bare for _, bare in counted]))))
-    total += min(names, 255) * _UNIT["names"] + bool(tokens and tokens[-1] in "?？") * _UNIT["asks"]
+    total += min(names, 255) * _UNIT["names"] + bool(tokens and tokens[-1] in QUESTION_MARKS) * _UNIT["asks"]
     return total.to_bytes(len(TRAITS), "little")
 
 

@@ -1,20 +1,28 @@
 """Build an encoder's int8 graph, and keep it only if it agrees on this machine with its fp32 source."""
 
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import onnx
 
 from erstwhile.errors import ModelError
+from erstwhile.models.cache import GRAPH, TABLE, Manifest
 from erstwhile.models.catalogue import CONFIG, TOKENIZER, WEIGHTS, Source, fingerprint_of
 from erstwhile.models.checkpoint import Checkpoint
-from erstwhile.models.encoder import pool
+from erstwhile.models.encoder import Encoded, Encoder
 from erstwhile.models.graph import activation_graph, build_graph
-from erstwhile.models.runtime import MAX_TOKENS, Floats, Runtime, load_tokenizer
+from erstwhile.models.runtime import MAX_TOKENS, Floats, Runtime
+from erstwhile.models.splitting import PIECES, Splitter, as_pieces, by_pieces, load_splitter
+from erstwhile.models.usage import FIRST, Usage, usage_of
 from erstwhile.models.worker import Built
 
 TOLERANCE = 0.03
 """The worst probe's distance from fp32, as one minus the cosine."""
+_SHARED = 0.25
+"""The cosine between unrelated texts above which a model's vectors are centred."""
 # Invented text, varied in kind. Calibration and check use different sentences.
 _CALIBRATION = (
     "When did you adopt the puppy?",
@@ -57,7 +65,7 @@ _PROBES = (
 def build(source: Source, files: dict[str, Path]) -> Built:
     """Build and check a model from its published files."""
     try:
-        return _build(files)
+        return _build(source.name, files)
     except Exception as error:  # Four libraries read these files, and two of them raise bare Exceptions.
         raise ModelError(
             f"the model {source.name} cannot be built: {error}. Choose another model, or if its files are damaged, "
@@ -65,27 +73,56 @@ def build(source: Source, files: dict[str, Path]) -> Built:
         ) from error
 
 
-def _build(files: dict[str, Path]) -> Built:
-    checkpoint = Checkpoint(files[CONFIG], files[WEIGHTS])
-    max_tokens = min(MAX_TOKENS, len(checkpoint.positions()))
-    tokenizer = load_tokenizer(files[TOKENIZER], max_tokens)
-    if len(tokenizer.encode("")) != 2:
-        raise ValueError("its tokenizer does not put one special token at each end of a text")
-    about = (fingerprint_of(files[WEIGHTS]), checkpoint.config["hidden_size"], max_tokens)
-    expected = _vectors(Runtime(build_graph(checkpoint), tokenizer))
-    if not np.isfinite(expected).all():
+def _build(name: str, files: dict[str, Path]) -> Built:
+    checkpoint, fingerprint = Checkpoint(files[CONFIG], files[WEIGHTS]), fingerprint_of(files[WEIGHTS])
+    usage, max_tokens = usage_of(name, fingerprint, files), min(MAX_TOKENS, len(checkpoint.positions()))
+    split, contents = _splitter(files[TOKENIZER], max_tokens)
+    centres, first_only = np.zeros((2, checkpoint.config["hidden_size"]), np.float32), usage.pooling == FIRST
+
+    def encoding(graph: bytes) -> Callable[[Sequence[str]], list[Encoded]]:
+        return Encoder(name, fingerprint, usage, Runtime(graph), split, centres).encode
+
+    exact = encoding(build_graph(checkpoint, first_only=first_only))
+    sample = exact([*_CALIBRATION, *_PROBES])
+    mean = np.mean([one.vector for one in sample], axis=0)
+    if not np.isfinite(mean).all():
         raise ValueError("its weights give results that are not numbers")
-    graph = build_graph(checkpoint, _peaks(checkpoint, tokenizer))
-    error = float(1 - (_vectors(Runtime(graph, tokenizer)) * expected).sum(axis=1).min())
-    if error <= TOLERANCE:
-        return Built(graph, "int8", error, *about)
-    return Built(build_graph(checkpoint), "fp32", 0.0, *about)
+    if mean @ mean > _SHARED:
+        centres[:] = mean, np.concatenate([one.tokens for one in sample]).mean(axis=0)
+    if usage != Usage() or centres.any():
+        fingerprint = hashlib.sha256(ascii((fingerprint, usage, bool(centres.any()))).encode()).hexdigest()[:12]
+    expected = exact(_PROBES)
+    del exact
+
+    graph, precision = build_graph(checkpoint, _peaks(checkpoint, split), first_only=first_only), "int8"
+    error = 1 - min(float(a.centred @ b.centred) for a, b in zip(encoding(graph)(_PROBES), expected, strict=True))
+    if not error <= TOLERANCE:
+        graph, precision, error = build_graph(checkpoint, first_only=first_only), "fp32", 0.0
+    manifest = Manifest(fingerprint, asdict(usage), centres.tolist(), max_tokens, precision, error)
+    return manifest, contents | _with_table_apart(graph)
 
 
-def _peaks(checkpoint: Checkpoint, tokenizer: Any) -> Floats:
-    results = Runtime(activation_graph(checkpoint), tokenizer).run(_CALIBRATION)
-    return np.asarray(np.max([np.abs(rows[: len(ids)]).max(axis=0) for ids, rows in results], axis=0))
+def _splitter(path: Path, max_tokens: int) -> tuple[Splitter, dict[str, bytes]]:
+    """The tokenizer and its file: for SentencePiece, if that cuts the sample texts as the maker's does."""
+    split = load_splitter(path, max_tokens)
+    if len(split("").ids) != 2:
+        raise ValueError("its tokenizer does not put one special token at each end of a text")
+    if model := as_pieces(path):
+        lighter = by_pieces(model, max_tokens)
+        if all(lighter(text).ids == split(text.strip()).ids for text in (*_CALIBRATION, *_PROBES)):
+            return lighter, {PIECES: model}
+    return split, {TOKENIZER: path.read_bytes()}
 
 
-def _vectors(runtime: Runtime) -> Floats:
-    return np.array([pool(states[: len(ids)]) for ids, states in runtime.run(_PROBES)])
+def _peaks(checkpoint: Checkpoint, split: Splitter) -> Floats:
+    results = Runtime(activation_graph(checkpoint)).run([split(text) for text in _CALIBRATION])
+    return np.asarray(np.abs(np.concatenate(results)).max(axis=0))
+
+
+def _with_table_apart(graph: bytes) -> dict[str, bytes]:
+    model = onnx.load_from_string(graph)
+    table = model.graph.initializer[0]
+    content = table.raw_data
+    onnx.external_data_helper.set_external_data(table, TABLE, 0, len(content))
+    table.ClearField("raw_data")
+    return {GRAPH: model.SerializeToString(), TABLE: content}

@@ -5,14 +5,15 @@ import json
 import re
 import zlib
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from erstwhile.errors import ModelError
-from erstwhile.models.catalogue import TOKENIZER, Source
+from erstwhile.models.catalogue import Source
 
-FORMAT = 3  # Raise it when graphs are built differently.
-GRAPH = "model.onnx"
+FORMAT = 4  # Raise it when graphs are built differently.
+GRAPH, TABLE = "model.onnx", "table.bin"
+"""The table of token vectors is a file of its own, which onnxruntime maps instead of reading."""
 MANIFEST = "manifest.json"
 LOCK_SECONDS = 900
 
@@ -22,11 +23,12 @@ class Manifest:
     """What a cached model is. Written last, so that its presence means a finished build."""
 
     fingerprint: str
-    dimensions: int
+    usage: dict[str, str]
+    centres: list[list[float]]
     max_tokens: int
     precision: str
     error: float
-    checksums: dict[str, int]
+    checksums: dict[str, int] = field(default_factory=dict)
 
 
 def folder_for(source: Source, cache: Path) -> Path:
@@ -79,10 +81,8 @@ def ensure(source: Source, folder: Path, fetch: Callable[[], dict[str, Path]]) -
 def _build_into(folder: Path, source: Source, files: dict[str, Path]) -> Manifest:
     from erstwhile.models.worker import build_apart
 
-    built = build_apart(source, files)
-    contents = {GRAPH: built.graph, TOKENIZER: files[TOKENIZER].read_bytes()}
-    checksums = {name: zlib.crc32(content) for name, content in contents.items()}
-    manifest = Manifest(built.fingerprint, built.dimensions, built.max_tokens, built.precision, built.error, checksums)
+    manifest, contents = build_apart(source, files)
+    manifest = replace(manifest, checksums={name: zlib.crc32(content) for name, content in contents.items()})
     contents[MANIFEST] = json.dumps({"model": asdict(manifest), "checksum": _seal(asdict(manifest))}).encode()
     for name, content in contents.items():
         partial = folder / f"{name}.partial"

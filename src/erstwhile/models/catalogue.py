@@ -8,18 +8,19 @@ from pathlib import Path
 from erstwhile.errors import ModelError
 from erstwhile.settings import DEFAULT_ENCODER, Settings
 
-MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-STOCK_EXPORT = "Xenova/all-MiniLM-L6-v2"
+ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+"""The default of the first release."""
+_PARAPHRASE_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 REVISIONS = {
-    DEFAULT_ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
-    MULTILINGUAL_ENCODER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
-    STOCK_EXPORT: "751bff37182d3f1213fa05d7196b954e230abad9",
+    DEFAULT_ENCODER: "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
+    ENGLISH_ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    _PARAPHRASE_ENCODER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
-FINGERPRINTS = {
-    DEFAULT_ENCODER: "53aa51172d14",
-    MULTILINGUAL_ENCODER: "eaa086f0ffee",
-}
+FINGERPRINTS = {DEFAULT_ENCODER: "ae6f20cc5dc4", ENGLISH_ENCODER: "53aa51172d14", _PARAPHRASE_ENCODER: "eaa086f0ffee"}
+"""Of their weights."""
 CONFIG, TOKENIZER, WEIGHTS = FILES = ("config.json", "tokenizer.json", "model.safetensors")
+MODULES, POOLING, PROMPTS = USAGE_FILES = ("modules.json", "1_Pooling/config.json", "config_sentence_transformers.json")
+"""Where sentence-transformers notes how a model is to be run."""
 
 
 @dataclass(frozen=True)
@@ -39,11 +40,16 @@ class Source:
         """The hub revision: pinned for known models."""
         return REVISIONS.get(self.name, "main")
 
+    def files(self) -> dict[str, Path]:
+        """Those in its folder that a build reads."""
+        paths = {name: self.folder / name for name in (*FILES, *USAGE_FILES) if self.folder}
+        return {name: path for name, path in paths.items() if name in FILES or path.is_file()}
+
     def identity(self) -> str:
         """Text that changes when the source's files do, got without reading them."""
         if self.folder is None:
             return f"{self.name}@{self.revision}"
-        files = [(self.folder / name).stat() for name in FILES]
+        files = [path.stat() for path in self.files().values()]
         return f"{self.folder} {[(file.st_size, file.st_mtime_ns) for file in files]}"
 
 

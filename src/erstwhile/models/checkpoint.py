@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+import ml_dtypes  # noqa: F401 - gives numpy the type bfloat16
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open

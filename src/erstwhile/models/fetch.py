@@ -12,31 +12,37 @@ from typing import Any
 import platformdirs
 
 from erstwhile.errors import ModelError
-from erstwhile.models.catalogue import CONFIG, FILES, FINGERPRINTS, WEIGHTS, Source, fingerprint_of
+from erstwhile.models.catalogue import FILES, FINGERPRINTS, USAGE_FILES, WEIGHTS, Source, fingerprint_of
 from erstwhile.settings import Settings
 
 _GO_ONLINE = "Unset ERSTWHILE_OFFLINE and HF_HUB_OFFLINE"
 
 Progress = Callable[[str, int, int], None]
-"""Called during a download with the model's name, the bytes received and the bytes expected of the current file."""
+"""Called during the download of a model's weights with its name, the bytes received and the bytes expected."""
 
 
 def fetch(source: Source, settings: Settings, progress: Progress | None, patience: float) -> dict[str, Path]:
     """The path of each file that a build needs, downloading those not yet on this machine."""
     if source.folder is not None:
-        return {name: source.folder / name for name in FILES}
+        return source.files()
     if "/" not in source.name:
         raise unavailable(source, "no folder of that name is known", "Set ERSTWHILE_ENCODER to its path or hub name")
-    present = {name: path for name in FILES if (path := _downloaded(source, name, settings))}
+    wanted = FILES if source.name in FINGERPRINTS else (*FILES, *USAGE_FILES)
+    present = {name: path for name in wanted if (path := _downloaded(source, name, settings))}
     files = {name: path for name, path in present.items() if _sound(source, name, path)}
-    if len(files) == len(FILES):
+    if files.keys() >= {*FILES} and (settings.offline or len(files) == len(wanted)):
         return files
     if settings.offline:
         raise unavailable(source, "offline mode is on and this machine has no sound copy", _GO_ONLINE)
-    _check_reachable(source, patience)
-    if progress is None:
-        print(f"erstwhile: fetching {source.name} (first use only)", file=sys.stderr)
-    return {name: files.get(name) or download(source, name, settings, progress, name in present) for name in FILES}
+    sizes = {name: _published_size(source, name, patience) for name in wanted if name not in files}
+    if progress is None and WEIGHTS in sizes:
+        megabytes = sum(filter(None, sizes.values())) / 1e6
+        print(f"erstwhile: fetching {source.name} ({megabytes:.0f} MB, first use only)", file=sys.stderr)
+    for name in sorted(sizes, key=lambda name: name == WEIGHTS):
+        if name in FILES or sizes[name] is not None:
+            shown = progress if name == WEIGHTS else lambda *_: None
+            files[name] = download(source, name, settings, shown, name in present)
+    return files
 
 
 def download(
@@ -97,27 +103,35 @@ def _sound(source: Source, file: str, path: Path) -> bool:
         return False
 
 
-def _check_reachable(source: Source, patience: float) -> None:
-    """Ask the hub once, from a thread: name look-ups obey no time-out, and the hub's client retries for long."""
-    from huggingface_hub import get_session, hf_hub_url
+def _published_size(source: Source, file: str, patience: float) -> int | None:
+    """A file's size on the hub, or None if it is not there.
 
-    url = hf_hub_url(source.name, CONFIG, revision=source.revision)
-    outcome: queue.SimpleQueue[str] = queue.SimpleQueue()
+    It is asked once, from a thread: name look-ups obey no time-out, and the hub's client retries for long.
+    """
+    from huggingface_hub import get_session, hf_hub_url
+    from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
+
+    url, headers = hf_hub_url(source.name, file, revision=source.revision), build_hf_headers()
+    outcome: queue.SimpleQueue[int | str | None] = queue.SimpleQueue()
 
     def ask() -> None:
         try:
-            status = get_session().head(url, timeout=patience, follow_redirects=False).status_code
-            outcome.put(f"status {status}" if status >= 500 or status == 429 else "")
+            reply = get_session().head(url, headers=headers, timeout=patience, follow_redirects=False)
+            status, size = reply.status_code, reply.headers.get("x-linked-size") or reply.headers.get("content-length")
+            outcome.put(
+                f"status {status}" if status >= 500 or status == 429 else None if status == 404 else int(size or 0)
+            )
         except Exception as error:  # noqa: BLE001 - whatever the transport raises means the same
             outcome.put(str(error) or type(error).__name__)
 
     threading.Thread(target=ask, name="erstwhile-hub", daemon=True).start()
     try:
-        problem = outcome.get(timeout=patience)
+        found = outcome.get(timeout=patience)
     except queue.Empty:
-        problem = f"no answer within {patience:g} s"
-    if problem:
-        raise unavailable(source, f"the model hub cannot be reached ({problem})", "Connect to the network")
+        found = f"no answer within {patience:g} s"
+    if isinstance(found, str):
+        raise unavailable(source, f"the model hub cannot be reached ({found})", "Connect to the network")
+    return found
 
 
 def _reporter(name: str, progress: Progress) -> Any:

@@ -19,14 +19,21 @@ SMOOTHING = 0.5  # The power of a channel's peak that moves into the weights.
 Array = NDArray[Any]
 
 
-def build_graph(checkpoint: Checkpoint, peaks: Array | None = None, *, head: str | None = None) -> bytes:
+def build_graph(
+    checkpoint: Checkpoint, peaks: Array | None = None, *, head: str | None = None, first_only: bool = False
+) -> bytes:
     """A graph from ids, types and lengths to hidden states, or to what the linear layer `head` makes of each.
 
-    It is int8 when given `peaks`, the largest magnitude seen in each channel of `activation_graph`. With a head, only
-    the first token goes through the last layer, which saves an eighth of the time.
+    It is int8 when given `peaks`, the largest magnitude seen in each channel of `activation_graph`. With a head or
+    `first_only`, only the first token goes through the last layer, which saves an eighth of the time. With `first_only`
+    each other token gets the sum of its two states before that: a model that is pooled on its first token leaves little
+    of the words in its last layer.
     """
     graph = _Graph(checkpoint, peaks)
-    states = graph.transformer(first_only=bool(head))
+    *inner, states = graph.layers(first_only=first_only or bool(head))
+    if first_only or head:
+        words = inner[-1] if head or len(inner) < 2 else graph.op("Add", *inner[-2:])
+        states = graph.op("Concat", states, graph.tokens(words, 1), axis=1)
     if head:
         weight, bias = graph.parameters(head)
         states = graph.op("Add", graph.op("MatMul", states, weight.T), bias)
@@ -36,7 +43,7 @@ def build_graph(checkpoint: Checkpoint, peaks: Array | None = None, *, head: str
 def activation_graph(checkpoint: Checkpoint) -> bytes:
     """An fp32 graph whose output is, for each token, the inputs of all matrix products side by side."""
     graph = _Graph(checkpoint, None)
-    graph.transformer()
+    graph.layers()
     return graph.serialise(graph.op("Concat", *graph.activations, axis=-1))
 
 
@@ -87,16 +94,16 @@ class _Graph:
     def parameters(self, name: str) -> tuple[Array, Array]:
         return self.checkpoint[f"{name}.weight"], self.checkpoint[f"{name}.bias"]
 
-    def transformer(self, *, first_only: bool = False) -> str:
-        states, layers = self.embeddings(), self.config["num_hidden_layers"]
-        for layer in range(layers):
-            name = f"encoder.layer.{layer}"
+    def layers(self, *, first_only: bool = False) -> list[str]:
+        """The states before the first layer and after each."""
+        found, count = [self.embeddings()], self.config["num_hidden_layers"]
+        for layer in range(count):
+            name, states = f"encoder.layer.{layer}", found[-1]
             attended = self.attention(states, f"{name}.attention.self")
-            if first_only and layer == layers - 1:
-                first = self.feed_forward(self.tokens(attended, 0, 1), self.tokens(states, 0, 1), name)
-                return self.op("Concat", first, self.tokens(states, 1), axis=1)
-            states = self.feed_forward(attended, states, name)
-        return states
+            if first_only and layer == count - 1:
+                attended, states = self.tokens(attended, 0, 1), self.tokens(states, 0, 1)
+            found.append(self.feed_forward(attended, states, name))
+        return found
 
     def tokens(self, states: str, start: int, stop: int = 1 << 30) -> str:
         return self.op("Slice", states, *(np.array([value], np.int64) for value in (start, stop, 1)))

@@ -4,15 +4,12 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
-import numpy as np
-from numpy.typing import NDArray
-
 _UNKNOWN_WORD = "[UNK]"  # WordPiece gives up on a whole word.
 _UNKNOWN_CHARACTERS = "<unk>"  # SentencePiece gives up on single characters.
 _DROPPED = ("Mn", "Cc", "Cf", "Co")
 
 
-def align(text: str, tokens: Sequence[str]) -> NDArray[np.int32]:
+def align(text: str, tokens: Sequence[str]) -> list[tuple[int, int]]:
     """The start and end of each token in `text`, in order. A token that is only a word boundary is empty."""
     folded, origins = _fold_text(text)
     spans = []
@@ -31,7 +28,7 @@ def align(text: str, tokens: Sequence[str]) -> NDArray[np.int32]:
         spans.append(
             (origins[start], max(origins[cursor], origins[cursor - 1] + 1) if cursor > start else origins[start])
         )
-    return np.array(spans, np.int32).reshape(-1, 2)
+    return spans
 
 
 @lru_cache(maxsize=1 << 14)

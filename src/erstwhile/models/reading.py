@@ -1,6 +1,5 @@
 """The reader: a small cross-encoder that ships with the package. `training/` makes it."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -10,20 +9,12 @@ import numpy as np
 
 from erstwhile.errors import ModelError
 from erstwhile.language.excerpts import Span
-from erstwhile.language.terms import word
 from erstwhile.models.catalogue import TOKENIZER, fingerprint_of
 from erstwhile.models.reader_input import HEADS, Input, Tokeniser, Tokens, Turn
 from erstwhile.models.runtime import Floats, Runtime, load_tokenizer
 
 FOLDER = Path(__file__).with_name("reader")
 GRAPH, FINGERPRINT = "model.onnx", "fingerprint"
-_ENGLISH = 0.24
-"""The share of a text's plain words that must be English. Jargon has few, and other languages hardly any."""
-_COMMON_TOKENS = 15_000
-"""The vocabulary is in order of frequency."""
-_CODE_OR_CONTRACTION = re.compile(r"\w[_/=]\w|^--?\w|\w'[smt]$")
-_TERSE = 3
-"""Words that are too few to tell a language by."""
 
 
 @dataclass(frozen=True)
@@ -57,16 +48,15 @@ class Reader:
     def __init__(self, folder: Path) -> None:
         try:
             self.fingerprint = (folder / FINGERPRINT).read_text().strip()
-            self._runtime = Runtime(folder / GRAPH, load_tokenizer(folder / TOKENIZER))
+            self._runtime, self._tokenise = Runtime(folder / GRAPH), Tokeniser(load_tokenizer(folder / TOKENIZER))
         except Exception as error:  # onnxruntime's errors share no base class.
             raise ModelError(f"the reader in {folder} cannot be loaded: {error}. Install erstwhile again") from error
-        self._tokenise = Tokeniser(self._runtime.tokenizer)
 
     def read(self, inputs: Sequence[Input]) -> list[Output]:
         """One output for each input, in order."""
         tokens = [self._tokenise(item) for item in inputs]
         # A batch is rounded to int8 on one scale. Read alone, an input gives the same whatever else is read or cached.
-        logits = self._runtime.run_tokens(tokens, batch_tokens=1)
+        logits = self._runtime.run(tokens, batch_tokens=1)
         return [Output(*pair) for pair in zip(logits, tokens, strict=True)]
 
     def fitting(self, inputs: Iterable[Input], tokens: int) -> int:
@@ -83,27 +73,6 @@ class Reader:
         """For each text, the log odds that it answers the question."""
         outputs = self.read([Input(Turn("user", text), question) for text in texts])
         return np.array([output.logit("answers") for output in outputs], np.float32)
-
-    def can_read(self, text: str) -> bool:
-        """Whether a text is in the reader's language. Names and identifiers count for neither side."""
-        if 4 * sum(character >= "\u0370" and character.isalpha() for character in text[:200]) > len(text[:200]):
-            return False
-        tokens = [token.strip(".,;:!?¿¡\"'()") for token in text.split(None, 80)[:80]]
-        plain = [t for place, t in enumerate(tokens) if t.isalpha() and (t.islower() or not word(t).stems or not place)]
-        if text.isascii() and (
-            len(tokens) <= _TERSE or len(plain) <= 1 or any(map(_CODE_OR_CONTRACTION.search, tokens))
-        ):
-            return True
-        return sum(map(self._englishness, plain)) >= _ENGLISH * len(plain)
-
-    def _englishness(self, token: str) -> float:
-        """How far a word shows English. Short ones are shared by many languages, and rare ones may be borrowed."""
-        if not word(token).stems:
-            return 1 if token == "I" else (0, 0, 0.4, 1)[min(len(token), 3)]
-        pieces = self._tokenise.pieces(token)
-        if len(pieces) > 1 or not token.isascii():
-            return 0
-        return (0, 0, 0, 0.4, 1)[min(len(token), 4)] if pieces[0] < _COMMON_TOKENS else 0.6 * (len(token) > 4)
 
 
 @cache

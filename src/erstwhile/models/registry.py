@@ -5,6 +5,8 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from erstwhile.children import at_fork
 from erstwhile.errors import InputError, ModelError
 from erstwhile.models import cache, reading
@@ -12,7 +14,9 @@ from erstwhile.models.catalogue import TOKENIZER, Source, locate
 from erstwhile.models.encoder import Encoder
 from erstwhile.models.fetch import Progress, fetch
 from erstwhile.models.llm import Llm
-from erstwhile.models.runtime import Runtime, load_tokenizer
+from erstwhile.models.runtime import Runtime
+from erstwhile.models.splitting import PIECES, load_splitter
+from erstwhile.models.usage import Usage
 from erstwhile.settings import DEFAULT_ENCODER, Settings
 
 RETRY_SECONDS = 60.0
@@ -141,10 +145,18 @@ class Models:
     def _load(self, source: Source, folder: Path) -> Encoder:
         manifest = cache.ensure(source, folder, lambda: fetch(source, self._settings, self._progress, self._patience))
         try:
-            runtime = Runtime(folder / cache.GRAPH, load_tokenizer(folder / TOKENIZER, manifest.max_tokens))
+            split = load_splitter(folder / (PIECES if PIECES in manifest.checksums else TOKENIZER), manifest.max_tokens)
+            runtime = Runtime(folder / cache.GRAPH)
         except Exception as error:  # onnxruntime's errors share no base class.
             raise ModelError(f"the model {source.name} cannot be loaded: {error}. Delete {folder}") from error
-        return Encoder(runtime, source.name, manifest.fingerprint, manifest.dimensions)
+        return Encoder(
+            source.name,
+            manifest.fingerprint,
+            Usage(**manifest.usage),
+            runtime,
+            split,
+            np.array(manifest.centres, np.float32),
+        )
 
 
 def _reader_status() -> ModelStatus:

@@ -1,7 +1,7 @@
-"""Run a graph on texts: tokenise, batch by length, and spread the batches over the cores."""
+"""Run a graph on tokens: batch them by length, and spread the batches over the cores."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -50,9 +50,9 @@ def batches(lengths: Sequence[int], budget: int) -> list[list[int]]:
 
 
 class Runtime:
-    """A loaded graph and its tokenizer. Safe to share between threads."""
+    """A loaded graph. Safe to share between threads."""
 
-    def __init__(self, graph: Path | bytes, tokenizer: Any) -> None:
+    def __init__(self, graph: Path | bytes) -> None:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
@@ -63,30 +63,21 @@ class Runtime:
         options.enable_mem_pattern = False  # It would keep a plan for every shape of batch.
         options.log_severity_level = 4  # Failures are raised, and need not be printed too.
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-        self.tokenizer = tokenizer
 
-    def run(self, texts: Sequence[str]) -> list[tuple[list[int], Floats]]:
-        """Each text's token ids and the graph's output for it, in input order."""
-        # Text that spells "[SEP]" stays text.
-        encodings = [self.tokenizer.encode(text, encode_special_tokens=True) for text in texts]
-        return list(zip((encoding.ids for encoding in encodings), self.run_tokens(encodings), strict=True))
+    def run(self, encodings: Sequence[Any], batch_tokens: int = BATCH_TOKENS) -> list[Floats]:
+        """The graph's output, a row a token, for each thing that has `ids` and `type_ids`."""
+        outputs = dict(self.stream(encodings, batch_tokens))
+        return [outputs[position] for position in range(len(encodings))]
 
-    def run_tokens(self, encodings: Sequence[Any], batch_tokens: int = BATCH_TOKENS) -> list[Floats]:
-        """The graph's output, padding included, for each thing that has `ids` and `type_ids`."""
+    def stream(self, encodings: Sequence[Any], batch_tokens: int = BATCH_TOKENS) -> Iterator[tuple[int, Floats]]:
+        """The same with their positions, longest first. The cores carry on while the caller uses each."""
         lengths = [len(encoding.ids) for encoding in encodings]
         groups = batches(lengths, min(batch_tokens, sum(lengths) // cores() + _SLACK))
         work = [[encodings[position] for position in group] for group in groups]
-        outputs: dict[int, Floats] = {}
-        for group, rows in zip(groups, self._run_all(work), strict=True):
-            outputs.update(zip(group, rows, strict=True))
-        return [outputs[position] for position in range(len(encodings))]
-
-    def _run_all(self, work: list[list[Any]]) -> list[Floats]:
         threads = min(len(work), cores(), MAX_THREADS)
-        if threads <= 1:
-            return [self._run_batch(batch) for batch in work]
-        with ThreadPoolExecutor(threads, "erstwhile-model") as pool:
-            return list(pool.map(self._run_batch, work))
+        with ThreadPoolExecutor(max(threads, 1), "erstwhile-model") as pool:
+            for group, rows in zip(groups, (pool.map if threads > 1 else map)(self._run_batch, work), strict=True):
+                yield from ((position, own[: lengths[position]]) for position, own in zip(group, rows, strict=True))
 
     def _run_batch(self, encodings: list[Any]) -> Floats:
         lengths = np.array([len(encoding.ids) for encoding in encodings], np.int32)

@@ -2,24 +2,15 @@
 
 import pickle
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 
 from erstwhile.children import MARK, start_child
 from erstwhile.errors import ModelError
+from erstwhile.models.cache import Manifest
 from erstwhile.models.catalogue import Source
 
-
-@dataclass(frozen=True)
-class Built:
-    """A checked graph and what was learnt in building it."""
-
-    graph: bytes
-    precision: str
-    error: float
-    fingerprint: str
-    dimensions: int
-    max_tokens: int
+Built = tuple[Manifest, dict[str, bytes]]
+"""What was learnt in building a model, and its files by name."""
 
 
 def build_apart(source: Source, files: dict[str, Path]) -> Built:

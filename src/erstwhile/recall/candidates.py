@@ -69,6 +69,11 @@ class Candidates:
         return self.findings.proposals.pool
 
     @property
+    def illegible(self) -> set[int]:
+        """Those in a language that the reader does not know."""
+        return self.pool.illegible
+
+    @property
     def asks_why(self) -> bool:
         """Whether the question may want a cause, which several records can share in."""
         return ranking.asks_why(self.inquiry.intent) or "why" in self.inquiry.asked.cues

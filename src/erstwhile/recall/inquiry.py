@@ -8,7 +8,8 @@ import numpy as np
 
 from erstwhile.errors import ModelError
 from erstwhile.language.questions import find_cues
-from erstwhile.language.terms import is_unspaced
+from erstwhile.language.terms import TOKEN
+from erstwhile.models.english import is_english
 from erstwhile.recall import anchoring, ranking
 from erstwhile.recall.parsing import Asked, read
 from erstwhile.recall.paths.gathering import Proposals, gather
@@ -16,7 +17,7 @@ from erstwhile.recall.probe import Probe, make_probe
 from erstwhile.recall.scene import Floats, Scene
 from erstwhile.recall.signals import Table, make_table, wording
 from erstwhile.recall.weights import Weights
-from erstwhile.versions import answers, pairs
+from erstwhile.versions import answers
 
 _WITNESSES = 4
 _LITERAL, _READ = 1.0, 0.7
@@ -51,11 +52,6 @@ class Inquiry:
     """The vector of a made-up answer, if one was searched for too."""
 
     @property
-    def unspaced(self) -> bool:
-        """Whether it has words in a script without spaces, on which no weights were fitted."""
-        return any(is_unspaced(word.plain) for word in self.probe.words)
-
-    @property
     def only_when(self) -> bool:
         """Whether it names one definite time and no subject: "What did I do in February?" """
         asked = self.asked
@@ -74,10 +70,13 @@ def inquire(
 ) -> Inquiry:
     """Read, gather and score. With no weights, as before the first fit, the score is the rough topical one."""
     asked = read(scene, text, anchored=anchored)
+    probe = make_probe(scene, asked.subject)
+    if probe.corrections:
+        asked = read(scene, TOKEN.sub(lambda one: probe.corrections.get(one[0], one[0]), text), anchored=anchored)
+        probe = make_probe(scene, asked.subject)
     if asked.anchor:
         witnesses = [_witnesses(scene, weights, phrase) for phrase in asked.anchor.phrases]
         anchoring.settle(scene, asked, asked.anchor, witnesses)
-    probe = make_probe(scene, asked.subject)
     of_question = wording.question(scene, asked, probe)
     fitted_encoder = fitted_for(weights, scene)
     intent = _intent(scene, weights, of_question, probe.vector if fitted_encoder else None)
@@ -125,7 +124,7 @@ def _witnesses(scene: Scene, weights: Weights | None, phrase: str) -> list[ancho
     held, scores = [findings.proposals.pool.cards[row] for row in rows], scores[rows]
     with suppress(ModelError):  # the reading of the hits says why
         told = answers.statements(scene.engine, scene.query.view.now, held, set(inquiry.probe.terms))
-        read = answers.read(scene.engine, question, told) if pairs.reader_for(scene.engine).can_read(question) else {}
+        read = answers.read(scene.engine, question, told) if is_english(question) else {}
         if len(read) == len(held):
             chances = np.array([answer.chance for answer in read.values()], np.float32)
             if chances.max() < (_HAPPENED_TO_STRANGER if inquiry.probe.unknown else _HAPPENED):

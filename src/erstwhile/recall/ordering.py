@@ -14,7 +14,6 @@ _LAPSED = 3.0
 _EXPLANATIONS = 2
 _NEAR_MISS = 0.2
 _FEW_HOLDERS = 3
-_UNSPACED = 10.0
 
 
 def final_scores(scene: Scene, inquiry: Inquiry, findings: Findings) -> Floats:
@@ -26,8 +25,6 @@ def final_scores(scene: Scene, inquiry: Inquiry, findings: Findings) -> Floats:
     if documents := [number for number in set(pool.voices) if scene.voices[number].kind == Kind.DOC]:
         age = np.abs(findings.table.target - pool.at) / DAY
         scores += np.isin(pool.voices, documents) * _FRESH_DOCUMENT * (np.exp(-age / _DOCUMENT_DAYS) - 0.5)
-    if inquiry.unspaced:
-        scores += _UNSPACED * found.match.coverage  # the weights know only English, where shared letters mean little
     lapsed = (number for number, standing in found.standings.items() if standing.lapsed)
     scores -= pool.spread(dict.fromkeys(lapsed, _LAPSED if inquiry.asked.target is None else 0.0))
     why = float(inquiry.intent[ranking.INTENTS.index("why")])

@@ -66,7 +66,7 @@ def read(scene: Scene, text: str, *, anchored: bool = True) -> Asked:
     dates = dates if timed else []
     stated = query.between is not None or query.as_of is not None
     anchor = find_anchor(text) if anchored and timed and not stated else None
-    cuts = [(*mention.span, _topic_words(mention.text)) for mention in dates]
+    cuts = [(*mention.span, _topic_words(mention.text) if mention.language == "en" else "") for mention in dates]
     undated = _without(text, cuts)
     if anchor and (anchor.precise or anchor.relation == "between"):
         cuts = [cut for cut in cuts if cut[1] <= anchor.span[0] or cut[0] >= anchor.span[1]] + [(*anchor.span, "")]

@@ -12,7 +12,7 @@ from erstwhile.errors import ModelError
 from erstwhile.index.engine import Engine
 from erstwhile.index.rebuild import outdated_through
 from erstwhile.language.questions import split_parts
-from erstwhile.recall import askings, folding, reading, recap, sessions, verdict, work
+from erstwhile.recall import askings, folding, lookup, reading, recap, sessions, verdict, work
 from erstwhile.recall.candidates import Candidates
 from erstwhile.recall.comparing import compare, settle
 from erstwhile.recall.explaining import explain
@@ -38,7 +38,7 @@ def recall(engine: Engine, query: Query, weights: Weights | None = None) -> Reca
     query = replace(query, unseen=askings.being_answered(engine, query))
     with open_scene(engine, query, notices) as scene:
         weights = weights or in_force(engine)
-        hyde = scene.encoder.encode([imagined])[0].vector if imagined and scene.encoder else None
+        hyde = scene.encoder.encode([imagined])[0].centred if imagined and scene.encoder else None
         texts = [query.question] if "ranking" in engine.off else split_parts(query.question)
         inquiries = [inquire(scene, weights, text, hyde=hyde) for text in texts]
         conversations = recap.asked_for(scene, inquiries[0]) if len(texts) == 1 else []
@@ -51,6 +51,8 @@ def recall(engine: Engine, query: Query, weights: Weights | None = None) -> Reca
             hits = make_hits(
                 scene, weights, _merged([folding.unfolded(part, query.k) for part in parts if part])[: query.k]
             )
+        if exact := lookup.exact_hits(scene):
+            hits, judged = lookup.ahead_of(exact, hits, query.k), verdict.Judgement(Verdict.FOUND, 1.0, None)
         return Recall(
             verdict=judged.verdict,
             strength=judged.strength,

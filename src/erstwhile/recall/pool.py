@@ -10,6 +10,7 @@ import simsimd
 from erstwhile.index.cards import DATE, PROFILE, terms_of
 from erstwhile.index.vectors import WORD_BYTES
 from erstwhile.language.traits import TRAITS
+from erstwhile.models.english import ENGLISH
 from erstwhile.recall.probe import Probe
 from erstwhile.recall.scene import Floats
 from erstwhile.store.passages import Card
@@ -81,6 +82,11 @@ class Pool:
     def encoded(self) -> np.ndarray:
         """Which rows have vectors."""
         return np.array([blob is not None for blob in self._columns["vector"]])
+
+    @cached_property
+    def illegible(self) -> set[int]:
+        """The records that the reader cannot read."""
+        return set(self.records[self.profile["language"] != ENGLISH].tolist())
 
     def trait(self, name: str) -> np.ndarray:
         """One trait's count for each row."""
@@ -188,7 +194,7 @@ class Match:
 def match(pool: Pool, probe: Probe, *, keywords: bool = True) -> Match:
     """Match by terms, by vector and word by word. Where vectors are lacking, the terms speak for them."""
     counts = pool.counts(probe.terms) * np.float32(keywords)
-    held = np.minimum(counts, 1) @ probe.shares.T
+    held = np.minimum(np.minimum(counts, 1) @ probe.shares.T, 1)
     weights = emphasis(probe.word_weights)
     coverage = held @ weights
     cosine = _CHANCE_COSINE + _MATCH_COSINE * coverage

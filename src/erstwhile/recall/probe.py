@@ -1,6 +1,7 @@
 """A piece of a question, made ready to match: its terms with their weights, its names, and its vectors."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -9,15 +10,14 @@ from erstwhile.index.vectors import quantised, word_signs
 from erstwhile.language import entities
 from erstwhile.language.lexicon import NEVER_NAMES
 from erstwhile.language.terms import Word, content_spans, word
-from erstwhile.models import Encoded, Encoder
+from erstwhile.models import Encoder
+from erstwhile.models.catalogue import ENGLISH_ENCODER
+from erstwhile.models.english import ENGLISH, is_english_word, is_strange, language_of
 from erstwhile.recall.scene import Floats, Scene
-from erstwhile.settings import DEFAULT_ENCODER
+from erstwhile.recall.variants import find_variants
 from erstwhile.store.protocol import Vector
 
 MOST_WORDS = 48
-_UNSEEN_PASSAGES = 50
-"""Added to a store's size, so that weights in a store of three records are on the usual scale."""
-_STRANGE_PIECES = 3
 _PAST_LATIN = "\u0370"
 
 
@@ -48,6 +48,9 @@ class Probe:
     unknown: list[str]
     vector: Floats | None
     signs: np.ndarray | None
+    language: int
+    corrections: dict[str, str]
+    """For each mistyped word, what was meant."""
 
     @property
     def quantised(self) -> Vector | None:
@@ -64,21 +67,28 @@ def make_probe(scene: Scene, text: str) -> Probe:
     """Look up a text's words in the store and encode it."""
     spans = _distinct(text, content_spans(text))
     words = [word(text[start:end]) for start, end in spans]
-    owned = [dict.fromkeys(found.stems + found.verbatim) for found in words]
-    marks = [_marks(found) for found in words]
+    legible, language = _legible(scene.encoder, words), language_of(text)
+    encoded = scene.encoder.question(text) if scene.encoder and 2 * legible.sum() >= len(words) else None
+    vector = encoded.centred if encoded and "semantic" not in scene.off else None
+    owned = [list(dict.fromkeys(found.stems + found.verbatim)) for found in words]
     pairs = {f"{a.plain} {b.plain}": place for place, (a, b) in enumerate(zip(words, words[1:], strict=False))}  # noqa: RUF007
-    counts = scene.counts([term for own in owned for term in own] + [mark for own in marks for mark in own if mark])
-    for own, (_, _, misspelt) in zip(owned, marks, strict=True):
-        if misspelt and counts[misspelt] and not any(counts[term] for term in own):
-            own[misspelt] = None
-    terms = list(dict.fromkeys(term for own in owned for term in own))
-    held = np.array([counts[term] for term in terms], np.float32)
-    weights = np.log(1 + (scene.search.size + _UNSEEN_PASSAGES - held + 0.5) / (held + 0.5)).astype(np.float32)
+    counts = scene.counts([*chain(*owned), *filter(None, chain(*map(_marks, words)))])
+    unseen = np.array([not _seen(found, counts) for found in words], np.bool_)
+    # A word or two tell no language, unless one of them is known to be English.
+    english = language == ENGLISH and (len(words) < len(text.split()) or any(is_english_word(w.plain) for w in words))
+    variants = find_variants(scene, words, unseen.tolist(), vector, english=english)
+    forms = {place: {word(one.token).stems[0]: one.share for one in own[::-1]} for place, own in variants.items()}
+    counts |= scene.counts(list(chain(*forms.values())))
+    terms = list(dict.fromkeys(chain(*owned, *forms.values())))
+    weights = scene.rarity([counts[term] for term in terms])
     members = np.array([[term in own for term in terms] for own in owned], np.float32).reshape(len(words), len(terms))
     weighted = members * weights
-    legible = _legible(scene.encoder, words)
-    encoded = scene.encoder.encode([text])[0] if scene.encoder and 2 * legible.sum() >= len(words) else None
-    unseen = np.array([not _seen(found, own, counts) for found, own in zip(words, owned, strict=True)], np.bool_)
+    shares, word_weights = weighted / np.maximum(weighted.sum(1, keepdims=True), 1e-6), weighted.max(1, initial=0)
+    for place, own in forms.items():  # a word is as rare as all its forms together
+        columns = [terms.index(term) for term in own]
+        word_weights[place] = scene.rarity([sum(counts[term] for term in (*owned[place], *own))])[0]
+        weights[[*columns, terms.index(owned[place][0])]] = word_weights[place] * np.array([*own.values(), 1])
+        shares[place, columns], unseen[place] = list(own.values()), False
     return Probe(
         text=text,
         words=words,
@@ -86,14 +96,16 @@ def make_probe(scene: Scene, text: str) -> Probe:
         terms=terms,
         counts=[counts[term] for term in terms],
         weights=weights,
-        shares=weighted / np.maximum(weighted.sum(1, keepdims=True), 1e-6),
-        word_weights=weighted.max(1, initial=0),
+        shares=shares,
+        word_weights=word_weights,
         unseen=unseen,
         legible=legible,
         named=_named(scene, [_without_possessive(text[start:end]) for start, end in spans], words, pairs, counts),
-        unknown=_unknown(text, [(spans[i], words[i]) for i in np.flatnonzero(unseen)], encoded),
-        vector=encoded.vector if encoded and "semantic" not in scene.off else None,
+        unknown=_unknown(text, [(spans[i], words[i]) for i in np.flatnonzero(unseen)], english=english),
+        vector=vector,
         signs=word_signs(encoded, spans) if encoded and "tokens" not in scene.off else None,
+        language=language,
+        corrections={text[slice(*spans[at])]: own[0].token for at, own in variants.items() if own[0].corrects},
     )
 
 
@@ -110,20 +122,21 @@ def _without_possessive(token: str) -> str:
 
 def _legible(encoder: Encoder | None, words: list[Word]) -> np.ndarray:
     """By word: whether the encoder can read it. To the English one, all words in another script look alike."""
-    english = encoder is not None and encoder.name.rpartition("/")[2] == DEFAULT_ENCODER.rpartition("/")[2]
+    english = encoder is not None and encoder.name == ENGLISH_ENCODER
     return np.array([not english or found.plain[0] < _PAST_LATIN for found in words], np.bool_)
 
 
-def _marks(found: Word) -> tuple[int, int, int]:
-    """The marks of a word where it is capitalised, surely a name, and misspelt; zeros where it can have none."""
+def _marks(found: Word) -> tuple[int, int]:
+    """The marks of a word where it is capitalised and where it is surely a name; zeros where it can have none."""
     if found.verbatim or found.plain in NEVER_NAMES:
-        return 0, 0, 0
-    return entities.any_form(found.plain), entities.as_name(found.plain), entities.misspelt(found.plain) or 0
+        return 0, 0
+    return entities.any_form(found.plain), entities.as_name(found.plain)
 
 
-def _seen(found: Word, own: dict[int, None], counts: dict[int, int]) -> bool:
+def _seen(found: Word, counts: dict[int, int]) -> bool:
     """An identifier must be there as spelled, except that "#42" is also written "PR 42"."""
-    return any(counts[term] for term in (found.verbatim if found.is_code and found.plain[0] != "#" else own))
+    exact = found.is_code and found.plain[0] != "#"
+    return any(counts[term] for term in (found.verbatim if exact else found.stems + found.verbatim))
 
 
 def _named(
@@ -132,14 +145,12 @@ def _named(
     """A word is a name, however it was typed, if the store mostly has it as one."""
     single = {}
     for place, found in enumerate(words):
-        capitalised, sure, misspelt = _marks(found)
+        capitalised, sure = _marks(found)
         anywhere = counts[found.stems[0]] if found.stems else 0
         if found.verbatim and counts[found.verbatim[0]]:
             single[place] = Named(shown[place], found.verbatim[0], counts[found.verbatim[0]])
         elif sure and (counts[sure] or shown[place][0].isupper()) and 2 * counts[capitalised] >= anywhere > 0:
             single[place] = Named(shown[place], capitalised, counts[capitalised])
-        elif misspelt and counts[misspelt] and not anywhere:
-            single[place] = Named(shown[place], misspelt, counts[misspelt])
     both = {entities.any_form(pair): at for pair, at in pairs.items() if at in single and at + 1 in single}
     for mark, count in scene.counts(list(both)).items():
         if count:
@@ -148,15 +159,17 @@ def _named(
     return list(single.values())
 
 
-def _unknown(text: str, unseen: list[tuple[tuple[int, int], Word]], encoded: Encoded | None) -> list[str]:
-    """Unseen words that look like names: codes, capitalised, possessive, or foreign to the encoder's vocabulary."""
+def _unknown(text: str, unseen: list[tuple[tuple[int, int], Word]], *, english: bool) -> list[str]:
+    """Unseen words that look like names: codes, and in English those that are capitalised, possessive or strange.
+
+    Other languages capitalise nouns, and write a name in their own letters or with an ending.
+    """
     capitalised = {part for found in entities.find_entities(text) if found.certain for part in found.text.split()}
     names = []
     for (start, end), found in unseen:
         token = text[start:end]
         bare = _without_possessive(token)
-        pieces = int(((encoded.offsets[:, 1] > start) & (encoded.offsets[:, 0] < end)).sum()) if encoded else 0
-        strange = found.plain.isascii() and found.plain.isalpha() and pieces + token[0].isupper() >= _STRANGE_PIECES
-        if found.is_code or (not found.verbatim and (bare in capitalised or bare != token or strange)):
+        strange = found.plain.isascii() and found.plain.isalpha() and is_strange(token)
+        if found.is_code or (english and not found.verbatim and (bare in capitalised or bare != token or strange)):
             names.append(bare)
     return names

@@ -9,6 +9,7 @@ import numpy as np
 from erstwhile.language.excerpts import excerpt
 from erstwhile.language.questions import is_question
 from erstwhile.language.terms import terms
+from erstwhile.models.english import is_english
 from erstwhile.models.reader_input import QUESTION_WORDS, TURN_WORDS, Input
 from erstwhile.recall import ranking
 from erstwhile.recall.candidates import Candidates
@@ -28,6 +29,7 @@ _LONG_REPLIES = 2
 """Of an assistant's long replies, those read before any other turn. They match many questions and answer few."""
 _OF_A_STATE = 0.25
 """The chance that a question is about a state, from which its rival answers are sought out."""
+_FRONT = 3
 _SURE = 0.8
 """The chance of an answer after which the search for one ends."""
 
@@ -66,22 +68,22 @@ def read(found: Candidates, budget: Budget, *, rules: bool = False) -> Candidate
     """Read the best by score and by plain likeness, then what may continue or replace the answers among them.
 
     With `rules`, or for what is not asked as a question, records worded as rules take turns with them: a rule seldom
-    shares a word with an order. If the question or the best turn is in another language, none is read.
+    shares a word with an order. If the question or the best turn is in another language, none is read. Where no turn
+    answers and one of the first could not be read, the reading is dropped, since the answer may lie there.
     """
-    reader = reader_for(found.scene.engine)
-    if not found.order or not reader.can_read(question_of(found)):
+    if not found.order or not is_english(question_of(found)) or found.order[0] in found.illegible:
         return found
     if found.findings.proposals.causes.stated and {"why", "effect"} & found.inquiry.asked.cues and not rules:
         return found  # Somebody has said what the causes are, and they need not read as answers.
-    queue = _queue(found, rules or not is_question(question_of(found)))
+    queue = [n for n in _queue(found, rules or not is_question(question_of(found))) if n not in found.illegible]
     told = _statements(found, queue[: budget.first // _QUEUED])
-    if not reader.can_read(told[0].turn.text):
-        return found
-    found = _with_answers(found, told, budget.first)
+    unread, found = found, _with_answers(found, told, budget.first)
     if found.asks_why or max(map(found.chance, found.answers), default=0) < _SURE:
-        unread = [number for number in queue if number not in found.answers]
-        found = _with_answers(found, _statements(found, unread[: budget.more // _QUEUED]), budget.more)
+        rest = [number for number in queue if number not in found.answers]
+        found = _with_answers(found, _statements(found, rest[: budget.more // _QUEUED]), budget.more)
     found = _with_answers(found, _statements(found, _sequels(found)[: budget.sequels // _QUEUED]), budget.sequels)
+    if max(map(found.chance, found.answers), default=0) < rivals.ANSWERS and found.illegible & {*found.order[:_FRONT]}:
+        return unread
     astray = {number: found.answers[number]._replace(chance=0.0) for number in found.about_another([*found.answers])}
     return replace(found, answers=found.answers | astray)
 

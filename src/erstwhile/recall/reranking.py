@@ -84,6 +84,7 @@ def rerank(found: Candidates, weights: Weights) -> Candidates:
     added = weights.network("rerank")(signals)
     scores += added.min()
     scores[rows] = found.scores[rows] + added
+    scores = _keeping_places(found, scores)
     explained = np.sort(scores[rows])[-2:].min()
     for number, chance in found.causes.items():
         if chance >= _LIKELY_CAUSE:
@@ -92,6 +93,15 @@ def rerank(found: Candidates, weights: Weights) -> Candidates:
     kept = set(found.order)
     order = [n for n in ordering.in_order(found.scene, found.inquiry, found.findings, scores) if n in kept]
     return replace(found, scores=scores, order=_plain_answer_first(found, order))
+
+
+def _keeping_places(found: Candidates, scores: Floats) -> Floats:
+    """New scores, under which what the reader cannot read keeps its place below the best answer."""
+    ranked, scores = np.sort(scores[found.rows(found.order)])[::-1], scores.copy()
+    for place, number in enumerate(found.order[:RESCORED]):
+        if number in found.illegible:
+            scores[found.pool.row_of[number]] = min(ranked[place] + 1e-3, ranked[0] - 1e-3 * place)
+    return scores
 
 
 def _plain_answer_first(found: Candidates, order: list[int]) -> list[int]:

@@ -20,6 +20,8 @@ from erstwhile.types import Kind, Source
 
 Floats = NDArray[np.float32]
 _KEPT_CARDS = 5_000
+_UNSEEN_PASSAGES = 50
+"""Added to a store's size, so that weights in a store of three records are on the usual scale."""
 
 
 @dataclass
@@ -53,6 +55,12 @@ class Scene:
         if new := [term for term in dict.fromkeys(terms) if term not in self._counts]:
             self._counts.update(zip(new, self.search.frequencies(new), strict=True))
         return {term: self._counts[term] for term in terms}
+
+    def rarity(self, counts: Sequence[int]) -> Floats:
+        """The inverse document frequency of terms that so many passages hold."""
+        held = np.array(counts, np.float32)
+        others = np.maximum(self.search.size - held, 0) + _UNSEEN_PASSAGES
+        return np.asarray(np.log(1 + (others + 0.5) / (held + 0.5)), np.float32)
 
     def cards(self, ids: Sequence[int]) -> list[Card]:
         """Those of the passages that exist, in scope and by `now`. Filters are applied later: context is exempt."""

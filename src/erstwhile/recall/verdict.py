@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from erstwhile.language.questions import kind_wanted
+from erstwhile.models.english import ENGLISH
 from erstwhile.recall import ranking
 from erstwhile.recall.candidates import Candidates
 from erstwhile.recall.inquiry import Findings, Inquiry
@@ -26,13 +27,13 @@ _SIGNALS = (
     *("tokens.topical_gap", "neighbours.window_words_gain", "neighbours.answers", "speaker.named"),
     *("speaker.somebody_else", "priors.lacks_kind", "priors.holds_kind", "priors.asks", "priors.maybe", "priors.not"),
     *("priors.number", "timeline.said_in", "timeline.about", "associate.names", "associate.names_meet"),
-    *("as_of.like_best", "as_of.replaces", "graph.completes"),
+    *("as_of.like_best", "as_of.replaces", "graph.completes", "keyword.other_language"),
 )
 _OF_BEST_READ = (
     *("keyword.coverage", "keyword.exact", "keyword.near_miss", "semantic.cosine", "tokens.words"),
     *("tokens.worst_word", "speaker.somebody_else", "priors.lacks_kind", "priors.asks"),
 )
-_UNMATCHED, _WHOLE = 0.42, 0.99
+_UNMATCHED = 0.42
 _LOOKUP = 3
 """Content words in a question that only asks what is known about a name."""
 _MOSTLY = 0.8
@@ -136,8 +137,6 @@ def _judged(weights: Weights, inquiry: Inquiry, found: Candidates | None) -> Jud
     else:
         low, high = weights["thresholds"].tolist()
         chance = unread_strength(weights, found, first)
-        if inquiry.unspaced and found.findings.proposals.match.held[rows[0]].max() > _WHOLE:
-            chance = max(chance, low + 0.01)  # its particles look like words that are missing
     if _empty_time(inquiry, found.findings, rows):
         chance = min(chance, low / 2)
     elif _is_doubtful(found, first):
@@ -192,7 +191,7 @@ def missing(inquiry: Inquiry, rows: Sequence[int], chance: float) -> str | None:
     lacking = (_UNMATCHED - match.likeness[first].max(0)) * (match.held[first].max(0) == 0) * probe.word_weights
     places = sorted(place for place in np.argsort(-lacking)[:2].tolist() if lacking[place] > 0)
     # Where the answer is probably there, a word that nothing matches was probably put another way.
-    if places and chance < 0.5 and not inquiry.unspaced:
+    if places and chance < 0.5 and probe.language == ENGLISH:
         return f"nothing about {_listed([repr(probe.text[slice(*probe.spans[place])]) for place in places])}{of_whom}"
     if table.column("speaker.somebody_else")[match.topical.argmax()] > 0:
         return f"the closest match was not said by {min(inquiry.asked.speakers)}"

@@ -1,6 +1,7 @@
 """Records, the keys that they are known by, and their retirement."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from hashlib import blake2b
 from typing import Any, NamedTuple
@@ -199,6 +200,14 @@ def page(
         condition += f" AND at {beyond}= ? AND (at {beyond} ? OR n {beyond} ?)"
         parameters = [*parameters, after[0], *after]
     return where(store, f"{condition} ORDER BY at {order}, n {order} LIMIT ?", *parameters, limit)
+
+
+def holding(store: Store, selected: Condition, pieces: Sequence[str], limit: int) -> list[Row]:
+    """The selected rows, last written first, that hold some lower-case pieces in order. It reads every text."""
+    pattern = "%".join(["", *(re.sub("[!%_]", r"!\g<0>", piece) for piece in pieces), ""])
+    return where(
+        store, f"{selected[0]} AND lower(text) LIKE ? ESCAPE '!' ORDER BY n DESC LIMIT ?", *selected[1], pattern, limit
+    )
 
 
 def pages(store: Store, selected: Condition) -> Iterator[list[Row]]:

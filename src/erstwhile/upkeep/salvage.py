@@ -8,7 +8,7 @@ from typing import Any
 
 from erstwhile.errors import InputError, ModelError, StoreError
 from erstwhile.index.backlog import catch_up
-from erstwhile.index.engine import ENCODER_FINGERPRINT, ENCODER_NAME, Engine
+from erstwhile.index.engine import ENCODER_CHOSEN, ENCODER_FINGERPRINT, ENCODER_NAME, Engine
 from erstwhile.index.ids import is_intact
 from erstwhile.ingest import export_format
 from erstwhile.ingest.restore import Merge
@@ -43,7 +43,7 @@ def salvage(path: Path, settings: Settings | None = None, progress: Progress | N
     settings, reading = settings or Settings(), _Reading(path)
     with files.writing(target) as draft, closing(open_store(draft)) as store:
         saved = dict(reading.wreck.rows("settings", ("name",), ("name", "value")))
-        for name in (ENCODER_NAME, ENCODER_FINGERPRINT):
+        for name in (ENCODER_NAME, ENCODER_FINGERPRINT, ENCODER_CHOSEN):
             if isinstance(saved.get(name), str):
                 state.save_setting(store, name, saved[name])
         from_format_1 = imported_rows.FORMAT_1 in saved or derived.ANALYSER not in saved

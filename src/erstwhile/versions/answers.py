@@ -6,6 +6,7 @@ from typing import NamedTuple
 from erstwhile.index import cards
 from erstwhile.index.engine import Engine
 from erstwhile.language.excerpts import Span, excerpt
+from erstwhile.models.english import is_english
 from erstwhile.models.reader_input import TURN_WORDS, Input
 from erstwhile.store import records
 from erstwhile.store.passages import Card
@@ -44,7 +45,7 @@ def statements(
 def read(engine: Engine, question: str, told: Sequence[Statement]) -> dict[int, Answer]:
     """The answers by record number. A statement in a language that the reader does not know gets none."""
     reader = reader_for(engine)
-    legible = [one for one in told if reader.can_read(one.turn.text)]
+    legible = [one for one in told if is_english(one.turn.text)]
     found = {}
     for one, output in zip(legible, reader.read([Input(one.turn, question) for one in legible]), strict=True):
         start, stop = output.statement()

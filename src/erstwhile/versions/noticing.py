@@ -11,6 +11,7 @@ from erstwhile.index import cards, stated
 from erstwhile.index.engine import Engine
 from erstwhile.language.excerpts import covered, excerpt
 from erstwhile.language.terms import terms, words
+from erstwhile.models.english import is_english
 from erstwhile.models.reader_input import PASSAGE_WORDS
 from erstwhile.store import ledger, links, passages, records
 from erstwhile.store.ledger import Suspect
@@ -78,7 +79,7 @@ def may_be_ended_by(engine: Engine, id: str) -> list[Row]:
 
 def _pairs(engine: Engine, suspects: Sequence[Suspect]) -> list[Pair]:
     """Those of the pairs that still exist and that the reader can read."""
-    store, reader = engine.store, pairs.reader_for(engine)
+    store = engine.store
     with store.reading():
         rows = records.by_numbers(store, [end for suspect in suspects for end in suspect[:2]])
         held = {card.id: card for card in passages.by_ids(store, [id for one in suspects for id in one[2:4]])}
@@ -91,7 +92,7 @@ def _pairs(engine: Engine, suspects: Sequence[Suspect]) -> list[Pair]:
                     _statement(rows[a.record], a, b, before.get(a.record, "")) for a, b in ((one, other), (other, one))
                 )
                 found.append(Pair(*in_world_order(*two)))
-    return [pair for pair in found if all(reader.can_read(statement.turn.text) for statement in pair)]
+    return [pair for pair in found if all(is_english(statement.turn.text) for statement in pair)]
 
 
 def _statement(row: Row, card: Card, partner: Card, before: str) -> Statement:

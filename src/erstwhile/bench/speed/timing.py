@@ -21,7 +21,6 @@ from erstwhile.bench.speed.large import LargeStore
 from erstwhile.bench.speed.probe import WARM_UP
 from erstwhile.errors import ErstwhileError, InputError
 from erstwhile.memory import Memory
-from erstwhile.models import stock_encoder_rate
 
 NEW_TURNS = 100
 _COLD_RUNS = 5
@@ -57,7 +56,7 @@ class Speed:
     deep_resident_bytes: int | None
     bytes_per_turn: float
     indexing_rate: float
-    stock_rate: float
+    encoder_rate: float
     build_rate: float
     consolidate_seconds: float | None
     consolidate_new_seconds: float | None
@@ -81,7 +80,7 @@ def measure(store: LargeStore, material: corpus.Material, questions: int) -> Spe
     cut = WARM_UP + min(questions, (len(asked) - 2 * WARM_UP) * 4 // 5)
     job = {"db": str(store.path), "plain": asked[:cut], "deep": asked[cut:]}
     probed = json.loads(_python(["erstwhile.bench.speed.probe"], json.dumps(job)))
-    log, (ours, stock) = store.log, _indexing_rates(material.sentences, store)
+    log, (ours, alone) = store.log, _indexing_rates(material.sentences, store)
     return Speed(
         hardware=hardware(),
         store=store.path,
@@ -94,7 +93,7 @@ def measure(store: LargeStore, material: corpus.Material, questions: int) -> Spe
         deep_resident_bytes=probed["deep"][1],
         bytes_per_turn=store.file_bytes() / log.stored,
         indexing_rate=ours,
-        stock_rate=stock,
+        encoder_rate=alone,
         build_rate=log.stored / log.storing_seconds,
         consolidate_seconds=log.consolidating_seconds if log.consolidated else None,
         consolidate_new_seconds=store.consolidate_new(NEW_TURNS) if log.consolidated else None,
@@ -124,7 +123,7 @@ def _indexing_rates(sentences: Sequence[str], store: LargeStore) -> tuple[float,
     # Spread over the whole history, since its parts come from different sets.
     stride = max(1, store.log.stored // (count * _INDEXING_ROUNDS))
     sample = list(islice(corpus.texts(sentences), 0, stride * count * _INDEXING_ROUNDS, stride))
-    ours, stock = [], []
+    ours, alone = [], []
     with TemporaryDirectory(dir=store.path.parent) as scratch, Memory(Path(scratch) / "rate.db") as memory:
         memory.remember("This loads the encoder before the clock starts.")
         for start in range(_INDEXING_ROUNDS):
@@ -133,5 +132,7 @@ def _indexing_rates(sentences: Sequence[str], store: LargeStore) -> tuple[float,
             started = time.perf_counter()
             store_rows(memory, rows, "the sample")
             ours.append(count / (time.perf_counter() - started))
-            stock.append(stock_encoder_rate(texts))
-    return median(ours), median(stock)
+            started = time.perf_counter()
+            memory.engine.encoder().encode(texts)
+            alone.append(count / (time.perf_counter() - started))
+    return median(ours), median(alone)

@@ -49,6 +49,7 @@ def keyword(probe: Probe, found: Proposals) -> Signals:
         "compound": compound,
         "exact": exact,
         "near_miss": near,
+        "other_language": pool.profile["language"] != probe.language,
     }
 
 
@@ -105,5 +106,6 @@ def overall(probe: Probe, found: Proposals) -> dict[str, float]:
         "best_coverage": float(match.coverage.max()),
         "worst_word_anywhere": float(best.min()),
         "words_anywhere": float(best.mean()),
+        "best_in_other_language": float(found.pool.profile["language"][match.cosine.argmax()] != probe.language),
         "few": 1 / (1 + found.pool.size / FEW),
     }

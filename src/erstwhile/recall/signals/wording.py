@@ -4,6 +4,7 @@ import numpy as np
 
 from erstwhile.language.questions import CUES, kind_wanted
 from erstwhile.language.traits import TRAITS
+from erstwhile.models.english import ENGLISH, UNSPACED
 from erstwhile.recall.parsing import Asked
 from erstwhile.recall.paths.gathering import Proposals
 from erstwhile.recall.pool import emphasis
@@ -29,6 +30,8 @@ def question(scene: Scene, asked: Asked, probe: Probe) -> dict[str, float]:
         "anchor_before": float(bool(anchor and anchor.relation == "before")),
         "anchor_after": float(bool(anchor and anchor.relation in ("after", "since"))),
         "anchor_during": float(bool(anchor and anchor.relation in ("during", "between"))),
+        "foreign": float(probe.language != ENGLISH),
+        "unspaced": float(probe.language == UNSPACED),
         "conversant": float(bool(asked.conversants)),
         "length": float(np.log1p(len(probe.words))),
         "bare": len(probe.words) / max(len(probe.text.split()), len(probe.words), 1),
