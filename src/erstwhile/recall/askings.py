@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from erstwhile.index.engine import Engine
 from erstwhile.language import prompts
 from erstwhile.language.questions import is_question
@@ -42,12 +44,9 @@ def without_askings(found: Candidates) -> Candidates:
         return found
     near = found.order[:_LOOKED_AT]
     rows, held = found.rows(near), found.findings.proposals.match.held
-    typed = [(voices[pool.voices[row]].source, voices[pool.voices[row]].kind) for row in rows]
-    alike = [
-        number
-        for number, row, voice in zip(near, rows, typed, strict=True)
-        if voice == (Source.OPERATOR, Kind.MESSAGE) and held[row].sum() >= _OF_QUESTION * held.shape[1] > 0
-    ]
+    sharing = (held[rows].sum(1) >= _OF_QUESTION * held.shape[1]) & (held.shape[1] > 0)
+    typed = {n for n, voice in voices.items() if (voice.source, voice.kind) == (Source.OPERATOR, Kind.MESSAGE)}
+    alike = [near[place] for place in np.flatnonzero(sharing) if pool.voices[rows[place]] in typed]
     if not alike or prompts.asks_about_asking(question):
         return found
     wanted, askings = set(terms(question)), set()

@@ -129,10 +129,13 @@ def _reasons(weights: Weights, findings: Findings, numbers: list[int]) -> dict[i
     scores = findings.scores
     wanted = np.isin(findings.proposals.pool.records[scores.finalists], numbers)
     groups, masks = _groups(findings.table.names, scores.inputs.shape[1])
-    trials = np.where(masks, scores.inputs.mean(0), scores.inputs[wanted, None]).reshape(-1, masks.shape[1])
-    relevance = weights.network("relevance")
-    totals = (relevance(trials[:, : len(relevance.mean)]) + weights.network("order")(trials)).reshape(-1, len(masks))
-    lost = (totals[:, -1:] - totals[:, :-1]).astype(float).round(2).tolist()
+    inputs, totals = np.vstack([scores.inputs[wanted], scores.inputs.mean(0)]), np.zeros((wanted.sum(), len(masks)))
+    for network in map(weights.network, ("relevance", "order")):
+        width = len(network.mean)
+        spread = network.standardised(inputs[:, :width])
+        trials = np.where(masks[:, :width], spread[-1], spread[:-1, None])
+        totals += network.of_standardised(trials.reshape(-1, width)).reshape(-1, len(masks))
+    lost = (totals[:, -1:] - totals[:, :-1]).round(2).tolist()
     return {
         row: dict(zip(groups, own, strict=True))
         for row, own in zip(scores.finalists[wanted].tolist(), lost, strict=True)

@@ -131,7 +131,9 @@ def arrange(found: Candidates) -> Candidates:
         allowed -= {number for number, standing in versions.standings.items() if standing.state == State.SUPERSEDED}
     if {"history_rule", "ranking"} & scene.off:
         return replace(found, order=[n for n in found.order if n in allowed], wanted=found.wanted or "past")
-    order = found.order if found.wanted else [n for number in found.order for n in (*_ahead(found, number), number)]
+    order = found.order
+    if found.changes and not found.wanted:
+        order = [n for number in order for n in (*_ahead(found, number), number)]
     order = history.arranged(list(dict.fromkeys(order)), allowed, versions, found.wanted, table.target)
     if order and (needed := leaned_on(found, order[0])) and needed in allowed and needed not in order[:_NEAR]:
         order = list(dict.fromkeys([order[0], needed, *order]))

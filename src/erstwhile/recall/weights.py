@@ -35,12 +35,15 @@ class Network:
 
     def standardised(self, inputs: Floats) -> Floats:
         """Inputs in deviations from their mean; a missing one counts as average."""
-        spread = np.clip((inputs - self.mean) / self.scale, -6, 6)
+        spread = np.asarray((inputs - self.mean) / self.scale, np.float32)
         spread[np.isnan(spread)] = 0
-        return np.asarray(spread, np.float32)
+        return spread.clip(-6, 6, out=spread)
 
     def __call__(self, inputs: Floats) -> Floats:
-        spread = self.standardised(inputs)
+        return self.of_standardised(self.standardised(inputs))
+
+    def of_standardised(self, spread: Floats) -> Floats:
+        """The output for inputs that are standardised already."""
         return spread @ self.linear + np.maximum(spread @ self.hidden + self.bias, 0) @ self.out + self.offset
 
 
