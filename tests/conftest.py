@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import uuid
 from contextlib import ExitStack
 from dataclasses import replace
@@ -24,11 +25,13 @@ POSTGRES = os.environ.get("ERSTWHILE_TEST_POSTGRES")
 
 @pytest.fixture(autouse=True, scope="session")
 def _own_environment(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
+    # A resident process ends when its socket is removed. pytest's own paths are too long for one.
+    with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory(prefix="ew") as runtime:
         for name in [name for name in os.environ if name.startswith("ERSTWHILE_") and "_TEST_" not in name]:
             if name != "ERSTWHILE_MODELS":
                 patch.delenv(name)
         patch.setenv("ERSTWHILE_CACHE", MODEL_CACHE)
+        patch.setenv("ERSTWHILE_RUNTIME", runtime)
         patch.setenv("ERSTWHILE_TZ", "UTC")
         patch.setenv("ERSTWHILE_DATE_ORDER", "dmy")
         patch.setenv("ERSTWHILE_DB", str(tmp_path_factory.mktemp("default") / "memory.db"))

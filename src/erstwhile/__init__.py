@@ -3,8 +3,6 @@
 Names are imported on first use, so that a hook, which runs on every prompt, never pays for numpy.
 """
 
-from importlib import import_module
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from erstwhile.errors import ErstwhileError as ErstwhileError
@@ -37,6 +35,8 @@ __all__ = [name for names in _HOMES.values() for name in names]
 
 
 def __getattr__(name: str) -> object:
+    from importlib import import_module
+
     for module, names in _HOMES.items():
         if name in names:
             return getattr(import_module(f"erstwhile.{module}"), name)

@@ -63,6 +63,9 @@ def test_the_server_that_cursor_starts_follows_its_history(home, harness):
         harness.until(
             lambda: [(one.source, one.text) for one in harness.records()] == [("operator", "Sort the ledger by date.")]
         )
+        harness.close()  # with no call to bring the resident process back
+        in_cursor(home, "Now total it.")
+        harness.until(lambda: "Now total it." in harness.texts())
 
 
 def test_another_agents_resident_process_follows_too(home, harness):
@@ -70,6 +73,22 @@ def test_another_agents_resident_process_follows_too(home, harness):
     assert "erstwhile" in json.loads((home / ".config/Code/User/mcp.json").read_text())["servers"]
     in_copilot(home, "Cache the rates.")
     harness.warm().until(lambda: harness.texts() == ["Cache the rates."])
+
+
+def test_the_resident_process_of_another_store_does_not_follow(home, harness):
+    command = [sys.executable, "-m", "erstwhile", "setup", "--yes", "copilot-cli"]
+    del harness.env["ERSTWHILE_DB"]
+    subprocess.run(command, env=harness.env, check=True, capture_output=True)
+    in_copilot(home, "Meant for the default store.")
+    elsewhere, harness.db = harness.db, str(home / ".local/share/erstwhile/memory.db")
+    with subprocess.Popen(
+        [*command[:3], "mcp", "--db", elsewhere, "--follow-since", "2026-01-01"], env=harness.env, stdin=subprocess.PIPE
+    ):
+        harness.until(Path(elsewhere).exists)
+        Path(harness.db).parent.mkdir(parents=True, exist_ok=True)
+        harness.warm().until(harness.texts)
+    with Memory(elsewhere) as memory:
+        assert list(memory.records()) == []
 
 
 def test_only_what_is_said_between_set_up_and_removal_is_taken_unasked(home, harness):

@@ -1,20 +1,32 @@
 """Where a store's resident process listens, and what is said there.
 
-A hook sends one line, `edition time folder`, and then its input. It gets `TAKEN` once the event is safe on disk, and
-then its output as one line; or `RETIRING` from a process that is making way for another.
+A hook sends one line, `edition time folder surroundings`, and then its input. It gets `TAKEN` once the event is safe on
+disk, and then its output as one line; or `RETIRING` from a process that is making way for another.
+
+A relay sends `WINDOW edition surroundings` and gets `TAKEN` or `OTHER_SETTINGS`. It sends its options and gets its
+`home` or an `error`, each as a line of JSON; MCP follows. Every `PULSE` it also gets a line that is empty, or that is
+`RETIRING`. A retiring process goes on answering until the relay hangs up.
 
 Every prompt pays for this module's imports, so it does without `pathlib`, `hashlib` and `platformdirs`.
 """
-# ruff: noqa: PTH103, PTH111, PTH116, PTH118
+# ruff: noqa: PTH100, PTH103, PTH111, PTH116, PTH118
 
 import os
 import stat
 import sys
 import zlib
 
-from erstwhile import __version__
+import erstwhile
 
-TAKEN, RETIRING = b"+", b"-"
+TAKEN, RETIRING, OTHER_SETTINGS, WINDOW = b"+", b"-", b"!", b"mcp"
+PULSE = 1.0
+READING_TOOLS = ("recall", "around", "sessions", "blame", "rules", "handover")
+FOLDERS = ("ERSTWHILE_CACHE", "ERSTWHILE_MODELS", "ERSTWHILE_WEIGHTS")
+SURROUNDINGS = (
+    *("HOME", "TZ", "LANG", "LC_ALL", "LC_TIME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"),
+    *("XDG_STATE_HOME", "COPILOT_HOME", "OPENCODE_DB", "HF_ENDPOINT", "HF_HOME", "HF_HUB_OFFLINE", "HTTPS_PROXY"),
+)
+"""Other programs' variables that bear on an answer, as all of PostgreSQL's do."""
 LARGEST_INPUT = 32 << 20
 _LONGEST_FOLDER = 75  # a socket's whole path may have 103 bytes on macOS
 
@@ -47,7 +59,7 @@ def _default_location() -> str:
 
 
 def idle_seconds() -> float:
-    """How long a resident process outlives its last hook. With 0 there is none."""
+    """How long a resident process outlives its last hook or window. With 0 there is none."""
     return _seconds("ERSTWHILE_IDLE_SECONDS", 600.0)
 
 
@@ -78,9 +90,27 @@ def address(location: str) -> str | None:
 
 def edition(location: str) -> bytes:
     """Differs between two processes that would not give the same answers: after an upgrade, or a change of settings."""
-    installed = os.stat(__file__)
     settings = [item for item in os.environ.items() if item[0].startswith("ERSTWHILE_") and item[0] != "ERSTWHILE_DB"]
-    return _checksum(repr((__version__, __file__, installed.st_mtime_ns, location, sorted(settings)))).encode()
+    return _checksum(repr((installation(), location, sorted(settings)))).encode()
+
+
+def installation() -> list[tuple[str, int, int]]:
+    """Changes with an upgrade. It is read from the disk, so a relay that was started before one goes along with it."""
+    try:
+        return [(path, (found := os.stat(path)).st_ino, found.st_mtime_ns) for path in (erstwhile.__file__, __file__)]
+    except OSError:
+        return []
+
+
+def surroundings() -> bytes:
+    """What else differs between two processes: a time zone, a locale, a database's user, a relative path's meaning."""
+    named = [item for item in os.environ.items() if item[1] and (item[0] in SURROUNDINGS or item[0].startswith("PG"))]
+    return _checksum(repr((sorted(named), folders()))).encode()
+
+
+def folders() -> dict[str, str]:
+    """The settings that name folders, as absolute paths."""
+    return {name: os.path.abspath(os.path.expanduser(path)) for name in FOLDERS if (path := os.environ.get(name))}
 
 
 def _checksum(text: str) -> str:

@@ -1,4 +1,4 @@
-"""What a hook does when no resident process has taken its event."""
+"""What a hook or a relay does when no resident process answers."""
 
 import os
 import signal
@@ -8,8 +8,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from erstwhile.agents.events import Report
+if TYPE_CHECKING:
+    from erstwhile.agents.events import Report
 
 FROZEN_SECONDS = 30
 _STOP_SECONDS = 5
@@ -27,14 +29,14 @@ def interrupt_in(seconds: float, leave: Callable[[], None], *, processor: bool =
             signal.setitimer(timer, max(seconds, 0.001) if wanted else 0)
 
 
-def start_resident(location: str, address: str) -> "subprocess.Popen[bytes]":
-    """Start one, apart from the hook's streams and process group. If another is already there, the new one leaves."""
+def start_resident(location: str, address: str, *, for_window: bool = False) -> "subprocess.Popen[bytes]":
+    """Start one, apart from the caller's streams and process group. If another is already there, the new one leaves."""
     log = os.open(f"{address}.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
     try:
         return subprocess.Popen(
             # -P keeps the project's own files from being imported; the environment keeps a password out of `ps`.
-            [sys.executable, "-P", "-m", "erstwhile.agents.resident", address],
-            env={"OPENBLAS_NUM_THREADS": "1", **os.environ, "ERSTWHILE_DB": location},
+            [sys.executable, "-P", "-m", "erstwhile.agents.resident", address, "window" if for_window else "hook"],
+            env={"OPENBLAS_NUM_THREADS": "1", **os.environ, "RESIDENT_STORE": location},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=log,
@@ -80,7 +82,7 @@ def stop_resident(address: str) -> None:
 
 
 @contextmanager
-def answering(location: str, report: Report) -> Iterator[bytes]:
+def answering(location: str, report: "Report") -> Iterator[bytes]:
     """Answer from keywords in this process, where there can be no resident one. Documents are indexed afterwards."""
     from erstwhile.agents.responder import open_cold, respond
     from erstwhile.upkeep import followed

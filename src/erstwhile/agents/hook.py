@@ -75,7 +75,8 @@ class _Call:
         location = channel.resolve(self._db)
         address = channel.address(location) if channel.idle_seconds() else None
         folder = _folder()
-        request = b"%s %d %s\n%s" % (channel.edition(location), self._at, os.fsencode(folder).hex().encode(), given)
+        header = channel.edition(location), self._at, os.fsencode(folder).hex().encode(), channel.surroundings()
+        request = b"%s %d %s %s\n%s" % (*header, given)
         line = self._send(address, request) if address else None
         if line and self._first_byte(line, _PATIENCE) == channel.TAKEN:
             self._kept = True

@@ -17,11 +17,8 @@ _SETTINGS = (
     "CACHE DATE_ORDER DB ENCODER HOOK_SECONDS IDLE_SECONDS LLM_FEATURES LLM_KEY LLM_MODEL LLM_TIMEOUT LLM_URL MODELS "
     "OFF OFFLINE RUNTIME TZ WEIGHTS"
 )
-_SURROUNDINGS = (
-    "XDG_CACHE_HOME XDG_DATA_HOME XDG_RUNTIME_DIR XDG_STATE_HOME HF_ENDPOINT HF_HOME HF_HUB_OFFLINE HTTPS_PROXY "
-    "PGPASSFILE PGPASSWORD"
-)
-VARIABLES = [*(f"ERSTWHILE_{name}" for name in _SETTINGS.split()), *_SURROUNDINGS.split()]
+_SURROUNDINGS = (*channel.SURROUNDINGS, "XDG_RUNTIME_DIR", "PGPASSFILE", "PGPASSWORD")
+VARIABLES = [*(f"ERSTWHILE_{name}" for name in _SETTINGS.split()), *_SURROUNDINGS]
 """Those that the MCP server reads. Codex passes on only the ones that it is told to."""
 _SPARE_SECONDS = 3
 """How much longer an agent waits for a hook than the hook waits for its answer."""

@@ -110,7 +110,7 @@ def seal(exam: Path, held_share: float, seed: int, db: str | None, as_json: bool
 def fit(
     exam: Path | None, metric: str, dry_run: bool, reset: bool, keep: Path | None, db: str | None, as_json: bool
 ) -> None:
-    """Refit ranking and verdicts on a sealed exam, and adopt them if they win on its held-out part."""
+    """Refit ranking and verdicts on a sealed exam; adopt what wins on its held-out part."""
     from erstwhile.bench.own import refitting
     from erstwhile.recall.weights import adopt
 

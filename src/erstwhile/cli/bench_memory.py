@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @db_option
 @json_option
 def command(seed: int, schedules: int, scope: str | None, db: str | None, as_json: bool) -> None:
-    """Examine facts and intentions beside naive engines, and report on a store's handovers.
+    """Examine facts and intentions beside naive engines, and a store's handovers.
 
     The suites run on scratch stores; yours is only read. Fails if erstwhile scores under 1.00 on any metric.
     """

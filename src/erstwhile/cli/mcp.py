@@ -1,13 +1,12 @@
-"""`erstwhile mcp`."""
+"""`erstwhile mcp` in a process of its own. `__main__` comes here unless the resident process can serve."""
 
-import os
 import threading
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from erstwhile.agents.mcp_options import project_folder
 from erstwhile.cli.common import db_option, open_memory, say, scope_option
 from erstwhile.cli.serve import no_token_option, owner_token, token_option
 
@@ -45,7 +44,7 @@ def command(
         raise click.UsageError("give --scope or --project, not both")
     from erstwhile.ingest.projects import scope_of
 
-    folder = _project(project) if scope is None else None
+    folder = project_folder(project) if scope is None else None
     with open_memory(db) as opened:
         home = scope_of(opened.engine.store, folder, dry_run=read_only) if folder else None
         memory = opened if scope is None else opened.within(scope)
@@ -77,11 +76,3 @@ def _over_http(memory: "Memory", port: int, token: str | None, no_token: bool, r
         if secret and not token:
             say(f"Send the header  Authorization: Bearer {secret}", err=True)
         listener.serve(memory, partial(create_mcp_app, read_only=read_only))
-
-
-def _project(folder: str | None) -> str | None:
-    """An editor with no folder open may pass its variable unexpanded."""
-    if folder and not folder.startswith("${"):
-        return str(Path(folder).expanduser())
-    named = os.environ.get("CLAUDE_PROJECT_DIR")
-    return named or (None if folder is None else ".")
