@@ -21,7 +21,7 @@ import erstwhile
 TAKEN, RETIRING, OTHER_SETTINGS, WINDOW = b"+", b"-", b"!", b"mcp"
 PULSE = 1.0
 READING_TOOLS = ("recall", "around", "sessions", "blame", "rules", "handover")
-FOLDERS = ("ERSTWHILE_CACHE", "ERSTWHILE_MODELS", "ERSTWHILE_WEIGHTS")
+_FOLDERS = ("ERSTWHILE_CACHE", "ERSTWHILE_MODELS", "ERSTWHILE_WEIGHTS")
 SURROUNDINGS = (
     *("HOME", "TZ", "LANG", "LC_ALL", "LC_TIME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"),
     *("XDG_STATE_HOME", "COPILOT_HOME", "OPENCODE_DB", "HF_ENDPOINT", "HF_HOME", "HF_HUB_OFFLINE", "HTTPS_PROXY"),
@@ -110,7 +110,10 @@ def surroundings() -> bytes:
 
 def folders() -> dict[str, str]:
     """The settings that name folders, as absolute paths."""
-    return {name: os.path.abspath(os.path.expanduser(path)) for name in FOLDERS if (path := os.environ.get(name))}
+    try:
+        return {name: os.path.abspath(os.path.expanduser(path)) for name in _FOLDERS if (path := os.environ.get(name))}
+    except OSError:  # the working folder is gone
+        return {}
 
 
 def _checksum(text: str) -> str:

@@ -242,7 +242,8 @@ def _identity(path: str) -> tuple[int, int] | None:
 def main() -> None:
     """Serve the store in `RESIDENT_STORE`. The arguments are its address, and who asks: `hook` or `window`."""
     resident = Resident(os.environ.pop("RESIDENT_STORE"), sys.argv[1], for_window=sys.argv[2] == "window")
-    os.environ.update(channel.folders(), ERSTWHILE_DB=channel.resolve(None))
+    with suppress(OSError):  # the working folder may be gone
+        os.environ.update(channel.folders(), ERSTWHILE_DB=channel.resolve(None))
     os.chdir("/")  # so as not to keep the project's folder in use
     os.umask(0o077)
     logbook.start()
