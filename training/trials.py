@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from exam_examples import EXAMS, HELD
+import translations
+from exam_examples import HELD
 from questions import PROMPT
 
 from erstwhile import Memory
-from erstwhile.bench.exams import NO_ANSWER, Exam, Question, load_all, open_exam
+from erstwhile.bench.exams import NO_ANSWER, Exam, Question, open_exam
 from erstwhile.bench.fitting import calibration, shipped
 from erstwhile.bench.fitting.training import fit_ranking
 from erstwhile.context import selection
@@ -49,7 +50,7 @@ class Trial:
 def first_stage(others: Sequence[Exam], work: Path, name: str) -> Weights:
     """Weights for the first ranking from the reader's own exams and `others`, so that it is new to all the rest."""
     if not (path := work / f"first-stage-{name}.npz").exists():
-        exams = [*load_all(path for path in sorted(EXAMS.iterdir()) if path.name not in HELD), *others]
+        exams = [*(exam for exam in translations.own_exams() if exam.name not in HELD), *others]
         examples = shipped.gather(exams, work / "stores", load(SHIPPED))
         fitted = fit_ranking(examples, str(load(SHIPPED)["encoder"]))
         verdict = calibration.fit_verdict([calibration.try_out(fitted, example) for example in examples])

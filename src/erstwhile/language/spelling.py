@@ -2,7 +2,7 @@
 
 from erstwhile.language.terms import Word, is_unspaced, key
 
-_SAME_WORD = 0.6
+_SAME_WORD = 0.5
 """The share of their letters that two forms of a word have in common at least."""
 _ONE_SLIP, _ANY_SLIP, _TWO_SLIPS = 4, 6, 9
 """The lengths from which a word may have two letters swapped or one left out, any one mistake, and two."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from statistics import fmean
 from typing import NamedTuple
 
@@ -22,12 +23,12 @@ from erstwhile.types import State
 JUDGED = 5
 _SIGNALS = (
     *("keyword.coverage", "keyword.known_coverage", "keyword.bm25", "keyword.exact", "keyword.near_miss"),
-    *("keyword.rarest", "keyword.matched", "keyword.phrase", "semantic.cosine", "semantic.centred"),
+    *("keyword.matched", "semantic.cosine", "semantic.centred"),
     *("semantic.centred_gap", "tokens.words", "tokens.worst_word", "tokens.worst_rare_word", "tokens.unseen_words"),
     *("tokens.topical_gap", "neighbours.window_words_gain", "neighbours.answers", "speaker.named"),
     *("speaker.somebody_else", "priors.lacks_kind", "priors.holds_kind", "priors.asks", "priors.maybe", "priors.not"),
     *("priors.number", "timeline.said_in", "timeline.about", "associate.names", "associate.names_meet"),
-    *("as_of.like_best", "as_of.replaces", "graph.completes", "keyword.other_language"),
+    *("as_of.like_best", "as_of.replaces", "keyword.other_language"),
 )
 _OF_BEST_READ = (
     *("keyword.coverage", "keyword.exact", "keyword.near_miss", "semantic.cosine", "tokens.words"),
@@ -50,7 +51,7 @@ class Judgement(NamedTuple):
 
 def verdict_inputs(table: Table, scores: ranking.Scores, intent: Floats, rows: Sequence[int]) -> Floats:
     """The question's signals, those of the first hit and of the best plain match, and the best among five hits."""
-    signals = table.signals[:, [table.names.index(name) for name in _SIGNALS]]
+    signals = table.signals[:, _columns(table.names)]
     first = list(rows[:JUDGED])
     closest = int(np.where(table.eligible, table.column("tokens.topical_gap"), -np.inf).argmax())
     chances = np.sort(scores.relevance[first])[::-1].clip(1e-4, 1 - 1e-4)
@@ -72,6 +73,11 @@ def verdict_inputs(table: Table, scores: ranking.Scores, intent: Floats, rows: S
         overall,
     )
     return np.concatenate(pieces, dtype=np.float32)
+
+
+@cache
+def _columns(names: tuple[str, ...]) -> list[int]:
+    return [names.index(name) for name in _SIGNALS]
 
 
 def judge(weights: Weights, inquiries: Sequence[Inquiry], parts: Sequence[Candidates | None]) -> Judgement:

@@ -49,12 +49,12 @@ def make_table(scene: Scene, asked: Asked, probe: Probe, found: Proposals, of_qu
         "semantic": likeness.semantic(probe, found),
         "tokens": likeness.tokens(asked, probe, found),
         "neighbours": conversation.neighbours(probe, found),
-        "speaker": conversation.speaker(scene, asked, probe, found),
+        "speaker": conversation.speaker(scene, asked, found),
         "priors": wording.priors(asked, found),
         "timeline": timing.timeline(asked, found),
         "as_of": timing.as_of(found, since, target) | relations.rivals(found),
         "associate": relations.associate(probe, found),
-        "graph": relations.graph(probe, found),
+        "graph": relations.graph(found),
         "causal": relations.causal(found),
     }
     names = tuple(f"{group}.{name}" for group, signals in groups.items() for name in signals)

@@ -38,10 +38,7 @@ def neighbours(probe: Probe, found: Proposals) -> Signals:
     topical = _padded(np.maximum(match.topical - match.topical.max() + 0.8, 0))[beside]
     covered = (_padded(match.held)[beside] * _REACH[:, None]).max(1) @ weights
     alike = (_padded(match.likeness)[beside] * _LIKENESS_REACH[:, None]).max(1) @ weights
-    meaning = _padded(np.maximum(match.cosine - match.cosine.max() + 0.5, 0))[beside]
-    opening = {record: 1.0 for run in found.turns if run[0] is None for record in run[:4] if record}
     prompted = _padded(pool.trait("question") > 0)[beside[:, 1]]
-    same_voice = _padded(np.array(pool.voices))[beside[:, 1]] == pool.voices
 
     threads = np.where(pool.profile["thread"] == 0, pool.records, pool.profile["thread"])
     order = np.argsort(threads, kind="stable")
@@ -49,40 +46,26 @@ def neighbours(probe: Probe, found: Proposals) -> Signals:
     session = np.empty(pool.size, np.intp)
     session[order] = np.cumsum(opens) - 1
     starts = np.flatnonzero(opens)
-    in_session = np.maximum.reduceat(match.held[order], starts) @ weights
     alike_in_session = np.maximum.reduceat(match.likeness[order], starts) @ weights
     best_in_session = np.maximum.reduceat(topical[order, 2], starts)[session]
     mass = np.bincount(session, np.exp(6 * topical[:, 2]))
     return {
-        "bm25_before": lexical[:, 1],
-        "bm25_after": lexical[:, 3],
-        "two_before": topical[:, 0],
         "before": topical[:, 1],
         "after": topical[:, 3],
-        "two_after": topical[:, 4],
         "answers": topical[:, 1] * prompted,
         "answers_bm25": lexical[:, 1] * prompted,
-        "continues": topical[:, 1] * same_voice,
         "prompted": prompted,
         "window": scaled(covered),
-        "window_gain": covered - match.coverage,
         "window_words": alike - alike.max(),
         "window_words_gain": alike - match.words,
-        "session": scaled(in_session)[session],
         "session_words": (alike_in_session - alike_in_session.max())[session],
         "session_best": best_in_session,
-        "session_gap": best_in_session - topical[:, 2],
         "session_share": (mass / mass.sum())[session],
-        "cosine_before": meaning[:, 1],
-        "cosine_after": meaning[:, 3],
-        "applauded": _padded(pool.trait("social") > 0)[beside[:, 3]],
-        "opens": pool.spread(opening),
-        "length_before": _padded(np.log1p(pool.lengths))[beside[:, 1]],
         "unplaced": (beside[:, 1] == pool.size) & (beside[:, 3] == pool.size),
     }
 
 
-def speaker(scene: Scene, asked: Asked, probe: Probe, found: Proposals) -> Signals:
+def speaker(scene: Scene, asked: Asked, found: Proposals) -> Signals:
     """Whether the person asked about said it, and with what authority."""
     pool = found.pool
     numbers, which = np.unique(pool.voices, return_inverse=True)
@@ -92,13 +75,9 @@ def speaker(scene: Scene, asked: Asked, probe: Probe, found: Proposals) -> Signa
     only = bool(asked.conversants) and len(asked.speakers) == 1
     # What is fitted here is whose turns tend to be chatter. A note or a document was put there on purpose.
     sources = np.array([voice.source if voice.kind == Kind.MESSAGE else Source.VERIFIED for voice in voices])[which]
-    # Whoever keeps using a name is talking to or about its owner, and so is not its owner.
-    uses = np.bincount(which, pool.counts([name.mark for name in probe.named[:1]]).any(1), len(voices))
     return {
         "named": named,
         "somebody_else": ~named & only,
-        "mentions": pool.counts(sorted(set(asked.conversants))).any(1),
-        "uses_name": (uses / (uses.sum() + 1))[which],
         "operator": (sources == Source.OPERATOR) | (sources == Source.VERIFIED),
         "agent": (sources == Source.AGENT) | (sources == Source.INFERRED),
         "tool": sources == Source.TOOL,

@@ -17,36 +17,22 @@ def standing_out(values: Floats) -> Floats:
 
 
 def keyword(probe: Probe, found: Proposals) -> Signals:
-    """BM25, coverage, phrases, identifiers with their near misses, and who used a term first (rows are in order)."""
+    """BM25, coverage, identifiers with their near misses, and who used a term first (rows are in order)."""
     pool, match = found.pool, found.match
     column = {term: place for place, term in enumerate(probe.terms)}
-    exact, near, compound = np.zeros((3, pool.size), np.float32)
-    codes = sum(word.is_code for word in probe.words)
-    for place, word in enumerate(probe.words):
-        if word.verbatim:
-            whole = match.counts[:, column[word.verbatim[0]]] > 0
-            compound += whole / sum(bool(other.verbatim) for other in probe.words)
-            if word.is_code:
-                exact += whole / codes
-                near = np.maximum(near, ~whole * match.held[:, place] * (pool.trait("code") > 0))
-    stems = [term for word in probe.words for term in word.stems]
-    pairs = pool.terms[:-1] * np.uint32(31) + pool.terms[1:]
-    wanted = [(31 * first + second) % 2**32 for first, second in zip(stems, stems[1:], strict=False)]  # noqa: RUF007
-    phrases = np.bincount(pool.term_rows[:-1][np.isin(pairs, wanted)], minlength=pool.size)
+    exact, near = np.zeros((2, pool.size), np.float32)
+    codes = [(place, word) for place, word in enumerate(probe.words) if word.is_code and word.verbatim]
+    for place, word in codes:
+        whole = match.counts[:, column[word.verbatim[0]]] > 0
+        exact += whole / len(codes)
+        near = np.maximum(near, ~whole * match.held[:, place] * (pool.trait("code") > 0))
     said = np.where(match.held > 0.5, np.arange(pool.size)[:, None], pool.size)
-    _, first, uses = np.unique(pool.terms, return_index=True, return_counts=True)
     return {
         "bm25": scaled(match.bm25),
-        "bm25_place": np.where(match.bm25 > 0, 1 / (1 + standing_out(match.bm25)), 0),
         "coverage": match.coverage,
         "known_coverage": match.held @ emphasis(probe.word_weights * ~probe.unseen),
         "matched": np.log1p(match.held.sum(1)),
-        "rarest": (match.held * scaled(np.append(probe.word_weights, 0))[:-1]).max(1, initial=0),
-        "phrase": np.minimum(phrases, 2),
         "first_mention": ((match.held > 0.5) & (said == said.min(0))) @ emphasis(probe.word_weights),
-        "novelty": np.log1p(np.bincount(pool.term_rows[first], minlength=pool.size)),
-        "own_terms": np.log1p(np.bincount(pool.term_rows[first[uses == 1]], minlength=pool.size)),
-        "compound": compound,
         "exact": exact,
         "near_miss": near,
         "other_language": pool.profile["language"] != probe.language,
@@ -84,7 +70,6 @@ def tokens(asked: Asked, probe: Probe, found: Proposals) -> Signals:
     return {
         "words": match.words,
         "words_gap": match.words - match.words.max(),
-        "words_place": standing_out(match.words),
         "relative": relative @ emphasis(weights),
         "best_word": (relative * scaled(weights)).max(1),
         "worst_word": likeness.min(1),
@@ -92,7 +77,6 @@ def tokens(asked: Asked, probe: Probe, found: Proposals) -> Signals:
         "unseen_words": likeness @ emphasis(weights * unseen),
         "unanchored_gap": unanchored - unanchored.max(),
         "topical_gap": match.topical - match.topical.max(),
-        "topical_place": standing_out(match.topical),
     }
 
 

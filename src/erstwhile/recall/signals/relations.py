@@ -4,12 +4,9 @@ import numpy as np
 
 from erstwhile.recall.paths.connections import by_record
 from erstwhile.recall.paths.gathering import Proposals
-from erstwhile.recall.pool import emphasis
 from erstwhile.recall.probe import Probe
 from erstwhile.recall.signals.likeness import Signals
 from erstwhile.types import DAY
-
-_VALUES = ("number", "money", "clock", "percent", "length", "role", "rule")
 
 
 def rivals(found: Proposals) -> Signals:
@@ -17,30 +14,8 @@ def rivals(found: Proposals) -> Signals:
     pool, seeds = found.pool, found.seeds
     rows = np.flatnonzero(seeds)
     others = seeds[rows] * (np.arange(pool.size)[:, None] != rows)
-    terms = np.unique(pool.terms[seeds[pool.term_rows] > 0])
-    held = np.minimum(pool.counts(terms), 1)
-    rarity = np.log((pool.size + 30) / held.sum(0).clip(1)) ** 2 / 25
-    shared = np.log1p((held * rarity) @ held[rows].T)
-    alike = 0.3 * shared
-    if pool.centred:
-        spread = pool.centred[0]
-        alike = spread @ spread[rows].T
-    values = np.array([pool.trait(name) > 0 for name in _VALUES], np.float32).T
-    return {
-        "like_best": (alike * others).sum(1),
-        "most_like_best": (alike * np.sqrt(others)).max(1, initial=0),
-        "shares_terms": (shared * others).sum(1),
-        "same_values": (values @ values[rows].T * others).sum(1),
-        "seed": seeds,
-    }
-
-
-def _remainder(probe: Probe, found: Proposals) -> np.ndarray:
-    """How well each row matches the words that the best match lacks."""
-    match = found.match
-    lacking = probe.word_weights * np.maximum(0.6 - match.likeness[match.topical.argmax()], 0.02)
-    rest = match.likeness @ emphasis(lacking)
-    return np.asarray(rest - rest.max())
+    alike = pool.centred[0] @ pool.centred[0][rows].T if pool.centred else np.nan
+    return {"like_best": (alike * others).sum(1), "seed": seeds}
 
 
 def associate(probe: Probe, found: Proposals) -> Signals:
@@ -55,17 +30,9 @@ def associate(probe: Probe, found: Proposals) -> Signals:
     }
 
 
-def graph(probe: Probe, found: Proposals) -> Signals:
-    """Rank from further steps, and whether a connected record supplies what the best match lacks."""
-    pool = found.pool
-    first, second, third = (np.sqrt(pool.spread(by_record(reached))) for reached in found.walk.steps)
-    remainder = _remainder(probe, found)
-    return {
-        "two_steps": second,
-        "three_steps": third,
-        "remainder": remainder,
-        "completes": np.maximum(first, second) * np.exp(5 * remainder),
-    }
+def graph(found: Proposals) -> Signals:
+    """Rank from the second step."""
+    return {"two_steps": np.sqrt(found.pool.spread(by_record(found.walk.steps[1])))}
 
 
 def causal(found: Proposals) -> Signals:

@@ -22,7 +22,7 @@ def timeline(asked: Asked, found: Proposals) -> Signals:
     """Said in the window or about it, or near it; each window counts as far as it is believed."""
     pool = found.pool
     dates = pool.dates[0]
-    names = "said_in", "about", "touches", "about_near", "said_after", "said_long_after", "said_before", "elsewhere"
+    names = "said_in", "about", "about_near", "said_after", "said_long_after", "said_before", "elsewhere"
     totals = np.zeros((len(names), pool.size), np.float32)
     for window in asked.windows:
         inside, told = pool.said_in(window.start, window.end), pool.about(window.start, window.end)
@@ -33,7 +33,6 @@ def timeline(asked: Asked, found: Proposals) -> Signals:
             [
                 inside,
                 told,
-                told > 0,
                 pool.greatest(brief * np.exp(-apart / 4)),
                 (after >= 0) * np.exp(-after.clip(0) / 3),
                 (after >= 0) * np.exp(-after.clip(0) / 15),

@@ -14,6 +14,12 @@ from erstwhile.recall.signals.likeness import Signals
 from erstwhile.store.protocol import PASSAGE_BITS
 from erstwhile.types import DAY
 
+_PRIORS = (
+    *("me", "change", "start", "stop", "revert", "correct", "maybe", "future", "temporary", "not", "rule", "cause"),
+    *("trouble", "past", "number", "code", "words", "names", "asks"),
+)
+_COLUMNS = [TRAITS.index(name) for name in _PRIORS]
+
 
 def question(scene: Scene, asked: Asked, probe: Probe) -> dict[str, float]:
     """Signals of the question alone."""
@@ -51,12 +57,11 @@ def priors(asked: Asked, found: Proposals) -> Signals:
     holds = np.any([pool.trait(name) > 0 for name in wanted[1]], axis=0) if wanted else np.zeros(pool.size, np.bool_)
     dated = np.bincount(pool.dates[1], minlength=pool.size) > 0
     positions = np.array([card.id for card in pool.cards]) & ((1 << PASSAGE_BITS) - 1)
-    traits = np.log1p(pool.profile["traits"].astype(np.float32))
-    return dict(zip(TRAITS, traits.T, strict=True)) | {
+    traits = np.log1p(pool.profile["traits"][:, _COLUMNS], dtype=np.float32)
+    return dict(zip(_PRIORS, traits.T, strict=True)) | {
         "terms": np.log1p(pool.lengths),
         "later_passage": positions > 0,
         "holds_kind": holds,
         "lacks_kind": ~holds & bool(wanted),
         "dated": dated,
-        "says_when": (dated | (pool.trait("time") > 0)) & ("when" in asked.cues),
     }
