@@ -11,21 +11,21 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
 import click
+from huggingface_hub import hf_hub_download
 
-from erstwhile import ErstwhileError, Settings
+from erstwhile import ErstwhileError
 from erstwhile.bench import metrics
 from erstwhile.bench.attempts import DEPTH, Attempt, attempt
-from erstwhile.bench.configs import DEFAULT
+from erstwhile.bench.configs import DEFAULT, parse
 from erstwhile.bench.exams import load, open_exam
 from erstwhile.bench.papers import by_family
 from erstwhile.bench.speed.timing import Latency, hardware
 from erstwhile.bench.tables import grid
 from erstwhile.cli.bench_common import keep_option, paths_argument, print_table
 from erstwhile.cli.common import json_option, print_json, say
-from erstwhile.models.fetch import download
-from erstwhile.models.stock import STOCK
 
 PEERS = ("mempalace", "mem0")
+EXPORT, REVISION = "Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9"
 MODEL_FILES = (
     *("onnx/model.onnx", "config.json", "tokenizer.json"),
     *("tokenizer_config.json", "special_tokens_map.json", "vocab.txt"),
@@ -84,16 +84,16 @@ def model_folder(scratch):
     """The stock fp32 export of all-MiniLM-L6-v2, laid out as ChromaDB keeps it."""
     folder = Path(mkdtemp(dir=scratch))
     for name in MODEL_FILES:
-        (folder / Path(name).name).symlink_to(download(STOCK, name, Settings()))
+        (folder / Path(name).name).symlink_to(hf_hub_download(EXPORT, name, revision=REVISION))
     return folder
 
 
-def ours(exam, folder):
-    """erstwhile with its shipped defaults, the query log included."""
-    with open_exam(exam, folder) as memory:
+def ours(exam, folder, config):
+    """erstwhile, the query log included."""
+    with open_exam(exam, folder, config.off) as memory:
         for text in WARM_UPS:
             memory.recall(text)
-        return [attempt(memory, DEFAULT, question) for question in exam.questions]
+        return [attempt(memory, config, question) for question in exam.questions]
 
 
 def results(attempts):
@@ -133,7 +133,8 @@ def main(paths, python, names, first, keep, as_json):
             peers = [stack.enter_context(started(name, python, model, scratch)) for name in names]
             for number, exam in enumerate(exams, 1):
                 say(f"{number}/{len(exams)} {exam.name}", err=True)
-                attempts[exam.set]["erstwhile"] += ours(exam, keep or scratch)
+                attempts[exam.set]["erstwhile"] += ours(exam, keep or scratch, DEFAULT)
+                attempts[exam.set]["erstwhile, off=reader"] += ours(exam, keep or scratch, parse("off=reader"))
                 for peer in peers:
                     attempts[exam.set][peer.name] += peer.sit(exam)
     except ErstwhileError as error:

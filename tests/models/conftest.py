@@ -28,6 +28,8 @@ def tiny_model():
         shape = {"model_type": "bert", "hidden_size": WIDTH, "num_hidden_layers": 1, "num_attention_heads": 2}
         (folder / "config.json").write_text(json.dumps(shape | config))
         (folder / "tokenizer.json").write_text(json.dumps(_tokenizer()))
+        (folder / "1_Pooling").mkdir(exist_ok=True)
+        (folder / "1_Pooling" / "config.json").write_text(json.dumps({"pooling_mode_mean_tokens": True}))
         save_file(_weights(np.random.default_rng(seed)), folder / "model.safetensors")
         return folder
 

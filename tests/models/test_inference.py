@@ -1,5 +1,6 @@
 """The real models, on invented sentences."""
 
+import math
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -8,15 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from erstwhile.models import MULTILINGUAL_ENCODER, Encoder, stock_encoder_rate
 from erstwhile.models.blas import single_threaded
-from erstwhile.models.build import TOLERANCE
-from erstwhile.models.catalogue import CONFIG, FINGERPRINTS, TOKENIZER, WEIGHTS, Source
+from erstwhile.models.catalogue import CONFIG, ENGLISH_ENCODER, FINGERPRINTS, TOKENIZER, WEIGHTS, Source
 from erstwhile.models.checkpoint import Checkpoint
 from erstwhile.models.fetch import fetch
-from erstwhile.models.graph import build_graph
-from erstwhile.models.runtime import Runtime, load_tokenizer
-from erstwhile.models.stock import StockEncoder
+from erstwhile.models.runtime import load_tokenizer
 from erstwhile.settings import DEFAULT_ENCODER, Settings
 
 TEXTS = [
@@ -26,6 +23,7 @@ TEXTS = [
     "My sister adopted a greyhound called Biscuit. " * 20,
     "export CACHE_TTL=300 && make deploy",
     "Café au lait, s'il vous plaît!",
+    "Запасные ключи лежат в коробке. 钥匙在抽屉里。",
 ]
 
 
@@ -37,19 +35,62 @@ def spans(encoder, text):
     return [text[start:end] for start, end in encoder.encode([text])[0].offsets]
 
 
-def test_both_precisions_agree_with_an_independent_export(models):
-    expected = StockEncoder().vectors(TEXTS)
-    files = fetch(Source(DEFAULT_ENCODER), Settings(), None, 30)
-    graph = build_graph(Checkpoint(files[CONFIG], files[WEIGHTS]))
-    exact = Encoder(Runtime(graph, load_tokenizer(files[TOKENIZER])), "fp32", "", 384)
-    np.testing.assert_allclose(vectors(exact, TEXTS), expected, atol=1e-4)
-    cosines = (vectors(models.encoder(), TEXTS) * expected).sum(axis=1)
-    assert cosines.mean() > 0.99
-    assert cosines.min() > 1 - TOLERANCE
+def last_states(checkpoint, ids):
+    """BERT as its paper has it, in numpy."""
+
+    def dense(states, name):
+        return states @ checkpoint[f"{name}.weight"].T + checkpoint[f"{name}.bias"]
+
+    def norm(states, name):
+        spread = (states - states.mean(1, keepdims=True)) / states.std(1, keepdims=True)
+        return spread * checkpoint[f"{name}.LayerNorm.weight"] + checkpoint[f"{name}.LayerNorm.bias"]
+
+    words = checkpoint["embeddings.word_embeddings.weight"][ids] + checkpoint.positions()[: len(ids)]
+    states = norm(words + checkpoint["embeddings.token_type_embeddings.weight"][0], "embeddings")
+    for layer in (f"encoder.layer.{n}" for n in range(checkpoint.config["num_hidden_layers"])):
+        query, key, value = (
+            dense(states, f"{layer}.attention.self.{part}").reshape(len(ids), 12, -1).swapaxes(0, 1)
+            for part in ("query", "key", "value")
+        )
+        scores = query @ key.swapaxes(1, 2) / math.sqrt(query.shape[2])
+        shares = np.exp(scores - scores.max(2, keepdims=True))
+        attended = (shares / shares.sum(2, keepdims=True) @ value).swapaxes(0, 1).reshape(len(ids), -1)
+        states = norm(states + dense(attended, f"{layer}.attention.output.dense"), f"{layer}.attention.output")
+        inner = dense(states, f"{layer}.intermediate.dense")
+        inner *= 0.5 + 0.5 * np.vectorize(math.erf)(inner / math.sqrt(2))
+        states = norm(states + dense(inner, f"{layer}.output.dense"), f"{layer}.output")
+    return states
 
 
-def test_the_stock_rate_is_measured():
-    assert 0 < stock_encoder_rate(TEXTS) < 1e5
+@pytest.mark.parametrize(
+    ("name", "first_token", "prefixes"),
+    [
+        (DEFAULT_ENCODER, True, ("", "")),
+        (ENGLISH_ENCODER, False, ("", "")),
+        ("intfloat/e5-small-v2", False, ("passage: ", "query: ")),
+    ],
+)
+def test_an_encoder_runs_as_its_maker_says(models, name, first_token, prefixes):
+    encoder, files = models.encoder(name), fetch(Source(name), Settings(), None, 30)
+    checkpoint, tokenizer = Checkpoint(files[CONFIG], files[WEIGHTS]), load_tokenizer(files[TOKENIZER])
+    for questions, prefix in enumerate(prefixes):
+        for text in TEXTS[0], TEXTS[-1]:
+            (found,) = encoder.encode([text], questions=bool(questions))
+            ids = tokenizer.encode(prefix + text).ids
+            states = last_states(checkpoint, ids)
+            expected = states[0] if first_token else states.mean(0)
+            assert found.vector @ expected / np.linalg.norm(expected) > 0.99
+            assert found.ids == tokenizer.encode(text).ids[1:-1]
+            assert found.offsets[0, 0] == 0 and found.offsets[-1, 1] == len(text)
+    one, other = encoder.encode([TEXTS[0], TEXTS[4]])
+    assert abs(one.centred @ other.centred) < 0.2
+
+
+def test_the_former_default_keeps_its_fingerprint_and_so_its_vectors(models):
+    encoder = models.encoder(ENGLISH_ENCODER)
+    (found,) = encoder.encode(TEXTS[:1])
+    assert encoder.fingerprint == FINGERPRINTS[ENGLISH_ENCODER]
+    np.testing.assert_allclose(found.centred, found.vector, atol=1e-6)
 
 
 def test_a_vector_hardly_depends_on_its_batch(models):
@@ -59,11 +100,11 @@ def test_a_vector_hardly_depends_on_its_batch(models):
 
 def test_shapes_types_and_identity(models):
     encoder = models.encoder()
-    (item,) = encoder.encode(["The bakery opens."])
+    (item,) = encoder.encode(["The shop is open"])
     assert (item.vector.shape, item.tokens.shape, item.offsets.shape) == ((384,), (4, 384), (4, 2))
     assert (item.vector.dtype, item.tokens.dtype, item.offsets.dtype) == (np.float32, np.float32, np.int32)
     assert np.linalg.norm(item.vector) == pytest.approx(1, abs=1e-5)
-    assert (encoder.dimensions, encoder.fingerprint) == (384, FINGERPRINTS[encoder.name])
+    assert (encoder.name, encoder.dimensions) == (DEFAULT_ENCODER, 384)
     assert models.encoder(encoder.name) is encoder
 
 
@@ -89,7 +130,7 @@ def test_long_text_is_truncated(models):
     ],
 )
 def test_offsets_point_at_the_tokens(models, text, expected):
-    assert spans(models.encoder(), text) == expected
+    assert spans(models.encoder(ENGLISH_ENCODER), text) == expected
 
 
 @settings(derandomize=True, deadline=None, max_examples=100, database=None)
@@ -110,12 +151,13 @@ def test_threads_share_an_encoder(models):
             np.testing.assert_array_equal(result, expected)
 
 
-def test_the_multilingual_encoder_matches_translations(models):
-    encoder = models.encoder(MULTILINGUAL_ENCODER)
+def test_the_default_encoder_matches_translations(models):
+    encoder = models.encoder()
     english = vectors(encoder, ["The train leaves at noon.", "My cat is ill.", "I paid the rent."])
     others = vectors(encoder, ["Der Zug fährt mittags ab.", "我的猫生病了。", "Я заплатил за аренду."])
     assert (english @ others.T).argmax(axis=1).tolist() == [0, 1, 2]
     assert [span for span in spans(encoder, "İstanbul 𐍈𐍈x ﬁne") if span] == ["İstanbul", "𐍈𐍈", "x", "ﬁne"]
+    assert spans(encoder, "a </s> b") == ["a", "</", "s", ">", "b"]
 
 
 def test_the_reranker_prefers_the_answer(models):

@@ -1,6 +1,7 @@
 """Finding, building, caching and fetching, with a tiny invented checkpoint and a hub on loopback."""
 
 import hashlib
+import json
 import os
 import shutil
 import socket
@@ -16,7 +17,7 @@ import pytest
 
 from erstwhile.errors import InputError, ModelError
 from erstwhile.models import Models, build, cache, catalogue, graph, registry
-from erstwhile.settings import DEFAULT_ENCODER, Settings
+from erstwhile.settings import Settings
 
 PRELUDE = """
 import sys
@@ -48,7 +49,7 @@ def python(code, settings, **variables):
 
 def files_of(settings):
     source = catalogue.locate(settings.encoder, settings)
-    return source, {name: source.folder / name for name in catalogue.FILES}
+    return source, source.files()
 
 
 def test_a_folder_is_built_once_and_found_again_by_its_name(tiny):
@@ -84,10 +85,10 @@ def test_the_fingerprint_follows_the_weights(tiny, tiny_model, tmp_path):
 def test_layouts_of_the_models_folder(offline, tiny_model, tmp_path, layout):
     folder = tiny_model(tmp_path / "mine" / layout)
     source = catalogue.locate("all-MiniLM-L6-v2", replace(offline, models=tmp_path / "mine"))
-    assert (source.name, source.folder) == (DEFAULT_ENCODER, folder)
+    assert (source.name, source.folder) == (catalogue.ENGLISH_ENCODER, folder)
 
 
-@pytest.mark.parametrize("name", ["model.onnx", "tokenizer.json", "manifest.json"])
+@pytest.mark.parametrize("name", ["model.onnx", "table.bin", "tokenizer.json", "manifest.json"])
 @pytest.mark.parametrize("damage", ["truncated", "altered", "deleted"])
 def test_damage_is_noticed_and_rebuilt(tiny, monkeypatch, name, damage):
     monkeypatch.setattr(sys, "executable", "")  # Builds in this process, as in an embedded interpreter.
@@ -123,10 +124,10 @@ print(sorted(heavy & set(sys.modules)))
 
 
 def test_a_graph_that_fails_its_check_gives_way_to_fp32(tiny, monkeypatch):
-    assert build.build(*files_of(tiny)).precision == "int8"
+    assert build.build(*files_of(tiny))[0].precision == "int8"
     sound = graph.quantise_columns
     monkeypatch.setattr(graph, "quantise_columns", lambda matrix: sound(-3 * matrix))
-    assert build.build(*files_of(tiny)).precision == "fp32"
+    assert build.build(*files_of(tiny))[0].precision == "fp32"
 
 
 def test_quantised_weights_cannot_saturate_16_bits():
@@ -150,6 +151,36 @@ def test_unusable_models_name_the_cause(tiny, offline, tiny_model, tmp_path):
     (tmp_path / "tiny" / "model.safetensors").write_bytes(b"junk")
     with pytest.raises(ModelError, match="cannot be built"):
         Models(tiny).encoder()
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "cause"),
+    [
+        ("1_Pooling/config.json", None, "lacks 1_Pooling/config.json"),
+        ("1_Pooling/config.json", {"pooling_mode_max_tokens": True}, "pooling is 'max_tokens'"),
+        ("1_Pooling/config.json", {"pooling_mode": "lasttoken"}, "pooling is 'lasttoken'"),
+        ("modules.json", [{"type": "sentence_transformers.models.Dense"}], "Dense module"),
+        ("config_sentence_transformers.json", {"prompts": {"sts": "Compare: "}}, "needs an instruction"),
+    ],
+)
+def test_a_model_that_cannot_be_run_as_its_maker_says_is_refused(tiny, tmp_path, file, content, cause):
+    path = tmp_path / "tiny" / file
+    path.unlink() if content is None else path.write_text(json.dumps(content))
+    with pytest.raises(ModelError, match=cause):
+        Models(tiny).encoder()
+
+
+def test_pooling_and_prefixes_are_read_from_the_makers_files(tiny, tmp_path):
+    plain = Models(tiny).encoder()
+    (tmp_path / "tiny" / "1_Pooling" / "config.json").write_text('{"pooling_mode_cls_token": true}')
+    first = Models(tiny).encoder()
+    (tmp_path / "tiny" / "config_sentence_transformers.json").write_text('{"prompts": {"query": "find "}}')
+    prefixed = Models(tiny).encoder()
+    assert len({plain.fingerprint, first.fingerprint, prefixed.fingerprint}) == 3
+    assert plain.question("abc").vector @ first.question("abc").vector < 0.99
+    np.testing.assert_array_equal(prefixed.question("abc").vector, first.question("find abc").vector)
+    np.testing.assert_array_equal(prefixed.encode(["abc"])[0].vector, first.question("abc").vector)
+    assert prefixed.question("abc").offsets.tolist() == [[0, 1], [1, 2], [2, 3]]
 
 
 def test_bad_settings_are_reported(tiny, offline, tmp_path):
@@ -191,7 +222,7 @@ def hub(tiny_model, tmp_path):
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
-            path = folder / self.path.rpartition("/")[2]
+            path = folder / self.path.partition("/resolve/main/")[2]
             content = path.read_bytes() if path.is_file() else b""
             self.send_response(200 if content else 404)
             self.send_header("Content-Length", str(len(content)))
@@ -215,8 +246,9 @@ def hub(tiny_model, tmp_path):
 def test_a_download_leaves_standard_output_alone_and_is_repaired(offline, hub, tmp_path):
     code = "print(Models(Settings(), patience=30).encoder('maker/tiny').fingerprint)"
     done = python(code, offline, HF_ENDPOINT=hub)
-    assert done.stdout == catalogue.fingerprint_of(tmp_path / "published" / "model.safetensors") + "\n"
-    assert "fetching maker/tiny" in done.stderr
+    assert done.stdout == Models(offline).encoder(str(tmp_path / "published")).fingerprint + "\n"
+    assert done.stderr.count("erstwhile: fetching maker/tiny (0 MB, first use only)") == 1
+    assert ".json" not in done.stderr
     for path in offline.cache.rglob("tokenizer.json"):
         path.write_text("{")
     assert python(code, offline, HF_ENDPOINT=hub).stdout == done.stdout

@@ -8,6 +8,7 @@ from histories import NOW, chat, tell
 from erstwhile import Memory
 from erstwhile.errors import ModelError
 from erstwhile.models import Reader, reading
+from erstwhile.models.english import is_english
 from erstwhile.models.reader_input import Input, Turn
 
 
@@ -174,7 +175,7 @@ def test_the_longest_input_fits_the_reader():
     ],
 )
 def test_the_reader_knows_its_own_language(text, english):
-    assert reading.shipped().can_read(text) is english
+    assert is_english(text) is english
 
 
 def test_any_mention_answers_what_is_known_about_a_name(store):
