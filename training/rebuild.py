@@ -5,15 +5,14 @@ import shutil
 from functools import partial
 from pathlib import Path
 
-import around_reader
 import histories
+import networks
 import passes
 import work
 from history_examples import of_history
 
-from erstwhile.bench.exams import load_all
 from erstwhile.models import reading
-from erstwhile.recall.weights import AROUND_READER, SHIPPED, Weights, load
+from erstwhile.recall.weights import SHIPPED, Weights, load
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -35,8 +34,4 @@ if __name__ == "__main__":
     shutil.copytree(passes.averaged(readers, options.work / "shipped") / "int8", reading.FOLDER, dirs_exist_ok=True)
     reading.shipped.cache_clear()
 
-    public = list(load_all(options.chats))
-    trials = list(around_reader.collect(public, options.work))
-    general = around_reader.fit(trials)
-    around_reader.write_unseen(trials, public, options.work / "unseen")
-    Weights(general | work.fit(exams, unread, readers, stores, general)).save(AROUND_READER)
+    networks.refit(options.work, options.chats, options.histories)

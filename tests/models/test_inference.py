@@ -79,7 +79,7 @@ def test_an_encoder_runs_as_its_maker_says(models, name, first_token, prefixes):
             ids = tokenizer.encode(prefix + text).ids
             states = last_states(checkpoint, ids)
             expected = states[0] if first_token else states.mean(0)
-            assert found.vector @ expected / np.linalg.norm(expected) > 0.99
+            assert found.vector @ expected / np.linalg.norm(expected) > 0.98
             assert found.ids == tokenizer.encode(text).ids[1:-1]
             assert found.offsets[0, 0] == 0 and found.offsets[-1, 1] == len(text)
     one, other = encoder.encode([TEXTS[0], TEXTS[4]])

@@ -19,7 +19,7 @@ class Encoded:
     vector: Floats
     """Pooled as the model's maker does it, at unit length."""
     centred: Floats
-    """The same without what all the model's vectors share, so that unrelated texts have a cosine near zero."""
+    """What a store compares: without what all the model's vectors share, so that unrelated texts score near zero."""
     tokens: Floats
     """One hidden state for each token of the text, centred likewise and not normalised."""
     ids: list[int] = field(repr=False)
@@ -45,6 +45,8 @@ class Encoder:
     _split: Splitter
     _centres: Floats
     """Of its vectors and of its token states."""
+    _adapter: Floats | None = None
+    """A matrix that turns a question's centred vector towards its answers."""
 
     @property
     def dimensions(self) -> int:
@@ -67,7 +69,8 @@ class Encoder:
         splits = [self._split(prefix + readable(text)) for text in texts]
         for position, states in self._runtime.stream(splits):
             vector, split = _unit(states[0] if self.usage.pooling == FIRST else states.sum(axis=0)), splits[position]
-            centred, tokens = _unit(vector - self._centres[0]), states[skipped:-1] - self._centres[1]
+            centred, tokens = vector - self._centres[0], states[skipped:-1] - self._centres[1]
+            centred = _unit(centred @ self._adapter if questions and self._adapter is not None else centred)
             yield position, Encoded(vector, centred, tokens, split.ids[skipped:-1], split, len(prefix))
 
 

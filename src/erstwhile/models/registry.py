@@ -20,6 +20,8 @@ from erstwhile.models.usage import Usage
 from erstwhile.settings import DEFAULT_ENCODER, Settings
 
 RETRY_SECONDS = 60.0
+ADAPTER = Path(__file__).with_name("adapter.npz")
+"""By encoder's fingerprint. `training/adapter.py` makes it."""
 ROLES = ("encoder", "reranker")
 
 
@@ -149,14 +151,10 @@ class Models:
             runtime = Runtime(folder / cache.GRAPH)
         except Exception as error:  # onnxruntime's errors share no base class.
             raise ModelError(f"the model {source.name} cannot be loaded: {error}. Delete {folder}") from error
-        return Encoder(
-            source.name,
-            manifest.fingerprint,
-            Usage(**manifest.usage),
-            runtime,
-            split,
-            np.array(manifest.centres, np.float32),
-        )
+        with np.load(ADAPTER) as adapters:
+            adapter = adapters[manifest.fingerprint].astype(np.float32) if manifest.fingerprint in adapters else None
+        usage, centres = Usage(**manifest.usage), np.array(manifest.centres, np.float32)
+        return Encoder(source.name, manifest.fingerprint, usage, runtime, split, centres, adapter)
 
 
 def _reader_status() -> ModelStatus:

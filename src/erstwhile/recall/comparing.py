@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from erstwhile.recall.candidates import Candidates
+from erstwhile.recall.presuming import presume
 from erstwhile.recall.ranking import log_odds, sigmoid
 from erstwhile.recall.reading import Budget, question_of
 from erstwhile.recall.scene import Floats
@@ -63,7 +64,7 @@ def inputs(found: Candidates) -> Floats:
 def settle(found: Candidates, weights: Weights) -> Candidates:
     """Label the answers that have surely ended."""
     if not found.pairs:
-        return found
+        return presume(found)
     read = log_odds(np.array([one.chance for one in found.pairs]))
     chances = sigmoid(read + weights.network("change")(inputs(found))).tolist()
     bounds = [min(_OLD * found.chance(old.row.n), _NEW * found.chance(new.row.n)) for (old, new), _, _ in found.pairs]
@@ -71,4 +72,5 @@ def settle(found: Candidates, weights: Weights) -> Candidates:
     weighed = [one._replace(chance=chance) for one, chance in zip(found.pairs, chances, strict=True)]
     standings = rivals.with_changes(weighed, found.versions.standings, found.scene.moment)
     changes = {(old.row.n, new.row.n): chance for (old, new), chance, _ in weighed if rivals.may_lead(old, new)}
-    return replace(found, versions=Versions(standings, found.versions.since, found.versions.skips), changes=changes)
+    versions = Versions(standings, found.versions.since, found.versions.skips)
+    return presume(replace(found, versions=versions, changes=changes))
