@@ -2,6 +2,9 @@
 
 import hashlib
 import json
+import shutil
+import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,8 +12,12 @@ from fastapi.testclient import TestClient
 from promises.released import DATA, IMPORTS, MODIFIED, ORIGINAL, Release, lay_out, original_folder
 
 from erstwhile import ErstwhileError, Memory
+from erstwhile.index import rebuild
+from erstwhile.models.catalogue import ENGLISH_ENCODER, WEIGHTS, Source
+from erstwhile.models.fetch import fetch
 from erstwhile.server.app import create_app
-from erstwhile.store import migrations, tombstones
+from erstwhile.settings import DEFAULT_ENCODER, Settings
+from erstwhile.store import migrations, state, tombstones
 from erstwhile.store.sqlite import pool
 from erstwhile.upkeep.copying import backup
 from erstwhile.upkeep.doctor import doctor
@@ -197,3 +204,30 @@ def test_a_read_only_file_is_read_without_being_changed(old_file, monkeypatch):
         with pytest.raises(ErstwhileError, match="read-only"):
             memory.remember("One more")
     assert old_file.read_bytes() == before
+
+
+def test_it_moves_to_the_default_encoder_by_itself(release, old):
+    question, scope, id = release.returned["recalls"][0]
+    deadline = time.monotonic() + 120
+    while state.setting(old.engine.store, "encoder") != DEFAULT_ENCODER or rebuild.is_pending(old.engine):
+        assert id in [hit.id for hit in old.recall(question, scope=scope).hits]
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    result = old.recall(question, scope=scope)
+    assert (result.hits[0].id, result.notices) == (id, ()) and "semantic" in result.hits[0].paths
+
+
+@pytest.mark.parametrize("why", ["chosen", "offline"])
+def test_it_keeps_its_encoder_if_that_is_chosen_or_the_new_one_cannot_be_had(release, tmp_path, why):
+    release.install()
+    english = fetch(Source(ENGLISH_ENCODER), Settings(), None, 30)[WEIGHTS].parent
+    shutil.copytree(english, tmp_path / "models" / "all-MiniLM-L6-v2")
+    offline = replace(Settings(), offline=True, models=tmp_path / "models", cache=tmp_path / "cache")
+    question, scope, id = release.returned["recalls"][0]
+    with Memory(
+        release.location, settings=offline if why == "offline" else Settings(encoder=ENGLISH_ENCODER)
+    ) as memory:
+        memory.catch_up()
+        hit = memory.recall(question, scope=scope).hits[0]
+        assert hit.id == id and "semantic" in hit.paths
+        assert state.setting(memory.engine.store, "encoder") == ENGLISH_ENCODER
