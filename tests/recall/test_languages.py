@@ -61,7 +61,7 @@ def test_a_foreign_question_with_no_answer_is_not_found(mixed, question):
     [
         ("ключом", "ru"),
         ("коробка", "ru"),
-        ("клчюи", "ru"),
+        ("запсаные", "ru"),
         ("ميناء", "ar"),
         ("بالعيادة", "ar"),
         ("महीना", "hi"),

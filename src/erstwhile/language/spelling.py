@@ -50,4 +50,4 @@ def kinship(one: str, other: str) -> float:
 
 def _root(plain: str) -> int:
     """The fewest letters that tell a word. Other scripts have more letters than Latin, or write fewer vowels."""
-    return 4 if plain.isascii() else 3
+    return 4 if plain < "\u0370" else 3
