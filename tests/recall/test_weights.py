@@ -35,3 +35,12 @@ def test_a_file_that_is_not_weights_is_named(db, tmp_path):
     settings = Settings(weights=tmp_path / "w.npz")
     with Memory(db, settings=settings) as memory, pytest.raises(ErstwhileError, match=r"w\.npz does not hold weights"):
         memory.recall("anything")
+
+
+def test_weights_for_other_signals_are_refused_by_name(db, tmp_path):
+    shipped = weights.load(weights.SHIPPED)
+    weights.Weights(shipped.arrays | {"inputs": shipped["inputs"][1:]}).save(tmp_path / "old.npz")
+    with Memory(db, settings=Settings(weights=tmp_path / "old.npz")) as memory:
+        memory.remember("The kiln is fired on Mondays.")
+        with pytest.raises(ErstwhileError, match=r"old\.npz is for another release"):
+            memory.recall("kiln")

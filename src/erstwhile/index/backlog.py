@@ -3,7 +3,7 @@
 from erstwhile.errors import StoreError
 from erstwhile.index import cards, rebuild
 from erstwhile.index.engine import Engine
-from erstwhile.index.vectors import with_vectors
+from erstwhile.index.vectors import encodings, with_vectors
 from erstwhile.store import backlog, derived, passages, records
 from erstwhile.types import Progress
 
@@ -29,7 +29,8 @@ def catch_up(engine: Engine, *, most: int | None = None, progress: Progress | No
             rows = records.by_numbers(store, list({card.record for card in bare}))
         if len(rows) < len({card.record for card in bare}):
             raise StoreError(f"{store.location} has passages of no record; `erstwhile doctor --repair` removes them")
-        encoded = with_vectors(encoder, bare, [cards.passage(card, rows[card.record].text) for card in bare])
+        made = dict(encodings(encoder, (cards.passage(card, rows[card.record].text) for card in bare)))
+        encoded = [one for card in bare for one in with_vectors([card], rows[card.record].text, made)]
         with store.writing():
             if not engine.adopt(encoder):
                 break

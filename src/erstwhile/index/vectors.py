@@ -1,16 +1,19 @@
 """Give cards their vectors: one byte a dimension for the passage, one bit a dimension for each of its words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from erstwhile.index.cards import passage
 from erstwhile.language.terms import content_spans
 from erstwhile.models import Encoded, Encoder
 from erstwhile.store.passages import Card
 from erstwhile.store.protocol import Vector
 
 WORD_BYTES = 48
+Encoding = tuple[bytes, bytes]
+"""A card's `vector` and `tokens`."""
 
 
 def quantised(vector: NDArray[np.float32]) -> Vector:
@@ -31,12 +34,15 @@ def word_signs(encoded: Encoded, spans: Sequence[tuple[int, int]]) -> NDArray[np
     return signs
 
 
-def with_vectors(encoder: Encoder, cards: Sequence[Card], texts: Sequence[str]) -> list[Card]:
-    """`cards`, each with the encoding of its text. A repeated text is encoded once."""
-    distinct, packed = list(dict.fromkeys(texts)), {}
+def encodings(encoder: Encoder, texts: Iterable[str]) -> Iterator[tuple[str, Encoding]]:
+    """Each distinct text with its encoding, in no order. The encoder works on while the caller uses each."""
+    distinct = list(dict.fromkeys(texts))
     for position, encoded in encoder.stream(distinct):
-        text = distinct[position]
-        packed[text] = quantised(encoded.centred).tobytes(), word_signs(encoded, content_spans(text)).tobytes()
-    return [
-        card._replace(vector=packed[text][0], tokens=packed[text][1]) for card, text in zip(cards, texts, strict=True)
-    ]
+        signs = word_signs(encoded, content_spans(distinct[position]))
+        yield distinct[position], (quantised(encoded.centred).tobytes(), signs.tobytes())
+
+
+def with_vectors(cards: Sequence[Card], text: str, made: Mapping[str, Encoding]) -> list[Card]:
+    """The cards of a record's text, each with its passage's encoding."""
+    own = (made[passage(card, text)] for card in cards)
+    return [card._replace(vector=vector, tokens=signs) for card, (vector, signs) in zip(cards, own, strict=True)]

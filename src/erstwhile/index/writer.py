@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 from erstwhile.errors import InputError, ModelError
 from erstwhile.index import cards, outranked, rebuild, sameness, stated
@@ -11,10 +10,12 @@ from erstwhile.index.drafts import LATEST, make_draft
 from erstwhile.index.engine import Engine, log
 from erstwhile.index.sameness import ADDED, FORGOTTEN, NEW, REFUSED, UNCHANGED
 from erstwhile.index.sameness import Entry as Entry
-from erstwhile.index.vectors import with_vectors
+from erstwhile.index.vectors import encodings, with_vectors
+from erstwhile.language.passages import split_passages
 from erstwhile.language.private import held_back_notice
 from erstwhile.models import Encoder
 from erstwhile.store import links, passages, records, tombstones
+from erstwhile.store.passages import Card
 from erstwhile.store.protocol import PASSAGE_BITS
 from erstwhile.store.records import Row
 
@@ -52,15 +53,15 @@ def prepare(engine: Engine, entries: list[Entry], *, wait: bool, revive: bool = 
     batch = Batch(entries)
     sameness.classify(engine, entries, revive=revive)
     new = [entry for entry in entries if entry.outcome == NEW]
-    for entry in new:
-        entry.cards = entry.cards or cards.make_cards(entry.draft.row, engine.settings)
     if wait and (new or passages.unencoded(engine.store, 1)):
         try:
             batch.encoder = engine.encoder()
-            _encode(batch.encoder, new)
+            _encode(engine, batch.encoder, new)
         except ModelError as error:
             batch.encoder, batch.notice = None, f"stored for keyword search only, vectors to follow: {error}"
             engine.warn_once(batch.notice)
+    for entry in new:
+        _analyse(engine, entry)
     return batch
 
 
@@ -116,12 +117,22 @@ def _follow_repeat(entry: Entry) -> None:
         entry.number = entry.repeats.number
 
 
-def _encode(encoder: Encoder, entries: Sequence[Entry]) -> None:
-    flat = [card for entry in entries for card in entry.cards]
-    texts = [cards.passage(card, entry.draft.row.text) for entry in entries for card in entry.cards]
-    encoded = iter(with_vectors(encoder, flat, texts))
+def _analyse(engine: Engine, entry: Entry) -> list[Card]:
+    entry.cards = entry.cards or cards.make_cards(entry.draft.row, engine.settings)
+    return entry.cards
+
+
+def _encode(engine: Engine, encoder: Encoder, entries: Sequence[Entry]) -> None:
+    """The entries are analysed one by one in between, while the encoder has the cores."""
+    whole = (entry.draft.row.text for entry in entries)
+    texts = (text[start:stop] for text in whole for start, stop in split_passages(text))
+    made, waiting = {}, iter(entries)
+    for text, encoding in encodings(encoder, texts):
+        made[text] = encoding
+        if entry := next(waiting, None):
+            _analyse(engine, entry)
     for entry in entries:
-        entry.cards = list(islice(encoded, len(entry.cards)))
+        entry.cards = with_vectors(_analyse(engine, entry), entry.draft.row.text, made)
 
 
 def _linked(engine: Engine, entry: Entry) -> list[stated.Target]:

@@ -107,14 +107,20 @@ def load(path: Path) -> Weights:
 def in_force(engine: Engine) -> Weights:
     """The configured weights, else those that the store adopted, else the shipped ones."""
     if engine.settings.weights:
-        return load(engine.settings.weights)
+        if not _fits(named := load(engine.settings.weights)):
+            raise InputError("weights", f"{engine.settings.weights} is for another release's signals; fit it again")
+        return named
     edition = state.setting(engine.store, _ADOPTED_EDITION)
     if edition and engine.caches.get(_ADOPTED, (None,))[0] != edition:
         data = base64.b64decode(state.setting(engine.store, _ADOPTED) or "")
         engine.caches[_ADOPTED] = edition, _read(data, engine.store.location)
     held: Weights = engine.caches[_ADOPTED][1] if edition else load(SHIPPED)
-    # Weights that a store adopted under a release with other signals no longer fit.
-    return held if np.array_equal(held["inputs"], load(SHIPPED)["inputs"]) else load(SHIPPED)
+    return held if not edition or _fits(held) else load(SHIPPED)
+
+
+def _fits(weights: Weights) -> bool:
+    """Whether they were fitted on this release's signals."""
+    return np.array_equal(weights["inputs"], load(SHIPPED)["inputs"])
 
 
 def adopt(engine: Engine, weights: Weights | None) -> None:
