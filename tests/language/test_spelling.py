@@ -32,6 +32,8 @@ def test_forms_of_one_word(one, other, related):
         ("restaraunt", "restaurant", True),
         ("reservaton", "reservation", True),
         ("клчюи", "ключи", True),
+        ("asynchronous", "synchronous", False),
+        ("hypotension", "hypertension", False),
         ("kilm", "kiln", False),
         ("marta", "maria", False),
         ("priya", "priyanka", False),

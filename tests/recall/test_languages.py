@@ -129,6 +129,45 @@ def test_of_two_rivals_that_cannot_be_read_the_later_leads_and_neither_is_hidden
     assert store.context(question, now=NOW).hits[0].id == new
 
 
+@pytest.mark.parametrize(
+    ("asked_about", "other", "question"),
+    [
+        ("Мой брат живёт в Казани.", "Моя сестра живёт в Москве.", "Where does my brother live?"),
+        ("Anna wohnt in Berlin.", "Моя сестра живёт в Москве.", "Wo wohnt Anna?"),
+        ("Maria lives in Lisbon.", "Mi hermana Marta vive en Sevilla.", "Where does Maria live?"),
+    ],
+)
+def test_a_later_turn_on_another_subject_is_no_rival(store, asked_about, other, question):
+    wanted, _ = tell(store, asked_about, other)
+    assert store.recall(question, now=NOW).hits[0].id == wanted
+
+
+@pytest.mark.parametrize(
+    ("told", "question", "word"),
+    [
+        ("Mum has hypertension.", "Does Mum have hypotension?", None),
+        ("The backups are encrypted.", "Are the backups unencrypted?", None),
+        ("Elena's flight lands at 6pm.", "When does Yelena's flight land?", "Yelena"),
+        ("Dr Johnson sees me on Friday.", "When does Dr Johnsen see me?", "Johnsen"),
+        ("Mi hermana Marta vive en Sevilla.", "¿Dónde vive mi hermano Carlos?", "Carlos"),
+        ("Мой брат Иван живёт в Казани.", "Где живёт Пётр?", "Пётр"),
+    ],
+)
+def test_a_word_or_name_that_is_only_near_is_not_taken_for_sure(store, told, question, word):
+    tell(store, told)
+    result = store.recall(question)
+    if word:
+        assert result.verdict != "found" and word in result.missing
+    else:
+        assert question.rstrip("?").split()[-1] in result.reading.unseen
+
+
+def test_exact_hits_do_not_vouch_for_what_else_is_asked(store):
+    (id,) = tell(store, "I do not know, who are you to say so?")
+    for question in "who are you", "so?", "the", f"What replaced {id} and what is my blood type?":
+        assert store.recall(question).verdict != "found", question
+
+
 def test_a_date_in_another_language_gives_the_window(store):
     store.remember("Купил новый велосипед.", at="2026-03-12T10:00")
     store.remember("Купил новый чайник.", at="2026-04-02T10:00")
@@ -162,7 +201,7 @@ def test_small_words_and_signs_find_their_record(memory, typed, text):
 def test_a_printed_id_finds_its_record_where_that_may_be_seen(memory):
     tell(memory)
     id = memory.remember("The kiln is fired on Mondays.", scope="ada", at=START, speaker="Ada").id
-    for question in id, f"[{id}]", f"What is {id} about?":
+    for question in id, f"[{id}]", f"What is {id}?":
         result = memory.recall(question, scope="ada")
         assert (result.verdict, result.hits[0].id) == ("found", id)
     unseen = [{"scope": "bea"}, {"now": START - timedelta(1)}, {"speaker": "Bea"}, {"session": "other"}]

@@ -101,8 +101,8 @@ def test_a_sure_answer_ends_the_reading(store):
 
 
 def test_deep_reads_more(store):
-    store.remember_many({"text": f"Shelf {n} holds the jars of batch {chr(65 + n % 26)}."} for n in range(80))
-    plain, deep = (store.recall("Where are the jars?", k=80, deep=deep).hits for deep in (False, True))
+    store.remember_many({"text": f"Shelf {n} holds the jars of batch {chr(65 + n % 26)}."} for n in range(200))
+    plain, deep = (store.recall("Where are the jars?", k=200, deep=deep).hits for deep in (False, True))
     read = [sum(hit.answers is not None for hit in hits) for hits in (plain, deep)]
     assert 0 < 2 * read[0] <= read[1]
 
@@ -171,6 +171,11 @@ def test_the_longest_input_fits_the_reader():
         ("the nginx config proxies grafana through traefik", True),
         ("Wir ziehen im Sommer nach Leipzig.", False),
         ("Mi abuela vive cerca del puerto", False),
+        ("grafana hostname ✅", True),
+        ("Wo wohne ich?", False),
+        ("We met at the café by the station.", True),
+        ("Nouveau code du portail : 5520.", False),
+        ("Vivo en Madrid", False),
         ("鍵はどこですか", False),
     ],
 )

@@ -1,5 +1,7 @@
 """Tell from their letters alone, in any script, whether two words are forms of one or one is the other mistyped."""
 
+from collections import Counter
+
 from erstwhile.language.terms import Word, is_unspaced, key
 
 _SAME_WORD = 0.5
@@ -23,14 +25,26 @@ def ends(found: Word) -> tuple[int, ...]:
 
 
 def is_slip(typed: str, meant: str) -> bool:
-    """Whether one word could be the other with typing mistakes."""
+    """Whether one word could be the other with typing mistakes. A prefix or another syllable makes another word."""
     from rapidfuzz.distance import OSA
 
-    length = max(len(typed), len(meant))
-    if length < _ANY_SLIP and len(typed) == len(meant) and sorted(typed) != sorted(meant):
+    short, long = sorted((typed, meant), key=len)
+    if len(long) < _ONE_SLIP or (apart := OSA.distance(typed, meant, score_cutoff=2)) > 2:
         return False
-    allowed = (length >= _ONE_SLIP) + (min(len(typed), len(meant)) >= _TWO_SLIPS - 1 and length >= _TWO_SLIPS)
-    return OSA.distance(typed, meant, score_cutoff=allowed) <= allowed
+    if long.endswith(short) and not long.startswith(short[0] * 2):
+        return False
+    if apart == 2:
+        return len(long) >= _TWO_SLIPS and _has_letters_of(long, short)
+    return len(long) >= _ANY_SLIP or _has_letters_of(long, short)
+
+
+def is_plain_slip(typed: str, meant: str) -> bool:
+    """Whether a slip only swaps, drops or adds letters. One letter for another often spells another word."""
+    return _has_letters_of(typed, meant) or _has_letters_of(meant, typed)
+
+
+def _has_letters_of(one: str, other: str) -> bool:
+    return not Counter(other) - Counter(one)
 
 
 def kinship(one: str, other: str) -> float:

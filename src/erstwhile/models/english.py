@@ -50,8 +50,13 @@ def language_of(text: str) -> int:
     plain = [t for place, t in enumerate(tokens) if t.isalpha() and (t.islower() or not word(t).stems or not place)]
     if sum(map(_englishness, plain)) >= _ENGLISH * len(plain):
         return ENGLISH
-    unclear = len(tokens) <= _TERSE or len(plain) <= 1 or any(map(_CODE_OR_CONTRACTION.search, tokens))
-    return ENGLISH if unclear and text.isascii() else OTHER_LATIN
+    if any(not token.isascii() for token in tokens if token.isalpha()):
+        return OTHER_LATIN
+    if len(plain) <= 1 or any(map(_CODE_OR_CONTRACTION.search, tokens)):
+        return ENGLISH
+    # Of a few words, jargon comes as a bare list, and another language as a sentence or with its articles.
+    is_list = not text.rstrip().endswith(("?", ".", "!")) and all(len(token) > 2 for token in plain)
+    return ENGLISH if len(tokens) <= _TERSE and is_list else OTHER_LATIN
 
 
 @lru_cache(maxsize=60_000)
@@ -59,6 +64,8 @@ def _englishness(token: str) -> float:
     """How far a word shows English. Short ones are shared by many languages, and rare ones may be borrowed."""
     if not word(token).stems:
         return 1 if token == "I" else (0, 0, 0.4, 1)[min(len(token), 3)]
+    if token.islower() and (len(token) == 2 or not token.isascii()):  # another language's article, or its letters
+        return -0.3 if token.isascii() else -0.7
     if not is_english_word(token.lower()):
         return 0
     common = _vocabulary()[token.lower()] < _COMMON_TOKENS

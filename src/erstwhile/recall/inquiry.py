@@ -8,7 +8,8 @@ import numpy as np
 
 from erstwhile.errors import ModelError
 from erstwhile.language.questions import find_cues
-from erstwhile.language.terms import TOKEN
+from erstwhile.language.spelling import is_plain_slip
+from erstwhile.language.terms import TOKEN, word
 from erstwhile.models.english import is_english
 from erstwhile.recall import anchoring, ranking
 from erstwhile.recall.parsing import Asked, read
@@ -50,6 +51,8 @@ class Inquiry:
     findings: Findings | None
     hyde: Floats | None = None
     """The vector of a made-up answer, if one was searched for too."""
+    guesses: tuple[str, ...] = ()
+    """Words that were corrected, though they may have been meant: a name, or one with another letter."""
 
     @property
     def only_when(self) -> bool:
@@ -71,6 +74,11 @@ def inquire(
     """Read, gather and score. With no weights, as before the first fit, the score is the rough topical one."""
     asked = read(scene, text, anchored=anchored)
     probe = make_probe(scene, asked.subject)
+    guesses = tuple(
+        typed
+        for typed, meant in probe.corrections.items()
+        if (meant[0].isupper() and typed[0].isupper()) or not is_plain_slip(word(typed).plain, word(meant).plain)
+    )
     if probe.corrections:
         asked = read(scene, TOKEN.sub(lambda one: probe.corrections.get(one[0], one[0]), text), anchored=anchored)
         probe = make_probe(scene, asked.subject)
@@ -92,7 +100,7 @@ def inquire(
     else:
         rough = 8 * found.match.topical
         scores = ranking.Scores(ranking.sigmoid(rough), rough, np.flatnonzero(found.eligible), table.signals)
-    return Inquiry(asked, probe, intent, Findings(found, table, scores), hyde)
+    return Inquiry(asked, probe, intent, Findings(found, table, scores), hyde, guesses)
 
 
 def fitted_for(weights: Weights | None, scene: Scene) -> bool:

@@ -52,7 +52,7 @@ def recall(engine: Engine, query: Query, weights: Weights | None = None) -> Reca
                 scene, weights, _merged([folding.unfolded(part, query.k) for part in parts if part])[: query.k]
             )
         if exact := lookup.exact_hits(scene):
-            hits, judged = lookup.ahead_of(exact, hits, query.k), verdict.Judgement(Verdict.FOUND, 1.0, None)
+            hits, judged = lookup.ahead_of(exact, hits, query.k), lookup.judged(query.question, exact, judged)
         return Recall(
             verdict=judged.verdict,
             strength=judged.strength,

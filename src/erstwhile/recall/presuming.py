@@ -17,24 +17,34 @@ _OF_THE_PRESENT = 0.15
 """The chance that a question asks for a present value, from which it can have rival answers."""
 _ALIKE, _BEHIND, _BEHIND_PER_COSINE = 0.3, 1.0, 8.0
 """The cosine from which two turns are rivals, how far below the first they may score, and more if they are closer."""
+_FURTHER, _IN_TRANSLATION = 0.15, 0.1
+"""How much further from the question the later may be, in cosine, and what another language adds to that."""
 
 
 def presume(found: Candidates) -> Candidates:
     """The candidates with a possible change for each such pair that has the first of them in it."""
-    pool, front, since = found.pool, found.order[:_COMPARED], found.versions.since
+    front, since = found.order[:_COMPARED], found.versions.since
     foreign = found.inquiry.probe.language != ENGLISH
-    if found.wanted or pool.vectors is None or {"noticed", "ranking"} & found.scene.off:
+    if found.wanted or {"noticed", "ranking"} & found.scene.off:
         return found
     if found.inquiry.intent[ranking.INTENTS.index("current")] < _OF_THE_PRESENT:
         return found
-    presumed = {}
-    for old, new in permutations(front, 2):
-        if front[0] in (old, new) and since[old] < since[new] and (foreign or found.illegible & {old, new}):
-            one, other = found.rows([old, new])
-            earlier, later = (found.scene.voices[pool.voices[row]] for row in (one, other))
-            trusted = Source(later.source).authority >= Source(earlier.source).authority
-            closeness = pool.vectors[one] @ pool.vectors[other] - _ALIKE
-            near = abs(found.scores[one] - found.scores[other]) < _BEHIND + _BEHIND_PER_COSINE * closeness
-            if closeness >= 0 and near and trusted and earlier.scope == later.scope:
-                presumed[old, new] = POSSIBLE
+    pairs = [(old, new) for old, new in permutations(front, 2) if front[0] in (old, new) and since[old] < since[new]]
+    presumed = {
+        pair: POSSIBLE for pair in pairs if (foreign or found.illegible & {*pair}) and _are_rivals(found, *pair)
+    }
     return replace(found, changes=presumed | found.changes) if presumed else found
+
+
+def _are_rivals(found: Candidates, earlier: int, later: int) -> bool:
+    pool, (old, new) = found.pool, found.rows([earlier, later])
+    first, second = (found.scene.voices[pool.voices[row]] for row in (old, new))
+    if first.scope != second.scope or Source(second.source).authority < Source(first.source).authority:
+        return False
+    names = pool.counts(list({name.mark for name in found.inquiry.probe.named})) > 0
+    cosine, languages = found.findings.proposals.match.cosine, pool.profile["language"]
+    further = cosine[old] - cosine[new] - _IN_TRANSLATION * (languages[old] != languages[new])
+    if further > _FURTHER or (names[old] > names[new]).any() or pool.vectors is None:
+        return False
+    closeness = pool.vectors[old] @ pool.vectors[new] - _ALIKE
+    return bool(closeness >= 0 and found.scores[old] - found.scores[new] < _BEHIND + _BEHIND_PER_COSINE * closeness)

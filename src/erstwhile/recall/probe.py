@@ -51,6 +51,8 @@ class Probe:
     language: int
     corrections: dict[str, str]
     """For each mistyped word, what was meant."""
+    capitalised: list[str]
+    """Unseen words with a capital in mid-sentence, in a question that is not English: names, or else nouns."""
 
     @property
     def quantised(self) -> Vector | None:
@@ -89,6 +91,8 @@ def make_probe(scene: Scene, text: str) -> Probe:
         word_weights[place] = scene.rarity([sum(counts[term] for term in (*owned[place], *own))])[0]
         weights[[*columns, terms.index(owned[place][0])]] = word_weights[place] * np.array([*own.values(), 1])
         shares[place, columns], unseen[place] = list(own.values()), False
+    strangers = [(text[slice(*spans[place])], words[place]) for place in np.flatnonzero(unseen)]
+    capitalised = _capitalised(text) if strangers else set()
     return Probe(
         text=text,
         words=words,
@@ -101,11 +105,12 @@ def make_probe(scene: Scene, text: str) -> Probe:
         unseen=unseen,
         legible=legible,
         named=_named(scene, [_without_possessive(text[start:end]) for start, end in spans], words, pairs, counts),
-        unknown=_unknown(text, [(spans[i], words[i]) for i in np.flatnonzero(unseen)], english=english),
+        unknown=_unknown(strangers, capitalised, english=english),
         vector=vector,
         signs=word_signs(encoded, spans) if encoded and "tokens" not in scene.off else None,
         language=language,
         corrections={text[slice(*spans[at])]: own[0].token for at, own in variants.items() if own[0].corrects},
+        capitalised=[token for token, _ in strangers if token in capitalised and not english],
     )
 
 
@@ -159,15 +164,17 @@ def _named(
     return list(single.values())
 
 
-def _unknown(text: str, unseen: list[tuple[tuple[int, int], Word]], *, english: bool) -> list[str]:
+def _capitalised(text: str) -> set[str]:
+    return {part for found in entities.find_entities(text) if found.certain for part in found.text.split()}
+
+
+def _unknown(unseen: list[tuple[str, Word]], capitalised: set[str], *, english: bool) -> list[str]:
     """Unseen words that look like names: codes, and in English those that are capitalised, possessive or strange.
 
     Other languages capitalise nouns, and write a name in their own letters or with an ending.
     """
-    capitalised = {part for found in entities.find_entities(text) if found.certain for part in found.text.split()}
     names = []
-    for (start, end), found in unseen:
-        token = text[start:end]
+    for token, found in unseen:
         bare = _without_possessive(token)
         strange = found.plain.isascii() and found.plain.isalpha() and is_strange(token)
         if found.is_code or (english and not found.verbatim and (bare in capitalised or bare != token or strange)):

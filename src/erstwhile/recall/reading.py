@@ -68,21 +68,24 @@ def read(found: Candidates, budget: Budget, *, rules: bool = False) -> Candidate
     """Read the best by score and by plain likeness, then what may continue or replace the answers among them.
 
     With `rules`, or for what is not asked as a question, records worded as rules take turns with them: a rule seldom
-    shares a word with an order. If the question or the best turn is in another language, none is read. Where no turn
-    answers and one of the first could not be read, the reading is dropped, since the answer may lie there.
+    shares a word with an order. If the question or all the best turns are in another language, none is read. Where no
+    turn answers and one of the first could not be read, the reading is dropped, since the answer may lie there.
     """
-    if not found.order or not is_english(question_of(found)) or found.order[0] in found.illegible:
+    if not found.order or not is_english(question_of(found)):
         return found
     if found.findings.proposals.causes.stated and {"why", "effect"} & found.inquiry.asked.cues and not rules:
         return found  # Somebody has said what the causes are, and they need not read as answers.
     queue = [n for n in _queue(found, rules or not is_question(question_of(found))) if n not in found.illegible]
+    if found.illegible >= {*found.order[: 2 * _FRONT]}:
+        return found
     told = _statements(found, queue[: budget.first // _QUEUED])
     unread, found = found, _with_answers(found, told, budget.first)
     if found.asks_why or max(map(found.chance, found.answers), default=0) < _SURE:
         rest = [number for number in queue if number not in found.answers]
         found = _with_answers(found, _statements(found, rest[: budget.more // _QUEUED]), budget.more)
     found = _with_answers(found, _statements(found, _sequels(found)[: budget.sequels // _QUEUED]), budget.sequels)
-    if max(map(found.chance, found.answers), default=0) < rivals.ANSWERS and found.illegible & {*found.order[:_FRONT]}:
+    needed = _SURE if found.order[0] in found.illegible else rivals.ANSWERS
+    if max(map(found.chance, found.answers), default=0) < needed and found.illegible & {*found.order[:_FRONT]}:
         return unread
     astray = {number: found.answers[number]._replace(chance=0.0) for number in found.about_another([*found.answers])}
     return replace(found, answers=found.answers | astray)

@@ -98,9 +98,10 @@ def rerank(found: Candidates, weights: Weights) -> Candidates:
 def _keeping_places(found: Candidates, scores: Floats) -> Floats:
     """New scores, under which what the reader cannot read keeps its place below the best answer."""
     ranked, scores = np.sort(scores[found.rows(found.order)])[::-1], scores.copy()
+    best = scores[found.rows(list(found.answers))].max()
     for place, number in enumerate(found.order[:RESCORED]):
         if number in found.illegible:
-            scores[found.pool.row_of[number]] = min(ranked[place] + 1e-3, ranked[0] - 1e-3 * place)
+            scores[found.pool.row_of[number]] = min(ranked[place] + 1e-3, best - 1e-3 * (place + 1))
     return scores
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from erstwhile.language.questions import kind_wanted
-from erstwhile.models.english import ENGLISH
+from erstwhile.models.english import ENGLISH, OTHER_LATIN
 from erstwhile.recall import ranking
 from erstwhile.recall.candidates import Candidates
 from erstwhile.recall.inquiry import Findings, Inquiry
@@ -161,12 +161,21 @@ def _is_doubtful(found: Candidates, first: list[int]) -> bool:
     scene, versions = found.scene, found.versions
     if found.inquiry.probe.unknown or _too_early(found.inquiry, found.findings, found.rows(first).tolist()):
         return True
-    if found.unread:
+    if found.unread or _strangers(found.inquiry, found.findings, found.pool.row_of[first[0]]):
         return True
     if not found.wanted:
         return first[0] in versions.ended(found.order)
     matched = found.pool.records[np.where(found.findings.table.eligible, found.scores, -np.inf).argmax()]
     return not scene.query.history and versions.of(int(matched)).state == State.SUPERSEDED
+
+
+def _strangers(inquiry: Inquiry, findings: Findings, row: int) -> list[str]:
+    """Words that may be names of something else than a row is about. Another script would spell a name otherwise."""
+    scripts = {
+        max(int(findings.proposals.pool.profile["language"][row]), OTHER_LATIN),
+        max(inquiry.probe.language, OTHER_LATIN),
+    }
+    return [*inquiry.guesses, *(inquiry.probe.capitalised if len(scripts) == 1 else ())]
 
 
 def _too_early(inquiry: Inquiry, findings: Findings, rows: Sequence[int]) -> bool:
@@ -186,6 +195,8 @@ def missing(inquiry: Inquiry, rows: Sequence[int], chance: float) -> str | None:
         return f"nothing about {_listed(probe.unknown[:3])}"
     if findings is None or not first:
         return "nothing recorded matches"
+    if strangers := _strangers(inquiry, findings, first[0]):
+        return f"nothing about {_listed(strangers[:3])}"
     table, match = findings.table, findings.proposals.match
     named = [name.text for name in probe.named]
     of_whom = f" for {named[0]}" if named else ""
