@@ -172,6 +172,8 @@ def test_the_longest_input_fits_the_reader():
         ("Wir ziehen im Sommer nach Leipzig.", False),
         ("Mi abuela vive cerca del puerto", False),
         ("grafana hostname ✅", True),
+        ("staging db is postgres 16", True),
+        ("staging db hostname", True),
         ("Wo wohne ich?", False),
         ("We met at the café by the station.", True),
         ("Nouveau code du portail : 5520.", False),

@@ -15,6 +15,8 @@ _COMMON_TOKENS = 15_000
 """The vocabulary is in order of frequency."""
 _CODE_OR_CONTRACTION = re.compile(r"\w[_/=]\w|^--?\w|\w'[smt]$")
 _PAST_LATIN = re.compile(r"(?![\u1e00-\u1eff])(?=[^\0-\u036f])[^\W\d]")
+_PARTICLE = re.compile(r"[a-z][aeu]|[aeu][a-z]|[dm]i|i[lm]")
+"""The shape of most articles and prepositions in other languages, and of few English abbreviations."""
 _TERSE = 3
 """Words that are too few to tell a language by."""
 
@@ -55,7 +57,7 @@ def language_of(text: str) -> int:
     if len(plain) <= 1 or any(map(_CODE_OR_CONTRACTION.search, tokens)):
         return ENGLISH
     # Of a few words, jargon comes as a bare list, and another language as a sentence or with its articles.
-    is_list = not text.rstrip().endswith(("?", ".", "!")) and all(len(token) > 2 for token in plain)
+    is_list = not text.rstrip().endswith(("?", ".", "!")) and not any(map(_PARTICLE.fullmatch, plain))
     return ENGLISH if len(tokens) <= _TERSE and is_list else OTHER_LATIN
 
 
@@ -64,7 +66,7 @@ def _englishness(token: str) -> float:
     """How far a word shows English. Short ones are shared by many languages, and rare ones may be borrowed."""
     if not word(token).stems:
         return 1 if token == "I" else (0, 0, 0.4, 1)[min(len(token), 3)]
-    if token.islower() and (len(token) == 2 or not token.isascii()):  # another language's article, or its letters
+    if _PARTICLE.fullmatch(token) or (token.islower() and not token.isascii()):
         return -0.3 if token.isascii() else -0.7
     if not is_english_word(token.lower()):
         return 0
