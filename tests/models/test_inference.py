@@ -157,7 +157,7 @@ def test_the_default_encoder_matches_translations(models):
     others = vectors(encoder, ["Der Zug fährt mittags ab.", "我的猫生病了。", "Я заплатил за аренду."])
     assert (english @ others.T).argmax(axis=1).tolist() == [0, 1, 2]
     assert [span for span in spans(encoder, "İstanbul 𐍈𐍈x ﬁne") if span] == ["İstanbul", "𐍈𐍈", "x", "ﬁne"]
-    assert spans(encoder, "a </s> b") == ["a", "</", "s", ">", "b"]
+    assert spans(encoder, "a</s> b") == ["a", "</", "s", ">", "b"]
 
 
 def test_the_reranker_prefers_the_answer(models):

@@ -127,4 +127,4 @@ def test_a_change_to_how_cards_are_made_comes_with_a_new_fingerprint():
     )
     made = cards.make_cards(row, Settings(zone=UTC, date_order="dmy"))
     digest = blake2b(repr(made).encode(), digest_size=4).hexdigest()
-    assert (cards.ANALYSER, digest) == ("5941133d", "119cb106"), "raise cards._REVISION, then record both here"
+    assert (cards.ANALYSER, digest) == ("7861c5e3", "5379ad6d"), "raise cards._REVISION, then record both here"

@@ -126,7 +126,8 @@ def test_of_two_rivals_that_cannot_be_read_the_later_leads_and_neither_is_hidden
     store.consolidate()
     hits = store.recall(question, now=NOW).hits
     assert [(hit.id, hit.state) for hit in hits[:2]] == [(new, "current"), (old, "current")]
-    assert store.context(question, now=NOW).hits[0].id == new
+    shown = [hit.id for hit in store.context(question, now=NOW).hits]
+    assert shown in ([new], [new, old])
 
 
 @pytest.mark.parametrize(

@@ -101,7 +101,8 @@ def test_a_sure_answer_ends_the_reading(store):
 
 
 def test_deep_reads_more(store):
-    store.remember_many({"text": f"Shelf {n} holds the jars of batch {chr(65 + n % 26)}."} for n in range(200))
+    batches = (chr(65 + n % 26) + chr(65 + n // 26) for n in range(200))
+    store.remember_many({"text": f"The jars of batch {batch} are on a shelf."} for batch in batches)
     plain, deep = (store.recall("Where are the jars?", k=200, deep=deep).hits for deep in (False, True))
     read = [sum(hit.answers is not None for hit in hits) for hits in (plain, deep)]
     assert 0 < 2 * read[0] <= read[1]
@@ -176,7 +177,7 @@ def test_the_longest_input_fits_the_reader():
         ("staging db hostname", True),
         ("Wo wohne ich?", False),
         ("We met at the café by the station.", True),
-        ("Nouveau code du portail : 5520.", False),
+        ("Le code du portail est 1947.", False),
         ("Vivo en Madrid", False),
         ("鍵はどこですか", False),
     ],

@@ -102,6 +102,7 @@ class Candidates:
         """Those that say of something else, in the same pattern, what another says of the thing that was asked about.
 
         News of a change often leaves its subject out, and a yes-or-no question may name the old value, so those stand.
+        So does a turn in another language, in which news cannot be told.
         """
         if "yes_no" in self.inquiry.asked.cues:
             return set()
@@ -109,7 +110,7 @@ class Candidates:
         news = np.any([self.pool.trait(name)[rows] for name in NEWS], axis=0)
         for one, own, other in self._beside_fuller(rows):
             parallel = 2 * len(own & other) >= _PARALLEL * (len(own) + len(other)) and len(own) >= len(other)
-            if parallel and not news[one]:
+            if parallel and not news[one] and numbers[one] not in self.illegible:
                 found.add(numbers[one])
         return found
 

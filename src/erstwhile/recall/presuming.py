@@ -18,7 +18,7 @@ _OF_THE_PRESENT = 0.15
 _ALIKE, _BEHIND, _BEHIND_PER_COSINE = 0.3, 1.0, 8.0
 """The cosine from which two turns are rivals, how far below the first they may score, and more if they are closer."""
 _FURTHER, _IN_TRANSLATION = 0.15, 0.1
-"""How much further from the question the later may be, in cosine, and what another language adds to that."""
+"""How much further from the question one of them may be, in cosine, and what another language adds to that."""
 
 
 def presume(found: Candidates) -> Candidates:
@@ -43,7 +43,7 @@ def _are_rivals(found: Candidates, earlier: int, later: int) -> bool:
         return False
     names = pool.counts(list({name.mark for name in found.inquiry.probe.named})) > 0
     cosine, languages = found.findings.proposals.match.cosine, pool.profile["language"]
-    further = cosine[old] - cosine[new] - _IN_TRANSLATION * (languages[old] != languages[new])
+    further = abs(cosine[old] - cosine[new]) - _IN_TRANSLATION * (languages[old] != languages[new])
     if further > _FURTHER or (names[old] > names[new]).any() or pool.vectors is None:
         return False
     closeness = pool.vectors[old] @ pool.vectors[new] - _ALIKE

@@ -14,7 +14,7 @@ from erstwhile.recall.verdict import JUDGED, verdict_inputs
 from erstwhile.recall.weights import Network, Weights
 
 VERDICT = Recipe(hidden=32, members=4, epochs=30, batch=64, rate=0.003, decay=0.003, linear_decay=0.005, dropout=0.3)
-FALSE_FINDS, REFUSED = 0.05, 0.03
+FALSE_FINDS, REFUSED = 0.03, 0.03
 """The shares, of questions with no answer and with one, that the thresholds are set to let through."""
 
 
