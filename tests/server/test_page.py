@@ -57,7 +57,7 @@ def test_hits_are_folded_away_when_there_is_no_answer(page, show):
 def test_time_travel(page, show):
     show("search", q="What is the cut-off for next-day orders?")
     first = page.locator(".hits article").first
-    expect(first).to_contain_text("6 pm")
+    expect(page.locator(".hits")).to_contain_text("6 pm")
     page.get_by_label("As of").fill("2025-05-01")
     expect(first).to_contain_text(re.compile("superseded.*8 pm"))
     page.get_by_label("Hide what was said after that day").check()

@@ -18,7 +18,7 @@ from erstwhile.recall.probe import Probe, make_probe
 from erstwhile.recall.scene import Floats, Scene
 from erstwhile.recall.signals import Table, make_table, wording
 from erstwhile.recall.weights import Weights
-from erstwhile.versions import answers
+from erstwhile.versions import answers, pairs
 
 _WITNESSES = 4
 _LITERAL, _READ = 1.0, 0.7
@@ -131,6 +131,7 @@ def _witnesses(scene: Scene, weights: Weights | None, phrase: str) -> list[ancho
     rows = rows[np.argsort(-scores[rows], kind="stable")][:_WITNESSES]
     held, scores = [findings.proposals.pool.cards[row] for row in rows], scores[rows]
     with suppress(ModelError):  # the reading of the hits says why
+        pairs.reader_for(scene.engine)
         told = answers.statements(scene.engine, scene.query.view.now, held, set(inquiry.probe.terms))
         read = answers.read(scene.engine, question, told) if is_english(question) else {}
         if len(read) == len(held):

@@ -71,6 +71,7 @@ def read(found: Candidates, budget: Budget, *, rules: bool = False) -> Candidate
     shares a word with an order. If the question or all the best turns are in another language, none is read. Where no
     turn answers and one of the first could not be read, the reading is dropped, since the answer may lie there.
     """
+    reader_for(found.scene.engine)  # says at once if there is none
     if not found.order or not is_english(question_of(found)):
         return found
     if found.findings.proposals.causes.stated and {"why", "effect"} & found.inquiry.asked.cues and not rules:

@@ -152,6 +152,8 @@ def _ahead(found: Candidates, number: int) -> list[int]:
     """Its `doubts`, less an agent's reply to it, which mostly confirms in other words what it was told."""
     voices, pool = found.scene.voices, found.pool
     later = [n for n in doubts(found, number) if not _ended_other_words(found, number, n)]
+    # An agent's report names what it changed.
+    later = [n for n in later if n not in found.exchanges or found.findings.proposals.match.coverage[pool.row_of[n]]]
     return [n for n in later if found.previous.get(n) != number or not is_reply(voices[pool.voices[pool.row_of[n]]])]
 
 

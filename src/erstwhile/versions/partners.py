@@ -21,7 +21,7 @@ LONGEST_NEWS = 2_000
 
 _NEAREST, _KEPT = 24, 2
 _LEAST_COSINE, _CLOSE_COSINE = 0.2, 0.15
-_SHARED, BRIEF, _BRIEF_COSINE = 0.25, 12, 0.35
+_SHARED, BRIEF, _BRIEF_COSINE = 0.25, 12, 0.3
 """A plain change repeats this share of the old terms, or both speak of oneself in so few words and are this alike."""
 _FRAGMENT_TERMS = 3
 _FIRST_PASSAGES = 4
@@ -51,7 +51,7 @@ def _newsiness(card: Card) -> float:
 
 
 def _traits(card: Card) -> np.ndarray:
-    return np.asarray(np.frombuffer(card.profile, cards.PROFILE)["traits"][0])
+    return np.frombuffer(card.profile[-len(TRAITS) :], np.uint8)
 
 
 def _is_plain(one: Card, other: Card) -> bool:
