@@ -89,6 +89,8 @@ def speed(store: str, prompts: int, warm_up: float) -> None:
         )
         click.echo(f"reply          {spread(replies)}")
         if pid := bench.pid():
+            size = subprocess.run(["ps", "-o", "rss=", "-p", str(pid)], capture_output=True, check=True).stdout
+            click.echo(f"resident       {int(size) * 1024 / 1e6:.0f} MB")
             os.kill(pid, signal.SIGTERM)
             time.sleep(1)
 
