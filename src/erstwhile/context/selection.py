@@ -32,6 +32,8 @@ _DEPTHS = (10, 150)
 _ENOUGH_UNSEEN = 12
 _UNRELATED = 0.2
 """A cosine."""
+_SAME_WORDS = 0.5
+"""The share of a prompt's words that a record must have to be worth checking for a copy of it, unless it asks."""
 _COMPARED = 3_000
 """Characters of a record within which copies and earlier askings are looked for."""
 UNREAD = "memories were chosen without being read"
@@ -62,7 +64,8 @@ def _unseen(scene: Scene, weights: Weights, text: str, in_view: InView) -> Candi
     passages = {n: cards.passage(found.pool.cards[found.pool.row_of[n]], rows[n].text) for n in unseen}
     ended_last = sorted(unseen, key=lambda number: found.versions.of(number).state == State.SUPERSEDED)
     distinct = set({passages[number] or number: number for number in reversed(ended_last)}.values())
-    close = set(found.pool.records[found.findings.proposals.match.coverage > 0].tolist())
+    coverage, asks = found.findings.proposals.match.coverage, found.pool.trait("question") > 0
+    close = set(found.pool.records[coverage > np.where(asks, 0, _SAME_WORDS)].tolist())
     order = [n for n in unseen if n in distinct and not (n in close and passages[n] and restates(passages[n], text))]
     astray = found.about_another(order[: reranking.RESCORED]) if order else set()
     order = [number for number in order if number not in astray]
