@@ -47,7 +47,7 @@ def before_edit(turn: Turn, trace: Trace, files: Sequence[str], folder: str) -> 
     if not marks:
         return ""
     rules.keep_up(engine, opening=False)
-    standing = rules.current(engine, turn.scope, turn.now)
+    standing = list(rules.current(engine, turn.scope, turn.now))
     for file in marks.values():
         inside = file.removeprefix(folder).lstrip("/\\")
         lines += [

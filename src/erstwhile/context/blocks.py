@@ -86,7 +86,7 @@ def standing_rules(turn: Turn) -> list[Line]:
     heading, standing = "The operator's standing rules", rules.current(turn.engine, turn.scope, turn.now)
     return [
         Line("operator_words", heading, rule.id, f"{turn.day(to_micros(rule.at))}, operator", rule.passage, 240)
-        for rule in standing[:_MOST_RULES]
+        for rule in islice(standing, _MOST_RULES)
     ]
 
 

@@ -30,8 +30,8 @@ class Likeness:
         self.rarity = {term: math.log((scene.search.size + 50) / (held + 0.5)) for term, held in self.held.items()}
         self.whole, self.subject = self._weighted(whole), self._weighted(own)
         self.mass = sum(self.rarity[term] for term in own) or 1.0
-        use_vectors = scene.encoder and "semantic" not in scene.off
-        self.vector = scene.encoder.question(subject).centred if scene.encoder and use_vectors else None
+        encoded = None if "semantic" in scene.off else scene.encoded(subject)
+        self.vector = encoded.centred if encoded else None
 
     def _weighted(self, counts: Counter[int]) -> Vector:
         weights = {term: (1 + math.log(count)) * self.rarity[term] for term, count in counts.items()}

@@ -11,8 +11,6 @@ from erstwhile.context.offers import Offers, gather
 from erstwhile.episodes import exchanges
 from erstwhile.errors import ModelError
 from erstwhile.index import cards
-from erstwhile.knowledge import rules
-from erstwhile.knowledge.rules import Rule
 from erstwhile.language import prompts
 from erstwhile.language.prompts import Gist
 from erstwhile.language.questions import may_want_recap
@@ -23,7 +21,7 @@ from erstwhile.recall.query import Query
 from erstwhile.recall.results import Hit
 from erstwhile.recall.scene import Scene, open_scene
 from erstwhile.recall.weights import SHIPPED, Weights, load
-from erstwhile.store import episodes, records
+from erstwhile.store import episodes, records, rules
 from erstwhile.store.passages import Voice
 from erstwhile.store.protocol import View
 from erstwhile.store.records import Row
@@ -71,8 +69,7 @@ def choose(turn: Turn, prompt: str, gist: Gist, notices: list[str]) -> list[Chos
     The weights are the shipped ones, since a store's own were fitted to questions.
     """
     engine, view, weights = turn.engine, View(turn.scope, turn.now), load(SHIPPED)
-    standing = [] if "operator_words" in engine.off else rules.current(engine, view.scope, view.now)
-    if not (gist.parts or may_want_recap(prompt) or (standing and prompts.has_subject(prompt))):
+    if not (gist.parts or may_want_recap(prompt) or (prompts.has_subject(prompt) and rules.checksum(engine.store)[0])):
         return []
     with open_scene(engine, Query(gist.text, view, history=False), notices) as scene:
         here, own = present(scene, prompt, turn)
@@ -82,7 +79,7 @@ def choose(turn: Turn, prompt: str, gist: Gist, notices: list[str]) -> list[Chos
         work = _of_work(scene, weights, offers, notices)
         others = _of_others(scene, weights, gist, here, offers.scopes, notices)
         shown = {hit.id for group in (*work, *others) for hit in group.hits}
-        return [*_of_rules(scene, standing, prompt, here, shown), *work, *others]
+        return [*_of_rules(scene, prompt, here, shown), *work, *others]
 
 
 def _of_recap(scene: Scene, weights: Weights, prompt: str, here: Turn) -> list[Chosen]:
@@ -95,12 +92,12 @@ def _of_recap(scene: Scene, weights: Weights, prompt: str, here: Turn) -> list[C
     return [Chosen("Earlier conversations", hits) for hits in groups if hits]
 
 
-def _of_rules(scene: Scene, standing: list[Rule], prompt: str, here: Turn, shown: set[str]) -> Iterator[Chosen]:
-    if not standing:
+def _of_rules(scene: Scene, prompt: str, here: Turn, shown: set[str]) -> Iterator[Chosen]:
+    if "operator_words" in scene.off:
         return
     subject = prompts.subject(prompt) or prompt[: prompts.PART_LENGTH]
     with suppress(ModelError):  # the other choices say why
-        for rule, chance in governing.touched(scene, standing, subject):
+        for rule, chance in governing.touched(scene, subject):
             row = records.by_ids(scene.engine.store, [rule.id]).get(rule.id)
             if row and rule.id not in shown and not here.in_view(row):
                 start = max(row.text.find(rule.passage[:40]), 0)

@@ -116,10 +116,10 @@ def latest(
     """The conversations that a read in `scope` sees, newest first: with a turn `between`, that changed `file`."""
     since, stop = between or (None, None)
     until = min((at for at in (now, stop and stop - 1) if at is not None), default=None)
-    selected = records.selection(scope, since=since, until=until)
     if file is None:
-        names = episodes.conversations(store, selected)
+        names = episodes.conversations(store, records.stretch(store, scope, since, until))
     else:
+        selected = records.selection(scope, since=since, until=until)
         edits = episodes.calls_with(store, selected, calls.CHANGED, max(_levels(file), key=len, default=""))
         changing = (row for row in edits if any(is_file(file, one) for one in calls.done(row.text, row.meta).files))
         names = iter(dict.fromkeys((row.scope, row.session or "") for row in changing))

@@ -1,8 +1,10 @@
 """The operator's standing instructions and preferences. The reader finds them once, and the store keeps their spans."""
 
 import time
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain, islice
 
 from erstwhile.errors import ModelError, StoreError
 from erstwhile.index.engine import Engine
@@ -13,6 +15,7 @@ from erstwhile.language.terms import terms
 from erstwhile.models import Reader, reading
 from erstwhile.store import ledger, records, rules, state
 from erstwhile.store.records import Row
+from erstwhile.store.rules import Span
 from erstwhile.store.scopes import sees
 from erstwhile.types import Record, State
 from erstwhile.versions import standing
@@ -31,39 +34,54 @@ class Rule(Record):
     passage: str
 
 
-def current(engine: Engine, scope: str, now: int | None, unsaved: Found | None = None) -> list[Rule]:
-    """The rules in force, newest first, as far as they have been read. One that was repeated comes once."""
-    with engine.store.reading():
-        spans = rules.standing(engine.store, scope, now)
-        if unsaved:
-            ended = {span for span, by in unsaved.ended if now is None or by.at <= now}
-            spans = [span for span in (*unsaved.spans, *spans) if span not in ended]
+def current(engine: Engine, scope: str, now: int | None, unsaved: Found | None = None) -> Iterator[Rule]:
+    """The rules in force, newest first, as far as they have been read."""
+    spans = rules.standing(engine.store, scope, now)
+    if unsaved:
+        ended = {span for span, by in unsaved.ended if now is None or by.at <= now}
+        spans = [span for span in (*unsaved.spans, *spans) if span not in ended]
         rows = records.by_numbers(engine.store, [span.record for span in spans])
         spans = sorted((span for span in spans if span.record in rows), key=lambda span: -rows[span.record].at)
-        held = standing.standings(engine, list(rows), now) if rows else {}
+    return (rule for _, rule in in_force(engine, by_record(spans), now))
+
+
+def by_record(spans: Iterable[Span]) -> dict[int, list[Span]]:
+    """Each record's spans, in the order given."""
+    grouped: dict[int, list[Span]] = {}
+    for span in spans:
+        grouped.setdefault(span.record, []).append(span)
+    return grouped
+
+
+def in_force(engine: Engine, spans: Mapping[int, list[Span]], now: int | None) -> Iterator[tuple[int, Rule]]:
+    """Those that still hold, each with its record's number, looked up a few at a time. A repeated one comes once."""
+    numbers, seen = iter(spans), set[frozenset[int]]()
+    while some := list(islice(numbers, _AT_ONCE)):
         found: dict[int, list[str]] = {}
-        seen = set[frozenset[int]]()
-        for number, start, stop in spans:
-            own, text = held.get(number, standing.Standing()), rows[number].text[start:stop]
-            is_over = any(link.ended and covered((start, stop), link.ended) > 0.5 for link in own.in_part)
-            if own.state == State.CURRENT and not is_over and (wording := frozenset(terms(text))) not in seen:
-                seen.add(wording)
-                found.setdefault(number, []).append(text)
-        described = standing.described(engine, [rows[number] for number in found], now)
-    return [Rule(**vars(one), passage=" ".join(texts)) for one, texts in zip(described, found.values(), strict=True)]
+        with engine.store.reading():
+            rows, held = records.by_numbers(engine.store, some), standing.standings(engine, some, now)
+            for number, start, stop in chain.from_iterable(spans[n] for n in some if n in rows):
+                own, text = held.get(number, standing.Standing()), rows[number].text[start:stop]
+                is_over = any(link.ended and covered((start, stop), link.ended) > 0.5 for link in own.in_part)
+                if own.state == State.CURRENT and not is_over and (wording := frozenset(terms(text))) not in seen:
+                    seen.add(wording)
+                    found.setdefault(number, []).append(text)
+            described = standing.described(engine, [rows[number] for number in found], now)
+        for (number, texts), record in zip(found.items(), described, strict=True):
+            yield number, Rule(**vars(record), passage=" ".join(texts))
 
 
 def read_and_list(engine: Engine, scope: str, now: int | None) -> list[Rule]:
     """`current`, once every waiting record has been read. `ModelError` says why they cannot be."""
     if "operator_words" in engine.off or not waiting(engine, reading.fingerprint(), 1):
-        return current(engine, scope, now)
+        return list(current(engine, scope, now))
     try:
         notice(engine, wait=_PATIENCE)
     except StoreError:  # the store is busy or read-only, so what is read now is read again next time
         rows = waiting(engine, reading.fingerprint(), _AFTER_IMPORT)
         rows = [row for row in rows if sees(scope, row.scope) and (now is None or row.at <= now)]
-        return current(engine, scope, now, rule_reading.read(engine, reader_for(engine), rows))
-    return current(engine, scope, now)
+        return list(current(engine, scope, now, rule_reading.read(engine, reader_for(engine), rows)))
+    return list(current(engine, scope, now))
 
 
 def waiting(engine: Engine, fingerprint: str, most: int) -> list[Row]:
@@ -72,12 +90,16 @@ def waiting(engine: Engine, fingerprint: str, most: int) -> list[Row]:
 
 
 def keep_up(engine: Engine, reader: Reader | None = None, *, opening: bool) -> None:
-    """Read what was said lately, in the time that a turn allows. Only the `opening` of one starts on a long backlog."""
+    """Read what was said lately, in the time that a turn allows. The `opening` of one takes on a longer backlog.
+
+    A larger one still is left to consolidation and the resident process, since a turn would hardly shorten it.
+    """
     if "operator_words" in engine.off:
         return
     with suppress(ModelError, StoreError):  # with no reader, or a busy store, the records go on waiting
         reader = reader or reader_for(engine)
-        more = opening or len(waiting(engine, reader.fingerprint, _FEW + 1)) <= _FEW
+        most = _AFTER_IMPORT if opening else _FEW
+        more = len(waiting(engine, reader.fingerprint, most + 1)) <= most
         deadline = time.monotonic() + _TURN_SECONDS
         while more and time.monotonic() < deadline:
             more = read_some(engine, reader, _PATIENCE)

@@ -70,7 +70,7 @@ def make_probe(scene: Scene, text: str) -> Probe:
     spans = _distinct(text, content_spans(text))
     words = [word(text[start:end]) for start, end in spans]
     legible, language = _legible(scene.encoder, words), language_of(text)
-    encoded = scene.encoder.question(text) if scene.encoder and 2 * legible.sum() >= len(words) else None
+    encoded = scene.encoded(text) if 2 * legible.sum() >= len(words) else None
     vector = encoded.centred if encoded and "semantic" not in scene.off else None
     owned = [list(dict.fromkeys(found.stems + found.verbatim)) for found in words]
     pairs = {f"{a.plain} {b.plain}": place for place, (a, b) in enumerate(zip(words, words[1:], strict=False))}  # noqa: RUF007

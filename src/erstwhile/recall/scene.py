@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from erstwhile.errors import ModelError
 from erstwhile.index.engine import Engine
 from erstwhile.index.rebuild import current_cards
-from erstwhile.models import Encoder
+from erstwhile.models import Encoded, Encoder
 from erstwhile.models.blas import single_threaded
 from erstwhile.recall.query import Query
 from erstwhile.store import passages, state
@@ -38,6 +38,7 @@ class Scene:
     """Cards that earlier recalls read."""
     _cards: dict[int, Card | None] = field(default_factory=dict)
     _counts: dict[int, int] = field(default_factory=dict)
+    _encoded: dict[str, Encoded] = field(default_factory=dict)
 
     @property
     def off(self) -> frozenset[str]:
@@ -49,6 +50,12 @@ class Scene:
         """Whether any conversation in view may be an agent's work with tools."""
         voices = self.voices.values()
         return "exchanges" not in self.off and any((v.source, v.kind) == (Source.TOOL, Kind.MESSAGE) for v in voices)
+
+    def encoded(self, question: str) -> Encoded | None:
+        """What the encoder makes of a question, if there is one."""
+        if self.encoder and question not in self._encoded:
+            self._encoded[question] = self.encoder.question(question)
+        return self._encoded.get(question)
 
     def counts(self, terms: Sequence[int]) -> dict[int, int]:
         """How many visible passages hold each term."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from erstwhile.store import state
 from erstwhile.store.protocol import Store
-from erstwhile.store.scopes import Condition, visible_from
+from erstwhile.store.scopes import Condition, ancestors, visible_from
 from erstwhile.types import Kind, Record, Source, from_micros, optional_instant
 
 _PAGE = 500
@@ -188,6 +188,15 @@ def selection(scope: str = "", *, since: int | None = None, until: int | None = 
             condition += f" AND {test} ?"
             parameters.append(value)
     return condition, parameters
+
+
+def stretch(store: Store, scope: str, since: int | None, until: int | None) -> Condition:
+    """As `selection`, for reading a few in said order. Given the scopes by name, SQLite need not sort them whole."""
+    condition, parameters = selection(since=since, until=until)
+    if not scope:
+        return condition, parameters
+    under = store.rows("SELECT DISTINCT scope FROM records WHERE scope >= ? AND scope < ?", f"{scope}/", f"{scope}0")
+    return f"scope IN ? AND {condition}", [[*ancestors(scope), *(name for (name,) in under)], *parameters]
 
 
 def page(

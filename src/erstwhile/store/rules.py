@@ -23,12 +23,27 @@ def unread(store: Store, after: int, limit: int) -> list[Row]:
     return records.where(store, condition, after, limit)
 
 
-def standing(store: Store, scope: str, now: int | None) -> list[Span]:
+def every(store: Store) -> list[Span]:
+    """The rules of every scope and time, the last written first."""
+    return list(map(Span._make, store.rows("SELECT record, start, stop FROM rules ORDER BY record DESC, start")))
+
+
+def checksum(store: Store) -> tuple[int, int]:
+    """How many those are, and a sum that changes with them."""
+    count, total = store.rows("SELECT count(*), sum(record * (1 + start) + stop) FROM rules")[0]
+    return count, int(total or 0)
+
+
+def standing(store: Store, scope: str, now: int | None, among: list[int] | None = None) -> list[Span]:
     """The rules that a read in `scope` sees, and that nothing in force at `now` had taken back; newest first."""
     condition, parameters = visible_from(scope, "r.scope")
+    if among is not None:
+        condition, parameters = f"{condition} AND record IN ?", [*parameters, among]
+    # A cross join makes SQLite start from the rules, and not from every record of the scope.
     query = (
-        "SELECT record, start, stop, ended_by, e.at FROM rules JOIN records r ON r.n = record"
-        f" LEFT JOIN records e ON e.n = ended_by WHERE {condition} AND r.at <= ? ORDER BY r.at DESC, record DESC, start"
+        "SELECT record, start, stop, ended_by, e.at FROM rules CROSS JOIN records r"
+        f" LEFT JOIN records e ON e.n = ended_by WHERE r.n = record AND {condition} AND r.at <= ?"
+        " ORDER BY r.at DESC, record DESC, start"
     )
     until = 2**62 if now is None else now
     found = store.rows(query, *parameters, until)
