@@ -5,6 +5,9 @@ import json
 import pytest
 
 from erstwhile import Memory
+from erstwhile.context import rule_index
+from erstwhile.recall.query import make_query
+from erstwhile.recall.scene import open_scene
 
 RULES = ["Never push to main.", "I'm vegetarian.", "We use pnpm in this repo, not npm."]
 OTHERS = ["Don't commit it yet.", "Rename the button to Save.", "The spinner never stops.", "Why is the build red?"]
@@ -91,6 +94,33 @@ def test_a_rule_is_shown_when_the_prompt_touches_it(memory):
         say(memory, text, day)
     assert [hit.text for hit in memory.context("and push").hits] == [RULES[0]]
     assert memory.context("continue").hits == []
+
+
+def test_the_rules_that_a_prompt_is_shown_follow_the_store(memory):
+    def shown(**options):
+        return [hit.id for hit in memory.context("and push", **{"scope": "api"} | options).hits]
+
+    say(memory, RULES[1], 1)
+    assert shown() == []
+    first = say(memory, RULES[0], 2, scope="api")
+    assert (shown(), shown(scope="web"), shown(now="2026-03-01T12:00")) == ([first.id], [], [])
+    copies = [say(memory, RULES[0], day, scope="api") for day in range(3, 28)]
+    assert shown() == [copies[-1].id]
+    for copy in copies:
+        memory.retire(copy.id)
+    assert shown() == [first.id]
+    memory.forget(first.id)
+    assert shown() == []
+
+
+@pytest.mark.parametrize("prompt", ["Install lodash with npm", "Install lodash with yarn"])
+def test_a_rule_that_was_turned_round_is_not_brought_up_for_being_liker(memory, prompt):
+    say(memory, "Always use npm instead of yarn.", 1)
+    newer = say(memory, "Always use yarn instead of npm.", 2)
+    engine = memory.engine
+    assert texts(memory) == [newer.text]
+    with open_scene(engine, make_query(engine, prompt), []) as scene:
+        assert [rule.id for rule, _ in rule_index.nearest(scene, prompt)] == [newer.id]
 
 
 def test_the_command_lists_them_and_without_a_reader_says_why_it_cannot(run, db):

@@ -1,6 +1,9 @@
 """The real models, on invented sentences."""
 
 import math
+import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -13,6 +16,7 @@ from erstwhile.models.blas import single_threaded
 from erstwhile.models.catalogue import CONFIG, ENGLISH_ENCODER, FINGERPRINTS, TOKENIZER, WEIGHTS, Source
 from erstwhile.models.checkpoint import Checkpoint
 from erstwhile.models.fetch import fetch
+from erstwhile.models.reading import shipped
 from erstwhile.models.runtime import load_tokenizer
 from erstwhile.settings import DEFAULT_ENCODER, Settings
 
@@ -181,3 +185,29 @@ def test_numpy_gets_its_threads_back_after_the_last_recall():
                 pass
             assert 1 in threads()
         assert threads() == {2}
+
+
+def test_an_input_is_read_the_same_alone_as_among_many():
+    reader, question = shipped(), "What is the dog called?"
+    alone = [reader.score(question, [text])[0] for text in TEXTS]
+    assert reader.score(question, TEXTS * 10).tolist() == alone * 10
+
+
+FORKING = """
+import os, signal, sys
+from erstwhile.models.reading import shipped
+
+def score():
+    return shipped().score("When does it open?", ["The bakery opens at six."])[0]
+
+before = score()
+if not os.fork():
+    signal.alarm(60)
+    sys.exit(int(score() != before))
+sys.exit(os.waitstatus_to_exitcode(os.wait()[1]) or int(score() != before))
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_child_uses_its_parents_model_and_can_exit():
+    subprocess.run([sys.executable, "-c", FORKING], check=True)

@@ -71,7 +71,7 @@ def choose(turn: Turn, prompt: str, gist: Gist, notices: list[str]) -> list[Chos
     engine, view, weights = turn.engine, View(turn.scope, turn.now), load(SHIPPED)
     if not (gist.parts or may_want_recap(prompt) or (prompts.has_subject(prompt) and rules.checksum(engine.store)[0])):
         return []
-    with open_scene(engine, Query(gist.text, view, history=False), notices) as scene:
+    with open_scene(engine, Query(gist.text, view, history=False, prompt=True), notices) as scene:
         here, own = present(scene, prompt, turn)
         if told := _of_recap(scene, weights, prompt, here):
             return told

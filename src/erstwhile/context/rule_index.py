@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,48 +21,70 @@ _NEAR, _SHARED_WORD = 0.3, 0.15
 """The cosine from which a rule is like a prompt, and what a word in common adds to that."""
 
 
+class _Entry(NamedTuple):
+    """A record's card with the terms of its rules alone, and a hash of each rule's wording."""
+
+    card: Card
+    wordings: list[int]
+
+
 @dataclass(frozen=True)
 class _Index:
-    """The rules of all scopes. A record's card has the terms of its rules alone."""
+    """The rules of all scopes. `groups` numbers the rows of `pool`, alike where they share a wording."""
 
     generation: int = -1
     checksum: tuple[int, int] | None = None
-    cards: dict[tuple[rules.Span, ...], Card] = field(default_factory=dict)
+    entries: dict[tuple[rules.Span, ...], _Entry] = field(default_factory=dict)
     pool: Pool | None = None
+    groups: np.ndarray = field(default_factory=lambda: np.zeros(0, np.intp))
 
 
 def nearest(scene: Scene, subject: str) -> Iterator[tuple[Rule, float]]:
     """The rules in force that are like a subject, likest first, each with how like it is."""
     engine, view = scene.engine, scene.query.view
-    if (pool := _pool(engine, scene.encoder is not None)) is None:
-        return
-    if not (seen := np.isin(pool.voices, list(scene.voices))).any():
+    index = _index(engine, scene.encoder is not None)
+    if (pool := index.pool) is None or not (seen := np.isin(pool.voices, list(scene.voices))).any():
         return
     near = _SHARED_WORD * np.minimum(np.count_nonzero(pool.counts(list(set(terms(subject)))), axis=1), 2)
     if pool.vectors is not None and (encoded := scene.encoded(subject)):
         near += pool.vectors @ encoded.centred
-    rows = np.flatnonzero(seen & (near >= _NEAR))
-    nearness = dict(zip(pool.records[rows].tolist(), near[rows].tolist(), strict=True))
+    # The newest of one wording must come first, since it may turn the others round: "yarn, not npm".
+    best = np.zeros(pool.size)
+    np.maximum.at(best, index.groups[seen], near[seen])
+    rows = np.flatnonzero(seen & (best[index.groups] >= _NEAR))
+    nearness = dict(zip(pool.records[rows].tolist(), best[index.groups[rows]].tolist(), strict=True))
     spans = sorted(rules.standing(engine.store, view.scope, view.now, [*nearness]), key=lambda s: -nearness[s.record])
     yield from ((rule, nearness[number]) for number, rule in in_force(engine, by_record(spans), view.now))
 
 
-def _pool(engine: Engine, encodes: bool) -> Pool | None:
+def _index(engine: Engine, encodes: bool) -> _Index:
     """An encoded card never changes, until a deletion or a rebuild starts a new generation."""
     store = engine.store
     generation, checksum = state.counters(store)["generation"], rules.checksum(store)
     held: _Index = engine.caches.get("rules", _Index())
     held = held if held.generation == generation else _Index()
     if held.checksum == checksum and (not held.pool or not encodes or held.pool.encoded.all()):
-        return held.pool
+        return held
     wanted = {number: tuple(spans) for number, spans in by_record(rules.every(store)).items()}
-    cards = {spans: card for spans in wanted.values() if (card := held.cards.get(spans)) and card.vector}
-    if new := [number for number, spans in wanted.items() if spans not in cards]:
+    entries = {spans: one for spans in wanted.values() if (one := held.entries.get(spans)) and one.card.vector}
+    if new := [number for number, spans in wanted.items() if spans not in entries]:
         rows = records.by_numbers(store, new)
         for card in current_cards(engine, [number << PASSAGE_BITS for number in new]):
-            said = " ".join(rows[card.record].text[start:stop] for _, start, stop in wanted[card.record])
-            own = np.array(terms(said), np.uint32).tobytes()
-            cards[wanted[card.record]] = card._replace(terms=own, marks=b"", tokens=None)
-    pool = Pool(list(cards.values())) if cards else None
-    engine.caches["rules"] = _Index(generation, checksum, cards, pool)
-    return pool
+            said = [terms(rows[card.record].text[start:stop]) for _, start, stop in wanted[card.record]]
+            slim = card._replace(terms=np.fromiter(chain(*said), np.uint32).tobytes(), marks=b"", tokens=None)
+            entries[wanted[card.record]] = _Entry(slim, [hash(frozenset(own)) for own in said])
+    pool = Pool([one.card for one in entries.values()]) if entries else None
+    engine.caches["rules"] = held = _Index(generation, checksum, entries, pool, _groups(list(entries.values())))
+    return held
+
+
+def _groups(entries: list[_Entry]) -> np.ndarray:
+    """For each entry, one that stands for all that shared wordings connect it to."""
+    groups, first = np.arange(len(entries)), dict[int, int]()
+    for row, entry in enumerate(entries):
+        for other in {groups[first.setdefault(wording, row)] for wording in entry.wordings} - {row}:
+            if groups[row] == row:
+                groups[row] = other
+            else:
+                groups[groups == other] = groups[row]
+    return groups

@@ -25,7 +25,7 @@ from erstwhile.versions.history import successors
 from erstwhile.versions.pairs import POSSIBLE
 
 MOST_CHOSEN = 5
-BUDGET = reading.Budget(first=600, more=0, sequels=130, pairs=220)
+BUDGET = reading.Budget(first=300, more=0, sequels=70, pairs=160)
 """For a whole prompt. Its parts share it."""
 _DEPTHS = (10, 150)
 """The second is for a long session, whose own turns can fill the first."""

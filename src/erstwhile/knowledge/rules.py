@@ -1,5 +1,6 @@
 """The operator's standing instructions and preferences. The reader finds them once, and the store keeps their spans."""
 
+import math
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -25,6 +26,7 @@ _AT_ONCE, _FEW, _AFTER_IMPORT = 16, 64, 2_000
 """In records."""
 _TURN_SECONDS, _PATIENCE = 0.5, 0.05
 """How long a turn spends on reading, and how long a read waits for a writer."""
+_LAST_READ, _REST_SECONDS = "rules last read", 60
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,14 +94,15 @@ def waiting(engine: Engine, fingerprint: str, most: int) -> list[Row]:
 def keep_up(engine: Engine, reader: Reader | None = None, *, opening: bool) -> None:
     """Read what was said lately, in the time that a turn allows. The `opening` of one takes on a longer backlog.
 
-    A larger one still is left to consolidation and the resident process, since a turn would hardly shorten it.
+    One that a turn would hardly shorten gets its time only if this process has not read any of it lately.
     """
     if "operator_words" in engine.off:
         return
     with suppress(ModelError, StoreError):  # with no reader, or a busy store, the records go on waiting
         reader = reader or reader_for(engine)
         most = _AFTER_IMPORT if opening else _FEW
-        more = len(waiting(engine, reader.fingerprint, most + 1)) <= most
+        rested = time.monotonic() > engine.caches.get(_LAST_READ, -math.inf) + _REST_SECONDS
+        more = (opening and rested) or len(waiting(engine, reader.fingerprint, most + 1)) <= most
         deadline = time.monotonic() + _TURN_SECONDS
         while more and time.monotonic() < deadline:
             more = read_some(engine, reader, _PATIENCE)
@@ -125,7 +128,7 @@ def read_some(engine: Engine, reader: Reader, wait: float | None) -> bool:
         last, rows = state.counters(store)["records"], waiting(engine, reader.fingerprint, _AT_ONCE)
     if not rows:
         return False
-    found = rule_reading.read(engine, reader, rows)
+    found, engine.caches[_LAST_READ] = rule_reading.read(engine, reader, rows), time.monotonic()
     with store.writing(wait):
         rules.replace(store, [row.n for row in rows], found.spans)
         for rule, by in found.ended:

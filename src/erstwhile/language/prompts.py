@@ -8,6 +8,7 @@ from typing import NamedTuple
 from erstwhile.language.boilerplate import strip_injected
 from erstwhile.language.lexicon import CUES
 from erstwhile.language.private import HELD_BACK
+from erstwhile.language.questions import is_question
 from erstwhile.language.terms import QUESTION_MARKS, terms, words
 
 PART_LENGTH = 320
@@ -67,6 +68,7 @@ _CHOICE = re.compile(r"\d")
 _ORDERS = re.compile(
     r"(?i)(?:\w+,? )?(?:can|could|would|will|shall) (?:you|u|we)\b(?! (?:tell|remind|remember|recall))"
 )
+_TELL_ME = re.compile(r"(?i)\b(?:tell|remind|show) (?:me|us)\b")
 _ABOUT_ASKING = re.compile(r"(?i)\b(?:ask(?:ed|ing)?|questions?|wonder(?:ed|ing)?|want(?:ed)? to know)\b")
 _POINTS = re.compile(r"\b(?:this|these|that|it|above|below|errors?|logs?|output|wrong|happen\w*)\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!?؟।])\s+|(?<=[。！？])")
@@ -160,6 +162,13 @@ def only_asks(text: str) -> bool:
     sentences = [one for one in _sentences(text.splitlines()) if has_subject(one)]
     asks = (one.endswith(QUESTION_MARKS) or _ASKS.match(one) for one in sentences)
     return bool(sentences) and all(asks) and not any(map(_ORDERS.match, sentences))
+
+
+def asks_at(text: str, position: int) -> bool:
+    """Whether the sentence at a position asks to be told something."""
+    start = max((end.end() for end in _SENTENCE_END.finditer(text, 0, position)), default=0)
+    sentence = _SENTENCE_END.split(text[start:], 1)[0]
+    return bool(_TELL_ME.search(sentence)) or (is_question(sentence) and not sentence.endswith((".", "!")))
 
 
 def asks_about_asking(question: str) -> bool:

@@ -76,16 +76,15 @@ class Runtime:
     """
 
     def __init__(self, graph: Path | bytes) -> None:
-        self._graph = graph
-        self._sharing = min(cores(), _SHARING) if isinstance(graph, Path) else 1  # bytes are run only by a build
-        self._sessions = {self._sharing: _load(graph, self._sharing)}
+        threads = min(cores(), _SHARING) if isinstance(graph, Path) else 1  # bytes are run only by a build
+        self._single = _load(graph, 1)
+        self._shared = _load(graph, threads) if threads > 1 else self._single
         _runtimes.add(self)
 
     def forked(self) -> None:
         """A child has none of its parent's threads, and freeing the session that owns them would wait for ever."""
-        if self._sharing > 1:
-            ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._sessions.pop(self._sharing)))
-            self._sharing = 1
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._shared))
+        self._shared = self._single
 
     def run(self, encodings: Sequence[Any], batch_tokens: int = BATCH_TOKENS) -> list[Floats]:
         """The graph's output, a row a token, for each thing that has `ids` and `type_ids`."""
@@ -98,18 +97,10 @@ class Runtime:
         groups = batches(lengths, min(batch_tokens, sum(lengths) // cores() + _SLACK))
         work = [[encodings[position] for position in group] for group in groups]
         threads = min(len(work), cores(), MAX_THREADS)
-        run = partial(_run_batch, self._session(self._sharing if sum(lengths) <= _BRIEF else 1))
+        run = partial(_run_batch, self._shared if sum(lengths) <= _BRIEF else self._single)
         with ThreadPoolExecutor(max(threads, 1), "erstwhile-model") as pool:
             for group, rows in zip(groups, (pool.map if threads > 1 else map)(run, work), strict=True):
                 yield from ((position, own[: lengths[position]]) for position, own in zip(group, rows, strict=True))
-
-    def _session(self, threads: int) -> Any:
-        if threads not in self._sessions:
-            try:
-                self._sessions[threads] = _load(self._graph, threads)
-            except Exception as error:  # onnxruntime's errors share no base class.
-                raise ModelError(f"the model cannot be loaded: {error}") from error
-        return self._sessions[threads]
 
 
 def _after_fork() -> None:

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from erstwhile.language.dates import Anchor, Mention, find_anchor, find_dates
 from erstwhile.language.lexicon import CUES, NEVER_NAMES
+from erstwhile.language.prompts import asks_at
 from erstwhile.language.questions import find_cues, without_recap
 from erstwhile.language.terms import TOKEN, fold, word
 from erstwhile.recall.scene import Scene
@@ -66,6 +67,8 @@ def read(scene: Scene, text: str, *, anchored: bool = True) -> Asked:
     dates = dates if timed else []
     stated = query.between is not None or query.as_of is not None
     anchor = find_anchor(text) if anchored and timed and not stated else None
+    if anchor and query.prompt and not asks_at(text, anchor.span[0]):
+        anchor = None  # in an order or a story, "after the move" seldom names a time to look up
     cuts = [(*mention.span, _topic_words(mention.text) if mention.language == "en" else "") for mention in dates]
     undated = _without(text, cuts)
     if anchor and (anchor.precise or anchor.relation == "between"):

@@ -32,6 +32,8 @@ class Query:
     """Whether it comes from an agent in the middle of its turn."""
     unseen: frozenset[int] = frozenset()
     """Records that cannot be hits."""
+    prompt: bool = False
+    """Whether it is a prompt, which may order or tell as well as ask."""
 
 
 def make_query(
