@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from erstwhile.store import state
 from erstwhile.store.protocol import Store
-from erstwhile.store.scopes import Condition, ancestors, visible_from
+from erstwhile.store.scopes import Condition, ancestors, under, visible_from
 from erstwhile.types import Kind, Record, Source, from_micros, optional_instant
 
 _PAGE = 500
@@ -195,8 +195,9 @@ def stretch(store: Store, scope: str, since: int | None, until: int | None) -> C
     condition, parameters = selection(since=since, until=until)
     if not scope:
         return condition, parameters
-    under = store.rows("SELECT DISTINCT scope FROM records WHERE scope >= ? AND scope < ?", f"{scope}/", f"{scope}0")
-    return f"scope IN ? AND {condition}", [[*ancestors(scope), *(name for (name,) in under)], *parameters]
+    below, bounds = under(scope)
+    names = store.rows(f"SELECT DISTINCT scope FROM records WHERE {below}", *bounds)
+    return f"scope IN ? AND {condition}", [[*ancestors(scope), *(name for (name,) in names)], *parameters]
 
 
 def page(

@@ -39,8 +39,14 @@ def at_or_under(scope: str, column: str = "scope") -> Condition:
     return _family(scope, column, [scope])
 
 
+def under(scope: str, column: str = "scope") -> Condition:
+    """The condition for the descendants of a scope other than the root."""
+    # "0" is the character after "/", so the range holds exactly the descendants, with no wildcard to escape.
+    return f"({column} >= ? AND {column} < ?)", [scope + "/", scope + "0"]
+
+
 def _family(scope: str, column: str, exact: list[str]) -> Condition:
     if not scope:
         return "1 = 1", []
-    # "0" is the character after "/", so the range holds exactly the descendants, with no wildcard to escape.
-    return f"({column} IN ? OR ({column} >= ? AND {column} < ?))", [exact, scope + "/", scope + "0"]
+    below, bounds = under(scope, column)
+    return f"({column} IN ? OR {below})", [exact, *bounds]
