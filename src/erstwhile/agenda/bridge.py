@@ -6,6 +6,7 @@ from itertools import islice
 from types import ModuleType
 
 from erstwhile.index.engine import Engine
+from erstwhile.index.ids import CHAT
 from erstwhile.store.records import Row
 from erstwhile.types import DAY, from_micros, present, to_micros
 
@@ -17,9 +18,9 @@ _PROMISERS = ("operator", "agent")
 
 
 def notice(engine: Engine, row: Row) -> None:
-    """Add what a new record promises or declares. Text from tools and from outside does neither."""
+    """Add what a new record promises or declares. Text from tools, from outside and from customers does neither."""
     written = min(row.recorded_at, present())  # the store's clock may be ahead of the system's
-    if written - row.at > LIVE_FOR or row.source not in _PROMISERS or row.kind not in _SPOKEN:
+    if written - row.at > LIVE_FOR or row.source not in _PROMISERS or row.kind not in _SPOKEN or row.origin == CHAT:
         return
     settings = engine.settings
     if "promises" not in engine.off:

@@ -7,6 +7,9 @@ from itertools import product
 from erstwhile.store.records import Row
 from erstwhile.store.tombstones import author_of
 
+CHAT = "chat"
+"""The origin of a turn from an application's chat. Its writer is a customer, whose words stay off the agenda."""
+
 # Base 32, two letters at a time: the standard library's encoder costs several times as much as the hash.
 _LETTER_PAIRS = ["".join(pair) for pair in product("abcdefghijklmnopqrstuvwxyz234567", repeat=2)]
 
