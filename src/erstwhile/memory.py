@@ -14,14 +14,14 @@ from erstwhile.index import backlog, batches, outranked, writer
 from erstwhile.index.background import Rebuilder
 from erstwhile.index.engine import Engine
 from erstwhile.knowledge import beliefs
-from erstwhile.language.fields import choice, label, whole_number
-from erstwhile.recall import pipeline, sessions
+from erstwhile.language.fields import whole_number
+from erstwhile.recall import listing, pipeline, sessions
 from erstwhile.recall.query import make_query
 from erstwhile.recall.results import Recall
 from erstwhile.recall.sessions import Change, Session
 from erstwhile.settings import Settings
-from erstwhile.store import Location, open_store, records
-from erstwhile.types import Kind, Progress, Record, When, Written
+from erstwhile.store import Location, census, open_store, records
+from erstwhile.types import Progress, Record, When, Written
 from erstwhile.versions import pairs, standing
 
 if TYPE_CHECKING:
@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from erstwhile.upkeep.forget import Forgotten
 
 Names = str | Sequence[str] | None
+Filter = Mapping[str, Any] | None
 PathLike = str | os.PathLike[str]
 
 
@@ -209,19 +210,50 @@ class Memory:
         """Encode up to `most` of the records that were stored without vectors, and count them."""
         return backlog.catch_up(self._unbound("catch_up"), most=most, progress=progress)
 
-    def get(self, id: str, *, scope: str | None = None) -> Record | None:
-        """The record with this id, or None if there is none that a read in `scope` sees."""
-        row = self.engine.find(id, self.engine.scope(scope))
+    def update(
+        self, id: str | None = None, text: str = "", *, ref: str | None = None, scope: str | None = None
+    ) -> Record:
+        """Correct a record, named as for `get`, and return the correction.
+
+        That is a new record with the old one's time, labels, `meta` and place. The old one is kept, superseded, and
+        counts as never having held. For something that has changed since, use `remember(supersedes=)`.
+        """
+        from erstwhile.knowledge.corrections import update
+
+        corrected = update(self.engine, listing.require(self.engine, id, ref, scope), text)
+        return standing.described(self.engine, [corrected])[0]
+
+    def get(self, id: str | None = None, *, ref: str | None = None, scope: str | None = None) -> Record | None:
+        """The record with this id, or the newest with this `ref`. None if a read in `scope` sees no such record.
+
+        A `ref` may stand in place of the id. One that could be of several scopes is an error.
+        """
+        row = listing.find(self.engine, id, ref, scope)
         return standing.described(self.engine, [row])[0] if row else None
 
     def records(
-        self, *, scope: str | None = None, session: str | None = None, kind: str | None = None
+        self,
+        *,
+        scope: str | None = None,
+        session: str | None = None,
+        kind: str | None = None,
+        source: Names = None,
+        between: Sequence[When | None] | None = None,
+        where: Filter = None,
+        limit: int | None = None,
+        after: str | None = None,
+        newest_first: bool = False,
     ) -> Iterator[Record]:
-        """Every record that a read in `scope` sees, whatever its state, in the order said."""
-        wanted = None if kind is None else choice("kind", kind, Kind).value
-        selected = records.selection(self.engine.scope(scope), session=label("session", session), kind=wanted)
-        pages = records.pages(self.engine.store, selected)
-        return (record for rows in pages for record in standing.described(self.engine, rows))
+        """The records that a read in `scope` sees, whatever their state, in the order said or `newest_first`.
+
+        `between` keeps those said in that time. For the next page of `limit`, give the last one's id as `after`.
+        """
+        filters = {"scope": scope, "session": session, "kind": kind, "source": source, "between": between}
+        return listing.listed(self.engine, **filters, where=where, limit=limit, after=after, newest_first=newest_first)
+
+    def scopes(self, *, scope: str | None = None) -> list[str]:
+        """The scopes at or under `scope` that hold a record or something on the agenda, sorted."""
+        return census.in_use(self.engine.store, self.engine.scope(scope))
 
     def around(
         self, id: str, *, before: int = 2, after: int = 2, scope: str | None = None, now: When | None = None
@@ -245,6 +277,7 @@ class Memory:
         source: Names = None,
         kind: Names = None,
         session: Names = None,
+        where: Filter = None,
         paths: Names = None,
         history: bool = True,
         deep: bool = False,
@@ -254,6 +287,7 @@ class Memory:
 
         `now` hides whatever was said after it. `as_of` seeks how things stood at a time and `between` what
         happened in a stretch of it; a bare date means all of that day. `history=False` returns no superseded record.
+        `where` keeps the records whose `meta` passes it: `{"topic": "billing", "n": [1, 2], "total": {"gte": 50}}`.
         `deep=True` has the reader read more candidates. `answering=True` says that the caller is an agent in the
         middle of its turn, whose own prompt is then no hit.
         """
@@ -263,6 +297,7 @@ class Memory:
             "source": source,
             "kind": kind,
             "session": session,
+            "where": where,
         }
         times: dict[str, Any] = {"now": now, "as_of": as_of, "between": between}
         manner: dict[str, Any] = {"history": history, "deep": deep, "answering": answering}
@@ -364,21 +399,36 @@ class Memory:
         session: str | None = None,
         origin: str | None = None,
         search: str | None = None,
+        where: Filter = None,
+        before: When | None = None,
+        versions: bool = False,
+        echoes: bool = False,
         dry_run: bool = False,
     ) -> "Forgotten":
-        """Delete for good the records that meet every condition given, with all that was derived from them."""
+        """Delete for good the records that meet every condition given, with all that was derived from them.
+
+        `before` selects what was said earlier than a time. `versions` takes along the records' older versions, and
+        `echoes` the assistant's turns that repeat them.
+        """
         from erstwhile.upkeep.forget import forget
 
-        selected = {"scope": scope, "session": session, "origin": origin, "search": search}
-        return forget(self.engine, self.trace, ids, **selected, dry_run=dry_run)
+        selected: dict[str, Any] = {"scope": scope, "session": session, "origin": origin, "search": search}
+        selected |= {"where": where, "before": before}
+        return forget(self.engine, self.trace, ids, **selected, versions=versions, echoes=echoes, dry_run=dry_run)
 
     def export(
-        self, path: PathLike, *, format: str | None = None, scope: str | None = None, overwrite: bool = False
+        self,
+        path: PathLike,
+        *,
+        format: str | None = None,
+        scope: str | None = None,
+        where: Filter = None,
+        overwrite: bool = False,
     ) -> "Exported":
         """Write the store as `jsonl`, which `ingest` rebuilds it from, or as `markdown`; by default as `path` ends."""
         from erstwhile.upkeep.export import export
 
-        return export(self.engine, path, format=format, scope=scope, overwrite=overwrite)
+        return export(self.engine, path, format=format, scope=scope, where=where, overwrite=overwrite)
 
     def _unbound(self, call: str) -> Engine:
         """The engine, for work on every scope at once."""

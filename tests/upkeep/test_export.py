@@ -31,7 +31,7 @@ def test_every_table_is_exported_or_listed_as_derived():
 def test_every_column_is_exported(another):
     store = another().engine.store
     for table in tables.EXPORTED:
-        derived = ("source", "at") if table.name == "facts" else ("n",)
+        derived = {"facts": ("source", "at"), "corrections": ("place",)}.get(table.name, ("n",))
         columns = {row[1]: row for row in store.rows(f"PRAGMA table_info({table.name})") if row[1] not in derived}
         assert set(columns) == set(table.columns), table.name
         assert {name for name, row in columns.items() if not row[3] and not row[5]} == set(table.optional)
@@ -42,6 +42,7 @@ def test_an_export_rebuilds_the_store(full, new_location, contents, tmp_path):
     full.forget(full.facts.set("lease", "cancelled", at="2025-02-01").id)
     for state in ("open", "paid"):
         full.remember("Order 12", ref="order", meta={"state": state})
+    full.update("order", "Order 21")
     assert [table.name for table in tables.EXPORTED if not tables.count(full.engine.store, table.name)] == []
     exported = full.export(tmp_path / "all.jsonl")
     assert stat.S_IMODE(exported.path.stat().st_mode) == 0o600

@@ -2,9 +2,11 @@
 
 import io
 import sys
+from typing import Any
 
 import click
 
+from erstwhile.cli.arguments import where_option
 from erstwhile.cli.common import db_option, json_option, open_memory, print_json, progress_bar, say
 
 
@@ -13,6 +15,7 @@ from erstwhile.cli.common import db_option, json_option, open_memory, print_json
 @click.option("--output", "-o", metavar="PATH", help="Another way to give PATH.")
 @click.option("--format", type=click.Choice(["jsonl", "markdown"]), help="Default: markdown for a .md, else jsonl.")
 @click.option("--scope", metavar="PATH", help="Only what is in this scope or under it.")
+@where_option
 @click.option("--force", is_flag=True, help="Replace PATH even if it is not an export, or there is nothing to export.")
 @db_option
 @json_option
@@ -21,6 +24,7 @@ def command(
     output: str | None,
     format: str | None,
     scope: str | None,
+    where: dict[str, Any] | None,
     force: bool,
     db: str | None,
     as_json: bool,
@@ -42,10 +46,10 @@ def command(
         if path is None or path in ("-", "/dev/stdout"):
             if isinstance(sys.stdout, io.TextIOWrapper):
                 sys.stdout.reconfigure(encoding="utf-8", newline="\n")
-            export_to(memory.engine, sys.stdout, format=format or "jsonl", scope=scope)
+            export_to(memory.engine, sys.stdout, format=format or "jsonl", scope=scope, where=where)
             return
         with progress_bar("Exporting") as bar:
-            result = export(memory.engine, path, format=format, scope=scope, overwrite=force, progress=bar)
+            result = export(memory.engine, path, format=format, scope=scope, where=where, overwrite=force, progress=bar)
     if as_json:
         print_json(result)
     else:

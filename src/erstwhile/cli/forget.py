@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from erstwhile.cli.arguments import whole_id
+from erstwhile.cli.arguments import where_option, whole_id
 from erstwhile.cli.common import db_option, json_option, open_existing, print_json, say
 from erstwhile.errors import ErstwhileError, NotFoundError
 from erstwhile.language.display import one_line
@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 @click.option("--session", metavar="NAME", help="What belongs to this conversation.")
 @click.option("--origin", metavar="PATH", help="What came from this file, folder or writer.")
 @click.option("--search", metavar="WORDS", help="What holds every one of these words.")
+@where_option
+@click.option("--before", metavar="TIME", help="What was said before this time.")
+@click.option("--versions", is_flag=True, help="Also the older versions of what is selected.")
+@click.option("--echoes", is_flag=True, help="Also the assistant's turns that repeat it.")
 @click.option("--dry-run", is_flag=True, help="Show what would go, and delete nothing.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @db_option

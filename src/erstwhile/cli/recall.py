@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from erstwhile.cli.arguments import text_or_stdin
+from erstwhile.cli.arguments import text_or_stdin, where_option
 from erstwhile.cli.common import (
     db_option,
     json_option,
@@ -42,6 +42,7 @@ _MOST_PROBLEMS = 5
 @click.option("--source", metavar="SOURCE", multiple=True, help="Only from this source. May be repeated.")
 @click.option("--kind", metavar="KIND", multiple=True, help="Only this kind of record. May be repeated.")
 @click.option("--session", metavar="NAME", multiple=True, help="Only from this conversation. May be repeated.")
+@where_option
 @click.option("--paths", "--path", metavar="NAMES", multiple=True, help=f"Search only by: {', '.join(PATHS)}.")
 @click.option("--history/--no-history", default=True, help="--no-history: leave out superseded records.")
 @click.option("--deep", is_flag=True, help="Have the reader read more candidates. Slower.")

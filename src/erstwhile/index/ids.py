@@ -26,10 +26,16 @@ def alternatives(row: Row) -> Iterator[str]:
     yield _digest(usual, author, str(row.at))
 
 
+def repeated_id(row: Row) -> str:
+    """The id of a correction that goes back to an earlier record's text, which only the time of writing sets apart."""
+    return _digest(record_id(row.scope, row.session, row.text, row.ref, row.at), "written", str(row.recorded_at))
+
+
 def is_intact(row: Row) -> bool:
     """Whether a record is still the one that its id is the hash of."""
     try:
-        return row.id == record_id(row.scope, row.session, row.text, row.ref, row.at) or row.id in alternatives(row)
+        usual = record_id(row.scope, row.session, row.text, row.ref, row.at)
+        return row.id == usual or row.id in alternatives(row) or row.id == repeated_id(row)
     except TypeError:
         return False
 

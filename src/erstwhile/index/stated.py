@@ -3,7 +3,7 @@
 from erstwhile.errors import InputError, NotFoundError
 from erstwhile.index.drafts import Draft
 from erstwhile.index.engine import Engine
-from erstwhile.store import links, records, scopes
+from erstwhile.store import corrections, links, records, scopes
 from erstwhile.store.links import Link
 from erstwhile.store.records import Row
 from erstwhile.types import Source
@@ -13,7 +13,10 @@ Target = tuple[str, Row]
 
 
 def targets(engine: Engine, draft: Draft) -> list[Target]:
-    """The records that a draft links to, by id or else by `ref`. One that is missing or elsewhere is an error."""
+    """The records that a draft links to, by id or else by `ref`. One that is missing or elsewhere is an error.
+
+    A record that has been corrected stands for its correction.
+    """
     found = []
     scope = draft.row.scope
     for kind, names in ((links.SUPERSEDES, draft.supersedes), (links.CAUSED_BY, draft.caused_by)):
@@ -23,7 +26,7 @@ def targets(engine: Engine, draft: Draft) -> list[Target]:
                 raise NotFoundError(kind, f"there is no record {name!r:.80} in this scope")
             if row.scope != scope:
                 raise InputError(kind, f"{name} is in another scope ({row.scope or 'the root'}); links stay in one")
-            found.append((kind, row))
+            found.append((kind, corrections.latest(engine.store, row)))
     return found
 
 

@@ -15,7 +15,18 @@ from erstwhile.index.engine import Engine
 from erstwhile.ingest import deletions, export_format
 from erstwhile.ingest.export_format import LONGEST_LINE, Line
 from erstwhile.language.display import one_line
-from erstwhile.store import endings, erasure, facts, imported_rows, merging, records, state, tables, tombstones
+from erstwhile.store import (
+    corrections,
+    endings,
+    erasure,
+    facts,
+    imported_rows,
+    merging,
+    records,
+    state,
+    tables,
+    tombstones,
+)
 from erstwhile.store.links import Link
 from erstwhile.store.tables import Table, Value
 from erstwhile.store.tombstones import Tombstone
@@ -189,6 +200,7 @@ class Merge:
             else:
                 tables.insert(store, table.name, values, list(table.columns))
                 facts.complete(store)
+                corrections.complete(store)
             state.mark_changed(store)
 
     def _wanted(self, table: Table, rows: list[Line]) -> list[Line]:
@@ -226,7 +238,7 @@ def _draft(line: Line, held: records.Row | None) -> Draft:
     if held and not ids.is_intact(row):  # it is here as it was stored, before masking knew that kind of secret
         row = row._replace(**{name: getattr(held, name) for name in ("text", "scope", "session", "ref")})
     usual = ids.record_id(row.scope, row.session, row.text, row.ref, row.at)
-    if row.id == usual:
+    if row.id in (usual, ids.repeated_id(row)):
         return Draft(row, keys=line["keys"])
     alternatives = list(ids.alternatives(row))
     former = () if row.id in alternatives else (records.key_of(row.id),)

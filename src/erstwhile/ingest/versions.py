@@ -15,7 +15,7 @@ from erstwhile.ingest.sections import front_matter
 from erstwhile.ingest.sections import sections as split
 from erstwhile.language.fields import scope_path
 from erstwhile.language.secrets import MASK, mask
-from erstwhile.store import endings, imports, links, records, tombstones
+from erstwhile.store import corrections, endings, imports, links, records, tombstones
 from erstwhile.store.protocol import Store
 from erstwhile.types import from_micros, to_micros
 
@@ -63,9 +63,12 @@ class Version:
         # A store rebuilt from an export has the records, but not the list of sections.
         pages = records.pages(self._store, records.selection(self._scope, session=self._session))
         rows = [row for page in pages for row in page if row.scope == self._scope]
-        ended = endings.known(self._store, [row.n for row in rows], None)
+        numbers = [row.n for row in rows]
+        ended, corrected = endings.known(self._store, numbers, None), corrections.wrong(self._store, numbers)
+        by_user = corrections.among(self._store, numbers)  # the document still has the text that was corrected
+        rows = [row for row in rows if row.n not in by_user]
         self._returned = bool(ended)
-        return [row for row in rows if row.n not in ended and not self._is_replaced(row.n)]
+        return [row for row in rows if row.n not in ended and (row.n in corrected or not self._is_replaced(row.n))]
 
     def _is_replaced(self, number: int) -> bool:
         replacing = (number, links.SUPERSEDES, links.STATED)

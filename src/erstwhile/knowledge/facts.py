@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from hashlib import blake2b
@@ -12,10 +13,10 @@ from erstwhile.errors import InputError
 from erstwhile.index import writer
 from erstwhile.index.drafts import make_draft
 from erstwhile.index.engine import Engine
-from erstwhile.language.fields import choice, storable
+from erstwhile.language.fields import choice, masked_text, storable
 from erstwhile.language.secrets import mask_value
 from erstwhile.recall.query import last_instant
-from erstwhile.store import facts, records, scopes
+from erstwhile.store import corrections, facts, records, scopes
 from erstwhile.store.facts import Claim
 from erstwhile.types import DAY, Source, State, When, from_micros, optional_instant
 from erstwhile.versions.facts import AUTHORITY, Span, excerpt, fact_key, in_force, known, order, timeline
@@ -146,7 +147,8 @@ class Facts:
         """What makes a write the same as an earlier one: its content, unless that was replaced at the same instant."""
         store, ref = self._engine.store, _digest(*_content(claim))
         with store.reading():
-            if not (first := records.by_ref(store, ref, claim.scope)):
+            first = records.by_ref(store, ref, claim.scope)
+            if not first or corrections.among(store, [first.n]):  # a repeat does not undo a correction
                 return ref
             near = facts.around_instant(store, [first.n], claim.valid_from, None, claim.at)
             rivals = [
@@ -163,15 +165,29 @@ class Facts:
         return _digest(*_content(claim), last.id)
 
     def _prepared(self, claim: Claim, ref: str) -> writer.Batch:
-        value = json.loads(claim.value)
         row = {
-            "text": f"{claim.key}: {value if isinstance(value, str) else claim.value}",
+            "text": _text(claim),
             "ref": ref,
             "meta": {"fact": claim.key},
             **{"at": from_micros(claim.at), "source": claim.source, "scope": claim.scope},
         }
         entry = writer.Entry(make_draft(self._engine, row, "facts"))
         return writer.prepare(self._engine, [entry], wait=True, revive=True)
+
+
+def restated(claim: Claim, text: str) -> tuple[Claim, str]:
+    """A claim with the value that a correction of its record gives, with or without the key, and that record's text."""
+    value = words = text.removeprefix(f"{claim.key}:").strip()
+    if not isinstance(json.loads(claim.value), str):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(words)
+    claim = claim._replace(value=_as_json(claim.key, value))
+    return claim, masked_text("text", _text(claim))
+
+
+def _text(claim: Claim) -> str:
+    value = json.loads(claim.value)
+    return f"{claim.key}: {value if isinstance(value, str) else claim.value}"
 
 
 def _content(claim: Claim) -> list[object]:

@@ -10,7 +10,7 @@ from erstwhile.errors import InputError, NotFoundError
 from erstwhile.index import cards, stated
 from erstwhile.index.engine import Engine
 from erstwhile.language.fields import checked_text, whole_number
-from erstwhile.store import facts, links, passages, records
+from erstwhile.store import corrections, facts, links, passages, records
 from erstwhile.store.protocol import PASSAGE_BITS
 from erstwhile.types import Record, When, from_micros
 from erstwhile.versions import standing
@@ -109,6 +109,8 @@ class Links:
         with engine.store.writing():
             link = self._find(checked_text("id", id, 1_000), self._engine.scope(scope))
             engine.require_own(records.by_numbers(engine.store, [link.later])[link.later].scope, id)
+            if review == links.UNDONE and corrections.wrong(engine.store, [link.earlier]):
+                raise InputError("id", f"{id} is a correction; to take it back, update the record to its former text")
             revived = review == links.CONFIRMED and link.kind != links.DISPUTES
             if revived and stated.makes_cycle(engine, link.later, link.earlier, link.kind):
                 raise InputError("id", f"confirming {id} would make a cycle")

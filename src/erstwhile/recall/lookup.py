@@ -35,7 +35,7 @@ def exact_hits(scene: Scene) -> list[Hit]:
     elif len(text) <= _LONGEST and not terms(text) and not (text.endswith("?") and re.search(r"\w", text)):
         spelt = r"\s+".join(re.sub("['’]", "['’]", re.escape(part)) for part in text.split())
         pattern = re.compile(r"(?<!\w)" * text[0].isalnum() + spelt + r"(?!\w)" * text[-1].isalnum(), re.I)
-        selected = records.selection(query.view.scope, until=query.view.now)
+        selected = query.view.where.narrowed(records.selection(query.view.scope, until=query.view.now))
         for row in records.holding(store, selected, re.split(r"[\s'’]+", text.lower()), _SCANNED):
             if match := pattern.search(row.text):
                 found.append((row, (max(match.start() - _SHOWN, 0), min(match.end() + _SHOWN, len(row.text)))))
@@ -48,7 +48,7 @@ def _is_in_view(scene: Scene, row: Row) -> bool:
     view = scene.query.view
     in_session = not view.sessions or row.session in view.sessions
     allowed = in_session and passages.voice_of(row).passes(view) and row.n not in scene.query.unseen
-    return allowed and bool(scene.cards([row.n << PASSAGE_BITS]))
+    return allowed and view.where.passes(row) and bool(scene.cards([row.n << PASSAGE_BITS]))
 
 
 def judged(question: str, exact: list[Hit], ranked: Judgement) -> Judgement:

@@ -10,6 +10,7 @@ from erstwhile.index.engine import Engine
 from erstwhile.language.fields import checked_text, choice, label, whole_number
 from erstwhile.language.instants import is_whole_day
 from erstwhile.store.protocol import View
+from erstwhile.store.where import parse_where
 from erstwhile.types import Kind, Source, from_micros, to_micros
 
 MAX_QUESTION = 10_000
@@ -49,6 +50,7 @@ def make_query(
     source: object = None,
     kind: object = None,
     session: object = None,
+    where: object = None,
     paths: str | Iterable[str] | None = None,
     history: bool = True,
     deep: bool = False,
@@ -59,9 +61,10 @@ def make_query(
         scope=engine.scope(scope),
         now=engine.optional_instant("now", now),
         speakers=tuple(name.casefold() for name in _labels("speaker", speaker)),
-        sources=tuple(choice("source", one, Source).value for one in _several(source)),
-        kinds=tuple(choice("kind", one, Kind).value for one in _several(kind)),
+        sources=tuple(choice("source", one, Source).value for one in several(source)),
+        kinds=tuple(choice("kind", one, Kind).value for one in several(kind)),
         sessions=_labels("session", session),
+        where=parse_where(where),
     )
     chosen = None if paths is None else features.names("paths", paths, features.PATHS)
     if chosen is not None and not chosen:
@@ -100,11 +103,12 @@ def read_between(engine: Engine, value: object) -> tuple[int, int]:
     return start, end + 1
 
 
-def _several(value: object) -> list[object]:
+def several(value: object) -> list[object]:
+    """An argument that takes one value or several, as a list."""
     if value is None:
         return []
     return list(value) if isinstance(value, list | tuple | set | frozenset) else [value]
 
 
 def _labels(field: str, value: object) -> tuple[str, ...]:
-    return tuple(filter(None, (label(field, one) for one in _several(value))))
+    return tuple(filter(None, (label(field, one) for one in several(value))))

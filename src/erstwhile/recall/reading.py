@@ -13,7 +13,7 @@ from erstwhile.models.english import is_english
 from erstwhile.models.reader_input import QUESTION_WORDS, TURN_WORDS, Input
 from erstwhile.recall import ranking
 from erstwhile.recall.candidates import Candidates
-from erstwhile.store import passages
+from erstwhile.store import corrections
 from erstwhile.versions import answers, rivals
 from erstwhile.versions.history import successors
 from erstwhile.versions.pairs import reader_for
@@ -127,7 +127,7 @@ def _with_answers(found: Candidates, told: list[Statement], tokens: int) -> Cand
     engine, question = found.scene.engine, question_of(found)
     if not (told := told[: reader_for(engine).fitting([Input(one.turn, question) for one in told], tokens)]):
         return found
-    runs = passages.turns(engine.store, [one.row.n for one in told])
+    runs = corrections.turns(engine.store, [one.row.n for one in told])
     previous = {run[2]: run[1] for run in runs if run[1] and run[2]}
     new = answers.read(engine, question, told)
     return replace(found, answers=found.answers | new, previous=found.previous | previous)

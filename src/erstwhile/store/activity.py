@@ -185,6 +185,13 @@ def drop_within(store: Store, scope: str, session: str | None) -> int:
     return store.run(f"DELETE FROM queries WHERE {condition}", *parameters)
 
 
+def drop_before(store: Store, scope: str, session: str | None, before: int) -> int:
+    """`drop_within`, for the queries that were made before an instant."""
+    condition, parameters = at_or_under(scope)
+    query = f"DELETE FROM queries WHERE {condition} AND at < ? AND (? IS NULL OR session = ?)"
+    return store.run(query, *parameters, before, session, session)
+
+
 def scrubbed_at(store: Store) -> int:
     """When the log was last scrubbed. What was asked before then and is still queued must not be written."""
     return int(state.setting(store, _SCRUBBED) or 0)

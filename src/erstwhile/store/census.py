@@ -23,6 +23,16 @@ def by_scope(store: Store, scope: str) -> list[Tally]:
     return [Tally(*row) for row in rows if scopes.sees(scope, row[0])]
 
 
+def in_use(store: Store, scope: str) -> list[str]:
+    """The scopes at or under `scope` that hold a record or an entry of the agenda, sorted. The root is not one."""
+    inside, values = scopes.at_or_under(scope)
+    with store.reading():
+        found = set(scopes.holding_any(store, "records", scope))
+        for table in ("intentions", "priorities", "work_states", "work_items"):
+            found.update(name for (name,) in store.rows(f"SELECT DISTINCT scope FROM {table} WHERE {inside}", *values))
+    return sorted(found - {""})
+
+
 def by_time(store: Store, among: Sequence[str] | None, edges: Sequence[int]) -> list[int]:
     """How many records were said from each edge until before the next, in the scopes `among` or else in any."""
     sql = "SELECT count(*) FROM records WHERE at >= ? AND at < ?"

@@ -24,6 +24,12 @@ def add(store: Store, endings: Sequence[Ending]) -> None:
             state.mark_changed(store)
 
 
+def hand_on(store: Store, old: int, new: int) -> None:
+    """Give one record the ending of another, if that has one."""
+    rows = store.rows("SELECT at, effective FROM endings WHERE record = ?", old)
+    add(store, [(new, at, effective) for at, effective in rows])
+
+
 def known(store: Store, numbers: Sequence[int], now: int | None) -> dict[int, int]:
     """When each of these records stopped holding, for those whose end had been said by `now`."""
     rows = store.rows("SELECT record, at, effective FROM endings WHERE record IN ?", list(numbers))

@@ -8,28 +8,28 @@ from erstwhile.store.records import Row
 from erstwhile.store.scopes import Condition
 
 _TURN = "kind = 'message' AND session IS NOT NULL"
-_CONVERSATION = "session = ? AND scope || '' = ? AND kind = 'message'"
+_CONVERSATION = f"session = ? AND scope || '' = ? AND kind = 'message' AND {records.UNCORRECTED}"
 """The scope is spelt so that its index, which holds every conversation of a project, is not the one that is used."""
 _NEVER = 2**62
 
 
 def following(store: Store, row: Row, until: int | None, limit: int, characters: int) -> list[Row]:
-    """A turn and those after it in its conversation, up to an instant."""
-    condition = f"{_CONVERSATION} AND at >= ? AND at <= ? ORDER BY at, n LIMIT ?"
-    found = records.openings_where(store, characters, condition, row.session, row.scope, row.at, until or _NEVER, limit)
-    return [turn for turn in found if (turn.at, turn.n) >= (row.at, row.n)]
+    """A turn and those after it in its conversation, up to an instant. The number 0 stands before every turn."""
+    said: Condition = f"{_CONVERSATION} AND at >= ? AND at <= ?", [row.session, row.scope, row.at, until or _NEVER]
+    own = list(records.openings(store, [row.n], characters).values()) if row.n else []
+    return own + records.page(store, said, limit - len(own), (row.at, row.n) if own else None, characters=characters)
 
 
 def preceding(store: Store, scope: str, session: str, until: int | None, limit: int, characters: int) -> list[Row]:
     """The last turns of a conversation up to an instant, last first."""
-    condition = f"{_CONVERSATION} AND at <= ? ORDER BY at DESC, n DESC LIMIT ?"
-    return records.openings_where(store, characters, condition, session, scope, until or _NEVER, limit)
+    said: Condition = f"{_CONVERSATION} AND at <= ?", [session, scope, until or _NEVER]
+    return records.page(store, said, limit, backwards=True, characters=characters)
 
 
 def last_turns(store: Store, selected: Condition, limit: int, characters: int) -> list[Row]:
     """The last of the selected turns, last first."""
-    condition = f"{selected[0]} AND {_TURN} ORDER BY at DESC, n DESC LIMIT ?"
-    return records.openings_where(store, characters, condition, *selected[1], limit)
+    turns = f"{selected[0]} AND {_TURN} AND {records.UNCORRECTED}", selected[1]
+    return records.page(store, turns, limit, backwards=True, characters=characters)
 
 
 def requests(store: Store, scope: str, since: int, limit: int, characters: int, until: int | None = None) -> list[Row]:

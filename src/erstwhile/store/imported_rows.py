@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from erstwhile.store import records, state
+from erstwhile.store.corrections import IS_ORIGINAL
 from erstwhile.store.protocol import Store
 from erstwhile.store.records import Row
 
@@ -15,8 +16,8 @@ def _from_file(path: str) -> list[object]:
 
 
 def with_refs(store: Store, refs: Sequence[str]) -> list[Row]:
-    """The records that have one of these refs."""
-    return records.where(store, "ref IN ? ORDER BY n", list(refs))
+    """The records that have one of these refs, other than a user's corrections."""
+    return records.where(store, f"ref IN ? AND {IS_ORIGINAL} ORDER BY n", list(refs))
 
 
 def any_from_file(store: Store, path: str, refs: Sequence[str]) -> bool:
@@ -34,7 +35,8 @@ def any_said_at(store: Store, path: str, times: Sequence[int]) -> bool:
 def from_file(store: Store, path: str, scope: str, times: tuple[int, int] | None) -> Iterator[Row]:
     """The records in `scope` that the file gave, from the first of `times` to the second."""
     within = " AND at BETWEEN ? AND ?" if times else ""
-    return _pages(store, f"scope = ? AND {_FROM_FILE}{within}", scope, *_from_file(path), *(times or ()))
+    condition = f"scope = ? AND {_FROM_FILE}{within} AND {IS_ORIGINAL}"
+    return _pages(store, condition, scope, *_from_file(path), *(times or ()))
 
 
 def origins_in_root(store: Store, last: int) -> list[tuple[str, int]]:

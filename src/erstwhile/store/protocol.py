@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+from erstwhile.store.where import Where
 
 if TYPE_CHECKING:
     from erstwhile.store.clock import Clock
@@ -29,6 +31,7 @@ class View:
     sources: tuple[str, ...] = ()
     kinds: tuple[str, ...] = ()
     sessions: tuple[str, ...] = ()
+    where: Where = field(default_factory=Where)
 
 
 @dataclass(frozen=True)

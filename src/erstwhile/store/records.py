@@ -8,10 +8,14 @@ from typing import Any, NamedTuple
 
 from erstwhile.store import state
 from erstwhile.store.protocol import Store
-from erstwhile.store.scopes import Condition, ancestors, under, visible_from
+from erstwhile.store.scopes import Condition, ancestors, holding_any, visible_from
 from erstwhile.types import Kind, Record, Source, from_micros, optional_instant
 
-_PAGE = 500
+PAGE = 500
+UNCORRECTED = "NOT EXISTS (SELECT 1 FROM corrected WHERE record = records.n)"
+"""The condition for the turns of a conversation as it now reads, without the texts that were wrong."""
+_PLACE = "coalesce((SELECT place FROM corrections WHERE record = records.n), n)"
+_MOST_APART = 8
 
 
 class Row(NamedTuple):
@@ -86,8 +90,8 @@ def by_numbers(store: Store, numbers: Sequence[int]) -> dict[int, Row]:
 
 def rows_of(store: Store, numbers: Sequence[int]) -> Iterator[Row]:
     """Records by number, without holding them all."""
-    for start in range(0, len(numbers), _PAGE):
-        yield from sorted(by_numbers(store, numbers[start : start + _PAGE]).values())
+    for start in range(0, len(numbers), PAGE):
+        yield from sorted(by_numbers(store, numbers[start : start + PAGE]).values())
 
 
 def by_ids(store: Store, ids: Sequence[str]) -> dict[str, Row]:
@@ -119,8 +123,23 @@ def closing_words(store: Store, numbers: Sequence[int], characters: int) -> dict
 
 
 def by_ref(store: Store, ref: str, scope: str) -> Row | None:
-    """The last row written in `scope` under a caller's own id."""
-    return max((row for row in where(store, "ref = ?", ref) if row.scope == scope), default=None)
+    """The last version written in `scope` under a caller's own id. A correction counts in its original's place."""
+    newest = f"ref = ? AND scope = ? ORDER BY {_PLACE} DESC, n DESC LIMIT 1"
+    return next(iter(where(store, newest, ref, scope)), None)
+
+
+def before_under_ref(store: Store, row: Row) -> list[int]:
+    """The records that the same writer gave a record's `ref` before it, in its scope and session."""
+    same = f"ref = ? AND scope = ? AND {_PLACE} < ?"
+    place = places(store, [row.n]).get(row.n, row.n) if row.ref else 0
+    found = openings_where(store, 0, same, row.ref, row.scope, place) if place else []
+    return [one.n for one in found if (one.session, one.origin) == (row.session, row.origin)]
+
+
+def scopes_with_ref(store: Store, ref: str, scope: str) -> list[str]:
+    """The scopes seen from `scope` in which a caller's own id is used, sorted."""
+    condition, parameters = selection(scope, ref=ref)
+    return sorted(name for (name,) in store.rows(f"SELECT DISTINCT scope FROM records WHERE {condition}", *parameters))
 
 
 def by_prefix(store: Store, prefix: str, limit: int) -> list[Row]:
@@ -156,7 +175,7 @@ def expiries(store: Store, numbers: Sequence[int]) -> dict[int, int]:
     return dict(store.rows("SELECT n, expires_at FROM records WHERE n IN ? AND expires_at IS NOT NULL", list(numbers)))
 
 
-def after_number(store: Store, number: int, limit: int = _PAGE) -> list[Row]:
+def after_number(store: Store, number: int, limit: int = PAGE) -> list[Row]:
     """The next rows in the order that they were written."""
     return where(store, "n > ? ORDER BY n LIMIT ?", number, limit)
 
@@ -195,21 +214,60 @@ def stretch(store: Store, scope: str, since: int | None, until: int | None) -> C
     condition, parameters = selection(since=since, until=until)
     if not scope:
         return condition, parameters
-    below, bounds = under(scope)
-    names = store.rows(f"SELECT DISTINCT scope FROM records WHERE {below}", *bounds)
-    return f"scope IN ? AND {condition}", [[*ancestors(scope), *(name for (name,) in names)], *parameters]
+    return f"scope IN ? AND {condition}", [_seen_from(store, scope), *parameters]
+
+
+def apart(store: Store, scope: str) -> list[Condition]:
+    """Conditions that between them select what `scope` sees. An index gives one scope's records in said order."""
+    if not scope:
+        return [selection()]
+    names = _seen_from(store, scope)
+    return [("scope = ?", [name]) for name in names] if len(names) <= _MOST_APART else [("scope IN ?", [names])]
+
+
+def _seen_from(store: Store, scope: str) -> list[str]:
+    return sorted({*ancestors(scope), *holding_any(store, "records", scope)})
+
+
+def places(store: Store, numbers: Sequence[int]) -> dict[int, int]:
+    """For those of `numbers` that are corrections, the number that each is ordered by."""
+    query = "SELECT record, place FROM corrections WHERE record IN ? AND place IS NOT NULL"
+    return dict(store.rows(query, list(numbers)))
 
 
 def page(
-    store: Store, selected: Condition, limit: int, after: tuple[int, int] | None = None, *, backwards: bool = False
+    store: Store,
+    selected: Condition,
+    limit: int,
+    after: tuple[int, int] | None = None,
+    *,
+    backwards: bool = False,
+    characters: int | None = None,
 ) -> list[Row]:
-    """Selected rows in said order, or its reverse, starting beyond the row whose `(at, n)` is `after`."""
-    condition, parameters = selected
-    beyond, order = ("<", "DESC") if backwards else (">", "ASC")
-    if after:
-        condition += f" AND at {beyond}= ? AND (at {beyond} ? OR n {beyond} ?)"
-        parameters = [*parameters, after[0], *after]
-    return where(store, f"{condition} ORDER BY at {order}, n {order} LIMIT ?", *parameters, limit)
+    """Selected rows in said order, or its reverse, starting beyond the row whose `(at, n)` is `after`.
+
+    Rows of one instant come as they were written, each followed by its corrections. `characters` cuts the texts.
+    """
+    beyond, order = ("<", " DESC") if backwards else (">", "")
+
+    def fetched(keys: list[str], start: list[int]) -> list[Row]:
+        condition, parameters = selected
+        if after:
+            further = f"({', '.join(keys)}) {beyond} ({', '.join('?' * len(keys))})"
+            condition += f" AND at {beyond}= ? AND (at {beyond} ? OR {further})"
+            parameters = [*parameters, after[0], after[0], *start]
+        condition += f" ORDER BY {', '.join(key + order for key in ('at', *keys))} LIMIT ?"
+        if characters is None:
+            return where(store, condition, *parameters, limit)
+        return openings_where(store, characters, condition, *parameters, limit)
+
+    # No index holds the places, so they are sorted by only where the page has an instant with a correction.
+    number = after[1] if after else 0
+    rows = fetched(["n"], [number])
+    instants = list({*(row.at for row in rows), *(after or ())[:1]})
+    if not store.rows("SELECT 1 FROM corrections WHERE at IN ? LIMIT 1", instants):
+        return rows
+    return fetched([_PLACE, "n"], [places(store, [number]).get(number, number), number])
 
 
 def holding(store: Store, selected: Condition, pieces: Sequence[str], limit: int) -> list[Row]:
@@ -220,10 +278,14 @@ def holding(store: Store, selected: Condition, pieces: Sequence[str], limit: int
     )
 
 
-def pages(store: Store, selected: Condition) -> Iterator[list[Row]]:
-    """Every selected row in said order. No transaction is held between pages."""
-    after = None
-    while rows := page(store, selected, _PAGE, after):
+def pages(
+    store: Store, *parts: Condition, after: tuple[int, int] | None = None, backwards: bool = False, size: int = PAGE
+) -> Iterator[list[Row]]:
+    """Every row that one of `parts` selects, in the order of `page`. No transaction is held between pages."""
+    while rows := [row for part in parts for row in page(store, part, size, after, backwards=backwards)]:
+        if len(parts) > 1:
+            moved = places(store, [row.n for row in rows])
+            rows = sorted(rows, key=lambda row: (row.at, moved.get(row.n, row.n), row.n), reverse=backwards)[:size]
         yield rows
         after = rows[-1].at, rows[-1].n
 
@@ -233,7 +295,7 @@ def around(store: Store, row: Row, before: int, after: int, now: int | None = No
     if row.session is None:
         return [row]
     condition, parameters = selection(until=now, session=row.session)
-    thread = f"{condition} AND scope = ?", [*parameters, row.scope]
+    thread = f"{condition} AND scope = ? AND {UNCORRECTED}", [*parameters, row.scope]
     earlier = page(store, thread, before, (row.at, row.n), backwards=True)
     return [*reversed(earlier), row, *page(store, thread, after, (row.at, row.n))]
 

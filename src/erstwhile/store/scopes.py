@@ -2,6 +2,10 @@
 
 from functools import lru_cache
 from hashlib import blake2b
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from erstwhile.store.protocol import Statements
 
 Condition = tuple[str, list[object]]
 """A piece of a WHERE clause and its parameters."""
@@ -43,6 +47,18 @@ def under(scope: str, column: str = "scope") -> Condition:
     """The condition for the descendants of a scope other than the root."""
     # "0" is the character after "/", so the range holds exactly the descendants, with no wildcard to escape.
     return f"({column} >= ? AND {column} < ?)", [scope + "/", scope + "0"]
+
+
+def holding_any(store: "Statements", table: str, scope: str) -> list[str]:
+    """The scopes at or under `scope` that have a row in a table. It skips along the index, one step for each."""
+    after, before = (scope + "/", [scope + "0"]) if scope else ("", [])
+    following = f"(SELECT min(scope) FROM {table} WHERE scope > {{}}{' AND scope < ?' * len(before)})".format
+    query = (
+        f"WITH RECURSIVE found (name) AS (SELECT {following('?')}"
+        f" UNION ALL SELECT {following('name')} FROM found WHERE name IS NOT NULL)"
+        f" SELECT name FROM found WHERE name IS NOT NULL UNION ALL SELECT min(scope) FROM {table} WHERE scope = ?"
+    )
+    return [name for (name,) in store.rows(query, after, *before, *before, scope) if name is not None]
 
 
 def _family(scope: str, column: str, exact: list[str]) -> Condition:

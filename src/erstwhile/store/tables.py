@@ -103,6 +103,8 @@ EXPORTED = (
     AMENDMENTS,
     Table("retirements", ("record", "at"), {"record": RECORD, "at": TIME, "retired": NUMBER}),
     LINKS,
+    Table("corrected", ("record",), {"record": RECORD}),
+    Table("corrections", ("record",), {"record": RECORD, "at": TIME}),
     Table("endings", ("record",), {"record": RECORD, "at": TIME, "effective": TIME}),
     Table(
         "facts",
@@ -197,6 +199,14 @@ def within(table: Table, scope: str) -> Condition:
         referring = [name for name, holds in table.columns.items() if holds is RECORD]
         tests += [f"EXISTS (SELECT 1 FROM records WHERE n = {name} AND {inside})" for name in referring]
     return (" AND ".join(tests), values * len(tests)) if scope and tests else ("1 = 1", [])
+
+
+def about(table: Table, numbers: list[int]) -> Condition:
+    """The condition for some records, and for the rows that say more of them alone. The agenda is not among those."""
+    referring = ["n"] if table is RECORDS else [name for name, holds in table.columns.items() if holds is RECORD]
+    if not referring or table.parent or "id" in table.key:
+        return "1 = 0", []
+    return " AND ".join(f"{name} IN ?" for name in referring), [numbers] * len(referring)
 
 
 def count(store: Statements, name: str, selected: Condition = ("1 = 1", [])) -> int:

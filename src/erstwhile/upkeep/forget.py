@@ -10,18 +10,23 @@ from erstwhile.errors import InputError, NotFoundError
 from erstwhile.index.engine import Engine
 from erstwhile.ingest.turns import SPEAKERS
 from erstwhile.language.fields import MAX_LABEL, checked_text, label, scope_path
-from erstwhile.store import erasure, records, scopes, tombstones
+from erstwhile.store import activity, erasure, records, scopes, tombstones
 from erstwhile.store.erasure import Entry
-from erstwhile.types import Record
+from erstwhile.store.where import Where, parse_where
+from erstwhile.types import Record, When
 from erstwhile.upkeep.captured import discard_refused, settle
+from erstwhile.upkeep.echoes import echoes_of
 from erstwhile.upkeep.phrases import holding
 from erstwhile.versions import standing
+from erstwhile.versions.earlier import earlier_versions
 from erstwhile.versions.endings import end_replaced
 
 if TYPE_CHECKING:
     from erstwhile.context.trace import Trace
 
 PREVIEWED = 20
+MOST_FOLLOWED = 1_000
+"""Records whose versions or echoes one call looks for."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +51,8 @@ class _Selection:
     session: str | None
     origins: tuple[str, ...]
     search: Callable[[str], bool] | None
+    where: Where
+    before: int | None
 
 
 def forget(
@@ -57,15 +64,22 @@ def forget(
     session: str | None = None,
     origin: "str | os.PathLike[str] | None" = None,
     search: str | None = None,
+    where: object = None,
+    before: When | None = None,
+    versions: bool = False,
+    echoes: bool = False,
     dry_run: bool = False,
 ) -> Forgotten:
     """Delete what meets every condition given. See `Memory.forget`, and docs/upkeep.md for what each one selects."""
-    store, wanted = engine.store, _selection(ids, scope, session, origin, search)
-    wanted = replace(wanted, scope=engine.scope(scope))
+    store, until = engine.store, engine.optional_instant("before", before)
+    wanted = replace(_selection(ids, scope, session, origin, search, where, until), scope=engine.scope(scope))
     settle(engine)
+    along = _along(engine, wanted, versions=versions, echoes=echoes) if versions or echoes else []
     with store.reading() if dry_run else store.writing():
         wanted = _with_paths(engine, wanted)
-        numbers, agenda = erasure.with_derived(store, _records(engine, wanted), _agenda(engine, wanted))
+        chosen = _records(engine, wanted)
+        chosen = erasure.numbers_where(store, ("n IN ?", [[*chosen, *along]])) if along else chosen
+        numbers, agenda = erasure.with_derived(store, chosen, _agenda(engine, wanted))
         named = records.ids_of(store, numbers)
         result = Forgotten(
             records=len(numbers), ids=tuple(map(named.__getitem__, numbers)), agenda=len(agenda), dry_run=dry_run
@@ -78,22 +92,34 @@ def forget(
     return result
 
 
-def _selection(ids: Sequence[object], scope: object, session: object, origin: object, search: object) -> _Selection:
+def _selection(
+    ids: Sequence[object],
+    scope: object,
+    session: object,
+    origin: object,
+    search: object,
+    where: object,
+    before: int | None,
+) -> _Selection:
     """Check the conditions. A blank one is an error: left out, it would widen the deletion."""
     origin = os.fspath(origin) if isinstance(origin, os.PathLike) else origin
     path = scope_path(scope)
     place = None if origin is None else checked_text("origin", origin, 10_000).rstrip("/\\")
-    for field, given, read in (("scope", scope, path), ("session", session, session != ""), ("origin", origin, place)):
+    tests = parse_where(where)
+    conditions = ("scope", scope, path), ("session", session, session != ""), ("origin", origin, place)
+    for field, given, read in (*conditions, ("where", where, tests)):
         if given is not None and not read:
             raise InputError(field, f"{given!r} names nothing in particular, so nothing was forgotten")
-    if not ids and (scope, session, origin, search) == (None, None, None, None):
-        raise InputError("ids", "say what to forget: ids, a scope, a session, an origin or a search")
+    if not ids and all(given is None for given in (scope, session, origin, search, where, before)):
+        raise InputError("ids", "say what to forget: ids, a scope, a session, an origin, a search, where or before")
     return _Selection(
         ids=tuple(dict.fromkeys(checked_text("ids", id, MAX_LABEL) for id in ids)),
         scope=path,
         session=label("session", session),
         origins=(place,) if place else (),
         search=None if search is None else holding(checked_text("search", search, MAX_LABEL)),
+        where=tests,
+        before=before,
     )
 
 
@@ -110,15 +136,34 @@ def _with_paths(engine: Engine, wanted: _Selection) -> _Selection:
 def _records(engine: Engine, wanted: _Selection) -> list[int]:
     store = engine.store
     _require_ids(engine, wanted)
-    numbers = erasure.numbers_where(store, erasure.matching(wanted.scope, wanted.session, wanted.origins, wanted.ids))
+    numbers = _matching(engine, wanted, wanted.origins, wanted.ids)
     for origin in wanted.origins:  # a renamed document's sections keep the name that they were first read under
         if ids := [id for id in erasure.sections_under(store, origin) if not wanted.ids or id in wanted.ids]:
-            renamed = erasure.numbers_where(store, erasure.matching(wanted.scope, wanted.session, (), ids))
-            numbers = list(dict.fromkeys([*renamed, *numbers]))
+            numbers = list(dict.fromkeys([*_matching(engine, wanted, (), ids), *numbers]))
     if wanted.search is None:
         return numbers
     found = {row.n for row in records.rows_of(store, numbers) if wanted.search(_words(row))}
     return [number for number in numbers if number in found]
+
+
+def _matching(engine: Engine, wanted: _Selection, origins: Sequence[str], ids: Sequence[str]) -> list[int]:
+    condition, values = erasure.matching(wanted.scope, wanted.session, origins, ids)
+    selected = (condition, values) if wanted.before is None else (f"{condition} AND at < ?", [*values, wanted.before])
+    if wanted.where:
+        selected = "n IN ?", [wanted.where.numbers(engine.store, selected)]
+    return erasure.numbers_where(engine.store, selected)
+
+
+def _along(engine: Engine, wanted: _Selection, *, versions: bool, echoes: bool) -> list[int]:
+    """What goes with the selected records. It can take the models, so it is found before the write lock is taken."""
+    store = engine.store
+    with store.reading():
+        numbers = _records(engine, _with_paths(engine, wanted))
+        if len(numbers) > MOST_FOLLOWED:
+            field = "versions" if versions else "echoes"
+            raise InputError(field, f"{len(numbers):,} records are selected, over the limit of {MOST_FOLLOWED:,}")
+        older = list(earlier_versions(engine, list(records.rows_of(store, numbers)))) if versions else []
+        return older + (echoes_of(engine, list(records.rows_of(store, numbers + older))) if echoes else [])
 
 
 def _words(row: records.Row) -> str:
@@ -141,13 +186,14 @@ def _require_ids(engine: Engine, wanted: _Selection) -> None:
 
 
 def _agenda(engine: Engine, wanted: _Selection) -> list[Entry]:
-    if wanted.origins:
+    if wanted.origins or wanted.where:
         return []
     ids = set(wanted.ids)
     return [
         entry
         for entry in erasure.entries(engine.store, wanted.scope)
         if (not ids or entry.id in ids)
+        and (wanted.before is None or entry.at < wanted.before)
         and wanted.session in (None, entry.session)
         and (wanted.search is None or wanted.search("\n".join(entry.texts)))
     ]
@@ -162,11 +208,15 @@ def _previewed(engine: Engine, result: Forgotten, numbers: list[int], agenda: li
 
 def _erase(engine: Engine, trace: "Trace", wanted: _Selection, numbers: list[int], agenda: list[Entry]) -> None:
     store = engine.store
-    by_name = not wanted.ids and wanted.search is None
+    unfiltered = not wanted.ids and not wanted.where
+    by_name = unfiltered and wanted.search is None and wanted.before is None
     whole = {"scope": wanted.scope or None, "session": wanted.session} if by_name and not wanted.origins else {}
     mentions = trace.scrub(records.rows_of(store, numbers), **whole)
-    if wanted.search and not wanted.ids and not wanted.origins:
-        mentions += erasure.erase_questions(store, wanted.scope, wanted.session, wanted.search)
+    if unfiltered and not wanted.origins:
+        if wanted.search:
+            mentions += erasure.erase_questions(store, wanted.scope, wanted.session, wanted.search)
+        elif wanted.before is not None:
+            mentions += activity.drop_before(store, wanted.scope, wanted.session, wanted.before)
     if by_name:
         mentions += erasure.erase_names(store, wanted.scope, wanted.session, wanted.origins)
     if numbers or agenda or mentions:

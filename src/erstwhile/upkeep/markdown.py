@@ -27,13 +27,14 @@ _MOST_SESSIONS = 1_000
 _Item = TypeVar("_Item")
 
 
-def document(engine: Engine, scope: str, progress: Progress | None = None) -> Iterator[str]:
-    """The pieces of the document for what is at or under `scope`. Call it inside `reading`."""
+def document(engine: Engine, scope: str, numbers: list[int] | None, progress: Progress | None = None) -> Iterator[str]:
+    """Inside `reading`: the pieces of the document for what is at or under `scope`, or for some records there."""
     yield f"# Memory{f' of {_inline(scope)}' if scope else ''}\n\nTimes are in {engine.settings.zone}.\n"
-    for title, lines in _summaries(engine, scope).items():
+    for title, lines in _summaries(engine, scope).items() if numbers is None else ():
         if lines:
             yield f"\n## {title}\n\n" + "".join(f"- {line}\n" for line in lines)
-    selected, done, heading = scopes.at_or_under(scope), 0, None
+    selected = scopes.at_or_under(scope) if numbers is None else tables.about(tables.RECORDS, numbers)
+    done, heading = 0, None
     total = tables.count(engine.store, "records", selected)
     for rows in records.pages(engine.store, selected):
         for record in standing.described(engine, rows):

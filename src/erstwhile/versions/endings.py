@@ -10,7 +10,12 @@ from erstwhile.versions.facts import AUTHORITY, by_key, known, order, timeline
 
 
 def end_replaced(store: Store, numbers: Sequence[int], now: int) -> None:
-    """Inside the write that is about to delete these records, end whatever they replaced or held back.
+    """Inside the write that is about to delete these records, end whatever they replaced or held back."""
+    endings.add(store, left_by(store, numbers, now))
+
+
+def left_by(store: Store, numbers: Sequence[int], now: int) -> list[Ending]:
+    """The endings that other records need once these are gone.
 
     A record that is retired, or that has not taken effect by `now`, the present, ends nothing. Nor does a guess.
     """
@@ -28,7 +33,7 @@ def end_replaced(store: Store, numbers: Sequence[int], now: int) -> None:
             claims = [claim for claim in claims if claim.n not in doomed or claim.valid_from <= now]
             found += _replaced(claims, doomed, retired)
             found += _held_back(known(store, claims, None), doomed, now)
-    endings.add(store, found)
+    return found
 
 
 def _replaced(claims: list[Claim], doomed: set[int], retired: set[int]) -> Iterator[Ending]:

@@ -1,7 +1,7 @@
 """The history rule. It works on record numbers, in ranked order, and their standings.
 
 A superseded record never stands above what replaced it, and such records take at most two of the first five places.
-Where the question asks for the past, the version asked for leads instead.
+Where the question asks for the past, the version asked for leads instead. A text that was corrected is never that one.
 """
 
 from collections import defaultdict
@@ -91,6 +91,8 @@ def arranged(
                 elif member not in met:
                     leaders = _asked_for(member, versions, version, target, order)
                     met.update(versions.chain(member))
+                if version is not None and versions.of(member).corrected:
+                    leaders = [*leaders, *_corrections(member, versions)]
                 placed.update(dict.fromkeys(n for n in (*leaders, member) if n in allowed))
     return list(placed)
 
@@ -122,8 +124,13 @@ def successors(number: int, versions: Versions, met: set[int] | None = None) -> 
     return list(done)
 
 
+def _corrections(number: int, versions: Versions) -> list[int]:
+    """What stands in the place of a wrong text: the first of its successors that is not wrong too."""
+    return [n for n in reversed(successors(number, versions)) if not versions.of(n).corrected][:1]
+
+
 def _asked_for(number: int, versions: Versions, version: str, target: int, order: Sequence[int]) -> list[int]:
-    chain = versions.chain(number)
+    chain = [n for n in versions.chain(number) if not versions.of(n).corrected]
     if version == "as_of":
         ends = {n: versions.of(n).valid_to for n in chain}
         in_force = [n for n, end in ends.items() if versions.since[n] <= target and (end is None or target < end)]

@@ -8,7 +8,7 @@ from erstwhile.index import cards
 from erstwhile.index.engine import Engine
 from erstwhile.language.passages import PASSAGE_BYTES
 from erstwhile.language.traits import NEWS, TRAITS
-from erstwhile.store import beliefs, facts, passages, records
+from erstwhile.store import beliefs, corrections, facts, passages, records
 from erstwhile.store.ledger import Suspect
 from erstwhile.store.passages import Card
 from erstwhile.store.protocol import PASSAGE_BITS, View
@@ -112,6 +112,6 @@ class Finder:
             chosen[max(close)[1]] = cosines[max(close)[1]]
         # "sorry, Thursday" shares nothing with what it corrects.
         if seeker.thread and len(cards.terms_of(seeker)) <= _FRAGMENT_TERMS and _traits(seeker)[_CORRECTS]:
-            for number in filter(None, passages.turns(self._store, [seeker.record])[0][1:2]):
+            for number in filter(None, corrections.turns(self._store, [seeker.record])[0][1:2]):
                 chosen.setdefault(number << PASSAGE_BITS, _LEAST_COSINE)
         return chosen

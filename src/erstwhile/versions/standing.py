@@ -6,7 +6,7 @@ from typing import Any
 
 from erstwhile.index import cards
 from erstwhile.index.engine import Engine
-from erstwhile.store import beliefs, endings, facts, links, passages, records
+from erstwhile.store import beliefs, corrections, endings, facts, links, passages, records
 from erstwhile.store.protocol import PASSAGE_BITS
 from erstwhile.store.records import Row
 from erstwhile.types import Record, State, optional_instant
@@ -28,6 +28,8 @@ class Standing:
     valid_to: int | None = None
     in_part: list[links.Link] = field(default_factory=list)
     """Links that end only some of its words. They count for a question that those words answer."""
+    corrected: bool = False
+    """Whether its text was wrong, so that it is no answer about any time."""
 
     @property
     def is_open(self) -> bool:
@@ -78,6 +80,10 @@ def standings(
     for number, end in _without_evidence(engine, numbers, now, moment).items():
         if (standing := found.setdefault(number, Standing())).state != State.SUPERSEDED:
             standing.state, standing.valid_to = State.SUPERSEDED, end
+    for number, said in corrections.wrong(store, numbers).items():
+        standing = found.setdefault(number, Standing())
+        standing.state, standing.corrected = State.SUPERSEDED, True
+        standing.valid_to = said if standing.valid_to is None else standing.valid_to
     for number in retired:
         found.setdefault(number, Standing()).state = State.RETIRED
     return {number: found[number] for number in numbers if number in found}

@@ -7,7 +7,7 @@ from erstwhile.index import cards
 from erstwhile.index.engine import Engine
 from erstwhile.language.excerpts import Span, widened
 from erstwhile.models.reader_input import STATEMENT_WORDS, Turn
-from erstwhile.store import passages, records
+from erstwhile.store import corrections, records
 from erstwhile.store.passages import Voice
 from erstwhile.store.protocol import Store
 from erstwhile.store.records import Row
@@ -57,7 +57,7 @@ def speaker_of(row: Row, named: frozenset[str] = frozenset(), operator: str = "u
 
 def surroundings(store: Store, numbers: Sequence[int], now: int | None) -> dict[int, str]:
     """For each record, the end of the two turns before it, unless they were retired at `now`."""
-    runs = passages.turns(store, numbers) if numbers else []
+    runs = corrections.turns(store, numbers) if numbers else []
     before = {number for run in runs for number in run[:2] if number}
     said = (
         records.closing_words(store, [*before - records.retired(store, now, [*before])], _BEFORE_CHARACTERS)

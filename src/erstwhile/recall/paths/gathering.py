@@ -12,7 +12,7 @@ from erstwhile.recall.paths import causal, chains, connections, direct
 from erstwhile.recall.pool import Match, Pool, match
 from erstwhile.recall.probe import Probe
 from erstwhile.recall.scene import Floats, Scene
-from erstwhile.store import passages, records
+from erstwhile.store import corrections, records
 from erstwhile.store.protocol import PASSAGE_BITS
 from erstwhile.types import State
 from erstwhile.versions.standing import Standing
@@ -81,7 +81,7 @@ def gather(
     linked = {*causes.causes, *causes.effects, *(near for near, _ in causes.routes.values())}
     found["causal"] = [record << PASSAGE_BITS for record in sorted(linked)] + list(also)
     best = list(dict.fromkeys(pool.records[order[:_WITH_TURNS]].tolist()))
-    turns = [] if "neighbours" in off else passages.turns(scene.engine.store, best)
+    turns = [] if "neighbours" in off else corrections.turns(scene.engine.store, best)
 
     context = [*asked.anchors, *(record for run in turns if run.count(None) < 4 for record in run if record)]
     work = _work(scene, list(dict.fromkeys(pool.records[order].tolist())))
@@ -143,4 +143,6 @@ def _eligible(scene: Scene, pool: Pool, proposed: dict[str, set[int]], standing:
         eligible &= np.isin(
             pool.records, records.in_sessions(scene.engine.store, list(pool.row_of), query.view.sessions)
         )
+    if query.view.where:
+        eligible &= np.isin(pool.records, query.view.where.numbers(scene.engine.store, ("n IN ?", [list(pool.row_of)])))
     return eligible

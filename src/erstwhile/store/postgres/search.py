@@ -42,6 +42,7 @@ class PostgresSearch:
         self._voices: list[int] | None = None
         if view.scope or view.speakers or view.sources or view.kinds:
             self._voices = [n for n, voice in passages.voices(database, view.scope, None).items() if voice.passes(view)]
+        self._passing = view.where.numbers(database, records.selection(view.scope)) if view.where else None
         self._retired = records.retired(database, view.now)
         self._total, heard, newest = database.rows(
             "SELECT coalesce(sum(passages), 0), coalesce(sum(passages) FILTER (WHERE voice IN ?), 0),"
@@ -193,6 +194,8 @@ class PostgresSearch:
             tests.append(f"at{plus} <= {int(self._now)}")
         if self._retired:
             tests.append(f"record <> ALL({_array(self._retired)}::int8[])")
+        if self._passing is not None:
+            tests.append(f"record{plus} = ANY({_array(self._passing)}::int8[])")
         if self._sessions:
             among = "SELECT n FROM records WHERE session = ANY($1)"
             tests.append(f"record = ANY(ARRAY({among}))" if indexed else f"(record IN ({among})) IS TRUE")
@@ -214,7 +217,7 @@ class PostgresSearch:
 
     def _count(self, heard: int) -> int:
         """The size of the view, where its voices have `heard` passages."""
-        if heard and (self._sessions or (self._now is not None and heard <= _COUNTED)):
+        if heard and (self._sessions or self._passing is not None or (self._now is not None and heard <= _COUNTED)):
             return int(self._rows(f"SELECT count(*) FROM {self._among('postings', None)}")[0][0])
         hidden = [] if self._now is None else [f"at > {int(self._now)}"]
         if self._retired:

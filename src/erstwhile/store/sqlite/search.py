@@ -166,6 +166,8 @@ class SqliteSearch:
         if view.sessions:
             found = self._store.rows("SELECT n FROM records WHERE session IN ?", list(view.sessions))
             mask &= self._of_records([n for (n,) in found])
+        if view.where:
+            mask &= self._of_records(view.where.numbers(self._store, records.selection(view.scope)))
         if retired:
             mask &= ~self._of_records(list(retired))
         return None if mask.all() else mask
