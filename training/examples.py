@@ -114,7 +114,7 @@ class CaseExamples:
             yield from self._answers(kind, question, listed, about)
             if kind == "q" or (about and self.chance.random() < 0.3):
                 yield from self._rivals(question, about)
-        yield from self._pairs()
+        yield from self.pairs()
 
     def _marks(self, place: Place) -> list[Span]:
         turn = self.case.turns[place[0]]
@@ -182,7 +182,7 @@ class CaseExamples:
             stranger = self.chance.choice([self.others.any(), self.others.like(earlier.text, self.own)])
             yield Example(Input(cut(stranger, STATEMENT_WORDS), question, earlier), {"ends": 0.0})
 
-    def _pairs(self) -> Iterator[Example]:
+    def pairs(self) -> Iterator[Example]:
         """Two turns with no question, as consolidation reads them."""
         case, chance = self.case, self.chance
         linked = {tuple(sorted((a[0], b[0]))) for pairs in (self.ended, *case.links.values()) for a, b in pairs}

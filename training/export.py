@@ -23,5 +23,4 @@ def export(source: Path, folder: Path, samples: Sequence[Input]) -> None:
     )
     folder.mkdir(parents=True, exist_ok=True)
     (folder / GRAPH).write_bytes(build_graph(checkpoint, peaks, head="heads"))
-    (folder / TOKENIZER).write_bytes((source / TOKENIZER).read_bytes())
     (folder / FINGERPRINT).write_text(fingerprint_of(folder / GRAPH) + "\n")

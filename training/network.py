@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import onnx
 import torch
 from huggingface_hub import snapshot_download
 from safetensors.torch import load_file, save_file
@@ -33,6 +34,39 @@ def initial(folder: Path) -> Weights:
     heads[0] = 0.25 * relevance / relevance.norm()
     added = {"embeddings.token_type_embeddings.weight": types, "heads.weight": heads}
     return weights | added | {"heads.bias": torch.zeros(len(HEADS))}
+
+
+def restored(graph: Path, base: Path) -> Weights:
+    """The weights of a shipped int8 reader, to train on from. It undoes `erstwhile.models.graph`, node by node."""
+    model, weights = onnx.load(graph), initial(base)
+    constants = {one.name: torch.tensor(onnx.numpy_helper.to_array(one)) for one in model.graph.initializer}
+    layers = sum(node.op_type == "QAttention" for node in model.graph.node)
+    parts = ("attention.output", "intermediate", "output")
+    denses = (f"encoder.layer.{layer}.{part}.dense" for layer in range(layers) for part in parts)
+    norms = iter(["embeddings", *(f"encoder.layer.{layer}.{part}" for layer in range(layers) for part in parts[::2])])
+    for node in model.graph.node:
+        own = [constants[name] for name in node.input if name in constants]
+        if node.op_type == "Mul" and own:
+            smoothing = own[0]
+        elif node.op_type == "Slice" and own[0].ndim == 2:
+            weights["embeddings.position_embeddings.weight"] = own[0]
+        elif node.op_type == "Gather" and "types" in node.input:
+            weights["embeddings.token_type_embeddings.weight"] = own[0]
+        elif node.op_type == "LayerNormalization":
+            name = f"{next(norms)}.LayerNorm"
+            weights[f"{name}.weight"], weights[f"{name}.bias"] = own
+        elif node.op_type == "DynamicQuantizeMatMul":
+            name = next(denses)
+            weights[f"{name}.weight"], weights[f"{name}.bias"] = (own[0] * own[1]).T * smoothing, own[2]
+        elif node.op_type == "QAttention":
+            matrices, biases = ((own[0] * own[2]).T * smoothing).chunk(3), own[1].chunk(3)
+            for part, matrix, bias in zip(("query", "key", "value"), matrices, biases, strict=True):
+                name = node.input[0].replace("values", part)
+                weights[f"{name}.weight"], weights[f"{name}.bias"] = matrix, bias
+        elif node.op_type == "MatMul":
+            weights["heads.weight"] = own[0].T
+    weights["heads.bias"] = own[0]
+    return {name: value.contiguous().clone() for name, value in weights.items()}
 
 
 def save(weights: Weights, base: Path, folder: Path) -> None:

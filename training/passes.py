@@ -10,7 +10,7 @@ import torch
 from exam_examples import of_longmemeval, of_own_exams
 from export import export
 from safetensors.torch import load_file
-from train import batched, train
+from train import Task, batched, train
 
 from erstwhile.children import cores
 from erstwhile.models.catalogue import TOKENIZER, WEIGHTS
@@ -72,6 +72,6 @@ def _trained(start: Path | None, out: Path, rate: float, draw: Callable[[random.
         samples = [one.input for one in chance.sample(examples, CALIBRATION_SAMPLES)]
         batches = batched(examples, Tokeniser(load_tokenizer(base / TOKENIZER)), chance)
         print(f"{out.name}: {len(examples)} examples in {len(batches)} batches", flush=True)
-        train(load_file(start / WEIGHTS) if start else network.initial(base), batches, rate, cores(), base, out)
+        train(load_file(start / WEIGHTS) if start else network.initial(base), batches, rate, cores(), base, out, Task())
         export(out, out / "int8", samples)
     return out

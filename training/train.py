@@ -4,6 +4,7 @@ import random
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import network
 import torch
@@ -33,28 +34,39 @@ def batched(examples: Sequence[Example], tokenise: Tokeniser, chance: random.Ran
     return chance.sample(batches, len(batches))
 
 
-def tensors(batch: Batch) -> tuple[torch.Tensor, ...]:
+def tensors(batch: Batch, heads: Sequence[str]) -> tuple[torch.Tensor, ...]:
     """Ids and types, then the target and weight of every logit."""
     shape = len(batch), max(len(tokens.ids) for tokens, _ in batch)
     ids, types = torch.zeros(2, *shape, dtype=torch.long)
-    targets, weights = torch.zeros(2, *shape, len(HEADS))
+    targets, weights = torch.zeros(2, *shape, len(heads))
     for row, (tokens, example) in enumerate(batch):
         ids[row, : len(tokens.ids)], types[row, : len(tokens.ids)] = torch.tensor([tokens.ids, tokens.type_ids])
         for head, target in example.targets.items():
-            targets[row, 0, HEADS.index(head)], weights[row, 0, HEADS.index(head)] = target, 1
+            targets[row, 0, heads.index(head)], weights[row, 0, heads.index(head)] = target, 1
         for span, positions in tokens.words if example.marks else ():
             targets[row, positions[0], -1] = any(covered(span, mark) > 0 for mark in example.marks or ())
             weights[row, positions[0], -1] = STATEMENT_WEIGHT / min(len(tokens.words), 20)
     return ids, types, targets, weights
 
 
-def train(weights: network.Weights, batches: list[Batch], rate: float, cores: int, base: Path, out: Path) -> None:
+class Task(NamedTuple):
+    """The heads that are trained, and how the names of the weights that stay as they are begin."""
+
+    heads: Sequence[str] = HEADS
+    frozen: tuple[str, ...] = network.FROZEN
+
+
+def train(
+    weights: network.Weights, batches: list[Batch], rate: float, cores: int, base: Path, out: Path, task: Task
+) -> None:
     """Update `weights` in place. A checkpoint is written to `out` on the way and at the end."""
     for value in weights.values():
         value.share_memory_()
     context = torch.multiprocessing.get_context("fork")
     taken = context.Value("i", 0)
-    workers = [context.Process(target=_work, args=(weights, batches, rate, taken, base, out)) for _ in range(cores)]
+    workers = [
+        context.Process(target=_work, args=(weights, batches, rate, taken, base, out, task)) for _ in range(cores)
+    ]
     for worker in workers:
         worker.start()
     for worker in workers:
@@ -64,8 +76,10 @@ def train(weights: network.Weights, batches: list[Batch], rate: float, cores: in
     network.save(weights, base, out)
 
 
-def _work(weights: network.Weights, batches: list[Batch], rate: float, taken, base: Path, out: Path) -> None:
-    learnt = {name: value.requires_grad_() for name, value in weights.items() if name not in network.FROZEN}
+def _work(
+    weights: network.Weights, batches: list[Batch], rate: float, taken, base: Path, out: Path, task: Task
+) -> None:
+    learnt = {name: value.requires_grad_() for name, value in weights.items() if not name.startswith(task.frozen)}
     quick = [value for name, value in learnt.items() if "heads" in name or "token_type" in name]
     slow = [value for name, value in learnt.items() if not ("heads" in name or "token_type" in name)]
     optimiser = torch.optim.AdamW([{"params": slow}, {"params": quick}], betas=(0.9, 0.98), fused=True)
@@ -80,7 +94,7 @@ def _work(weights: network.Weights, batches: list[Batch], rate: float, taken, ba
         share = min((step + 1) / WARM_UP_STEPS, 1, 1.3 * (1 - step / len(batches)))
         for group, factor in zip(optimiser.param_groups, (1, 5), strict=True):
             group["lr"] = rate * share * factor
-        ids, types, targets, wanted = tensors(batches[step])
+        ids, types, targets, wanted = tensors(batches[step], task.heads)
         loss = cross_entropy(network.forward(weights, ids, types), targets, wanted, reduction="sum") / len(ids)
         loss.backward()
         torch.nn.utils.clip_grad_norm_(learnt.values(), 1.0)

@@ -1,0 +1,60 @@
+"""Train the personal reader on from the shipped one, and put it into the package. It resumes from its last pass."""
+
+import argparse
+import random
+import shutil
+from pathlib import Path
+
+import chats
+import network
+import torch
+from export import export
+from personal_examples import of_cases, of_facts, of_promises
+from safetensors.torch import load_file
+from train import Task, batched, train
+
+from erstwhile.children import cores
+from erstwhile.models import reading
+from erstwhile.models.catalogue import TOKENIZER, WEIGHTS
+from erstwhile.models.reader_input import HEADS, PERSONAL_HEADS, Tokeniser
+from erstwhile.models.runtime import load_tokenizer
+
+RATES = (1.2e-4, 1e-4, 6e-5)
+"""The peak learning rate of each pass."""
+TASK = Task(PERSONAL_HEADS, ("embeddings.", "encoder.layer.0."))
+CALIBRATION_SAMPLES = 300
+
+
+def initial(base: Path) -> network.Weights:
+    """The shipped reader. A head that it has too starts as it is there."""
+    weights = network.restored(reading.FOLDER / reading.GRAPH, base)
+    for name in ("heads.weight", "heads.bias"):
+        held = dict(zip(HEADS, weights[name], strict=True))
+        weights[name] = torch.stack([held.get(head, 0.01 * torch.randn_like(held["fact"])) for head in PERSONAL_HEADS])
+    return weights
+
+
+def run_pass(number: int, work: Path) -> Path:
+    out, base = work / f"personal-{number}", network.base_folder()
+    if not (out / "int8" / reading.FINGERPRINT).exists():
+        chance = random.Random(number)
+        torch.manual_seed(number)
+        torch.set_num_threads(1)
+        written = [chat for path in sorted(chats.FOLDER.glob("*.txt")) for chat in chats.read(path)[0]]
+        examples = list(of_cases(chance))
+        for chat in written:
+            examples += (of_promises if chat.names(chats.PROMISE) else of_facts)(chat, chance)
+        batches = batched(examples, Tokeniser(load_tokenizer(base / TOKENIZER)), chance)
+        print(f"{out.name}: {len(examples)} examples in {len(batches)} batches", flush=True)
+        weights = load_file(work / f"personal-{number - 1}" / WEIGHTS) if number else initial(base)
+        train(weights, batches, RATES[number], cores(), base, out, TASK)
+        export(out, out / "int8", [one.input for one in chance.sample(examples, CALIBRATION_SAMPLES)])
+    return out
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", type=Path, help="a folder for checkpoints")
+    work = parser.parse_args().work
+    for number in range(len(RATES)):
+        shutil.copytree(run_pass(number, work) / "int8", reading.PERSONAL, dirs_exist_ok=True)
