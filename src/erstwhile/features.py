@@ -11,7 +11,7 @@ LLM_FEATURES = ("hyde", "claims")
 """Off unless `Settings.llm_features` names them, because they send text to the LLM unasked."""
 STAGES = ("ranking", "reader", "history_rule", "noticed", *LLM_FEATURES, "promises", "auto_priorities")
 BLOCKS = (
-    *("memories", "priorities", "intentions", "handover", "operator_words", "own_record"),
+    *("memories", "priorities", "intentions", "handover", "operator_words", "own_record", "profile"),
     *("fixes", "edit_notes", "reply_check", "tracing"),
 )
 FEATURES = PATHS + SIGNALS + STAGES + BLOCKS

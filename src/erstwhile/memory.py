@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from erstwhile.agenda.priorities import Priorities
     from erstwhile.agenda.work import Work
     from erstwhile.context.assembly import Context
+    from erstwhile.context.profile import Profiles
     from erstwhile.knowledge.answers import Answer
     from erstwhile.knowledge.causes import Consequences
     from erstwhile.knowledge.consolidation import Consolidation
@@ -139,6 +140,13 @@ class Memory:
 
         return Work(self.engine)
 
+    @cached_property
+    def profile(self) -> "Profiles":
+        """Call it for who this person is, in their own sentences. It also pins, corrects and drops an item."""
+        from erstwhile.context.profile import Profiles
+
+        return Profiles(self.engine)
+
     def remember(
         self,
         text: str,
@@ -182,6 +190,24 @@ class Memory:
             raise InputError("rows", f"expected a list of dicts, not {type(rows).__name__}")
         return batches.write_many(self.engine, rows, wait=wait, live=True, progress=progress)
 
+    def add(
+        self,
+        messages: Sequence[Any],
+        *,
+        session: str | None = None,
+        scope: str | None = None,
+        at: When | None = None,
+        meta: Mapping[str, Any] | None = None,
+        wait: bool = True,
+    ) -> Written:
+        """Store a chat as the OpenAI and Anthropic APIs write it. Turns that were sent before are not stored again.
+
+        System messages and parts that are not text are skipped. Nothing in a chat is pinned or scheduled.
+        """
+        from erstwhile.knowledge.chats import add
+
+        return add(self.engine, messages, session=session, scope=scope, at=at, meta=meta, wait=wait)
+
     def ingest(
         self,
         path: PathLike,
@@ -198,12 +224,12 @@ class Memory:
         `shared` puts it in the root, which every scope sees. `revive` takes in records that were forgotten.
         """
         from erstwhile.ingest.importer import ingest
-        from erstwhile.knowledge import rules
+        from erstwhile.knowledge import unread
 
         options: dict[str, Any] = {"scope": scope, "shared": shared, "revive": revive, "progress": progress}
         result = ingest(self.engine, path, wait=wait, dry_run=dry_run, **options)
         if wait and not dry_run and result.added:
-            rules.after_import(self.engine)
+            unread.catch_up(self.engine, unread.MANY, self.engine.bound)
         return result
 
     def catch_up(self, *, most: int | None = None, progress: Progress | None = None) -> int:
@@ -352,17 +378,23 @@ class Memory:
 
     def context(
         self,
-        prompt: str,
+        prompt: str | Sequence[Any],
         *,
         session: str | None = None,
         scope: str | None = None,
         now: When | None = None,
         budget: int = 1500,
+        where: Filter = None,
     ) -> "Context":
-        """What an agent should be shown before it acts on `prompt`, in at most `budget` characters."""
+        """What an agent should be shown before it acts on `prompt`, in at most `budget` characters.
+
+        `prompt` may be a list of messages, as for `add`. Then, as without a `session`, no state is kept.
+        """
         from erstwhile.context.assembly import context
 
-        return context(self.engine, self.trace, prompt, session=session, scope=scope, now=now, budget=budget)
+        return context(
+            self.engine, self.trace, prompt, session=session, scope=scope, now=now, budget=budget, where=where
+        )
 
     def handover(
         self, *, session: str | None = None, scope: str | None = None, now: When | None = None, budget: int = 4000

@@ -4,7 +4,7 @@ import apsw
 import pytest
 
 from erstwhile import Memory
-from erstwhile.knowledge import rules
+from erstwhile.knowledge import unread
 from erstwhile.models import Reader
 
 RULE = "Never push to main."
@@ -52,7 +52,7 @@ def test_opening_a_session_and_finding_a_rule_do_not_walk_the_project(steps, db)
 
 
 def test_sessions_in_quick_succession_do_not_each_wait_on_a_long_backlog(db, read, monkeypatch):
-    monkeypatch.setattr(rules, "_AFTER_IMPORT", 100)
+    monkeypatch.setattr(unread, "MANY", 100)
     with Memory(db) as memory:
         memory.remember(RULE, source="operator", kind="message", at="2023-01-01")
         memory.remember_many([turn | {"text": f"{STORY} {turn['text']}"} for turn in chatter(0, 1_500, "operator")])

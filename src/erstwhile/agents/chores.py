@@ -12,7 +12,7 @@ from erstwhile.agents.events import Report
 from erstwhile.agents.logbook import surviving
 from erstwhile.errors import ModelError, StoreError
 from erstwhile.index.engine import Engine
-from erstwhile.knowledge import rules
+from erstwhile.knowledge import unread
 from erstwhile.recall import pipeline
 from erstwhile.recall.query import make_query
 from erstwhile.store import hooks, state
@@ -102,6 +102,7 @@ class Chores:
             pipeline.recall(spare, make_query(spare, "What did we decide yesterday?"))
             with suppress(ModelError):  # each answer says so
                 pairs.reader_for(spare)
+                pairs.reader_for(spare, personal=True)
         self._engine.models = spare.models
         self.warm.set()
 
@@ -115,9 +116,8 @@ class Chores:
         return False
 
     def _find_rules(self) -> bool:
-        with suppress(ModelError, StoreError):
-            wanted = self.warm.is_set() and "operator_words" not in self._engine.off
-            return wanted and rules.read_some(self._engine, pairs.reader_for(self._engine), wait=0.1)
+        with suppress(StoreError):
+            return self.warm.is_set() and unread.catch_up(self._engine, 1, wait=0.1)
         return False
 
     def _consolidate(self) -> bool:

@@ -13,9 +13,9 @@ from erstwhile.context.blocks import Turn
 from erstwhile.errors import ModelError, StoreError
 from erstwhile.index.engine import Engine
 from erstwhile.ingest import spool
-from erstwhile.knowledge import rules
+from erstwhile.knowledge import unread
 from erstwhile.memory import Memory
-from erstwhile.models import Encoder, Models, Reader, reading
+from erstwhile.models import Encoder, Models, Reader
 from erstwhile.upkeep import captured, followed
 
 _WAIT = 0.1
@@ -32,6 +32,8 @@ class _Unloaded(Models):
 
     def reranker(self) -> Reader:
         raise ModelError("the models are not loaded yet")
+
+    personal = reranker
 
 
 def open_cold(location: str) -> Memory:
@@ -61,18 +63,16 @@ def respond(memory: Memory, report: Report) -> bytes:
 
 def _start(memory: Memory, report: Report, scope: str) -> Output:
     session, emptied = report.event.session or None, report.cause in ("compact", "clear")
-    _read_rules(memory.engine)
+    _read_new(memory.engine, memory.engine.scope(scope))
     return _shown(
         report, session_start(memory.engine, memory.trace, session=session, scope=scope, compacted=emptied).text
     )
 
 
-def _read_rules(engine: Engine) -> None:
-    """The reader comes with the package, so a process that has no models yet loads it if a new rule may be waiting."""
-    if isinstance(engine.models, _Unloaded) and not {"reader", "operator_words"} & engine.off:
-        with suppress(ModelError):
-            if rules.waiting(engine, reading.fingerprint(), 1):
-                rules.keep_up(engine, reading.shipped(), opening=True)
+def _read_new(engine: Engine, scope: str) -> None:
+    """The readers come with the package, so a process that has no models yet loads them if a record is waiting."""
+    if isinstance(engine.models, _Unloaded):
+        unread.keep_up(Engine(engine.store, engine.settings, engine.off), scope, opening=True)
 
 
 def _compact(memory: Memory, report: Report, scope: str) -> Output:
@@ -87,7 +87,7 @@ def _tool(memory: Memory, report: Report, scope: str) -> Output:
         memory.trace.observed(event.session, scope=scope, tools=[report.action])
     turn = Turn(memory.engine, event.session or None, scope, None)
     if report.editing:
-        _read_rules(memory.engine)
+        _read_new(memory.engine, memory.engine.scope(scope))
         return _shown(report, actions.before_edit(turn, memory.trace, report.editing, event.folder))
     return _shown(report, actions.after_failure(turn, memory.trace, report.failure)) if report.failure else None
 

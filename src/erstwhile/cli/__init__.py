@@ -13,7 +13,7 @@ from erstwhile.errors import ErstwhileError, InputError, NotFoundError
 from erstwhile.language.display import printable
 
 COMMANDS = (
-    *("remember", "ingest", "recall", "ask", "show", "sessions", "blame", "rules"),
+    *("remember", "ingest", "recall", "ask", "show", "sessions", "blame", "rules", "profile"),
     *("facts", "consolidate", "links", "retire", "restore"),
     *("intend", "priority", "handover", "forget", "export", "backup", "copy", "doctor"),
     *("setup", "hook", "mcp", "trace", "serve", "bench"),

@@ -58,7 +58,7 @@ def command(
         raise click.UsageError("--watch and --dry-run cannot be combined")
     if shared and scope:
         raise click.UsageError("--shared and --scope cannot be combined")
-    from erstwhile.knowledge.rules import after_import
+    from erstwhile.knowledge import unread
 
     scope_path(scope)
     roots = [resolved(path) for path in paths] or _discovered(ask=not (yes or dry_run), err=as_json)
@@ -71,7 +71,7 @@ def command(
         result = _import(memory, roots, scope, shared=shared, dry_run=dry_run, revive=revive)
         if wait and not dry_run:
             _encode(memory, result)
-            after_import(memory.engine)
+            unread.catch_up(memory.engine, unread.MANY)
         _report(result, dry_run=dry_run, as_json=as_json, one_line=follow)
         if follow:
             say("Watching for changes; Ctrl-C stops.", err=True)

@@ -10,7 +10,7 @@ from erstwhile.context.trace import Trace
 from erstwhile.episodes import calls, fixes, reversals
 from erstwhile.episodes.exchanges import is_call
 from erstwhile.ingest.keys import key
-from erstwhile.knowledge import rules
+from erstwhile.knowledge import rules, unread
 from erstwhile.recall.query import Query
 from erstwhile.store.activity import Item
 from erstwhile.store.protocol import View
@@ -46,7 +46,7 @@ def before_edit(turn: Turn, trace: Trace, files: Sequence[str], folder: str) -> 
     marks = {mark: file for file in files if (mark := key("edit", file)) not in known}
     if not marks:
         return ""
-    rules.keep_up(engine, opening=False)
+    unread.keep_up(engine, turn.scope, [unread.RULES], opening=False)
     standing = list(rules.current(engine, turn.scope, turn.now))
     for file in marks.values():
         inside = file.removeprefix(folder).lstrip("/\\")

@@ -10,21 +10,26 @@ from erstwhile.agenda.handover import handover
 from erstwhile.agenda.intentions import Intentions
 from erstwhile.agenda.priorities import Priorities
 from erstwhile.agenda.sections import age, waits_for
+from erstwhile.context import profile
 from erstwhile.context.layout import Line
 from erstwhile.episodes import conversations
 from erstwhile.episodes.conversations import Conversation
 from erstwhile.index.engine import Engine
 from erstwhile.knowledge import rules
+from erstwhile.knowledge.profile import items
 from erstwhile.language import prompts
 from erstwhile.recall import recap
 from erstwhile.store import activity, work
 from erstwhile.store.records import Row
+from erstwhile.store.where import Where
 from erstwhile.types import DAY, Kind, Source, State, from_micros, optional_instant, present, to_micros
 from erstwhile.versions.standing import standings
 
 _ON_EVERY_TURN = ("Priorities", "Due now")
 _MOST_READ, _MOST_TURNS, _LOOKED_AT = 300, 2_000, 40
 _CONVERSATIONS, _MOST_OPEN, _MOST_FILES, _MOST_NOTES, _MOST_RULES = 3, 6, 4, 3, 10
+RECOGNISED = 200
+"""Characters by which a stored turn is known among the messages given."""
 _POSITION = re.compile(r"(?:#.*|:\d+(?:-\d+)?)$")
 
 
@@ -36,6 +41,9 @@ class Turn(NamedTuple):
     scope: str
     now: int | None
     compacted: int | None = None
+    given: frozenset[str] | None = None
+    """The texts of the messages that an application gave. They are all that its model has in front of it."""
+    where: Where = Where()
 
     @property
     def clock(self) -> int:
@@ -44,6 +52,8 @@ class Turn(NamedTuple):
 
     def in_view(self, row: Row) -> bool:
         """Whether a record is a turn that the agent can still see."""
+        if self.given is not None:
+            return row.kind == Kind.MESSAGE and row.text[:RECOGNISED] in self.given
         own = self.session is not None and row.session == self.session and row.kind == Kind.MESSAGE
         return own and (self.compacted is None or row.at > self.compacted)
 
@@ -78,6 +88,24 @@ def handed_over(turn: Turn, room: int) -> list[Line]:
         Line("handover", f"Handover, {item.section.lower()}", item.id, item.note or "same session", item.text, 600)
         for item in found.items
         if item.section not in _ON_EVERY_TURN and item.kind != "record"
+    ]
+
+
+def person(turn: Turn, room: int, *, fresh: bool) -> list[Line]:
+    """The profile. A session that opens has the rules in a block of their own."""
+    found = items(turn.engine, turn.scope, turn.now, room // profile.SHORTEST_LINE + 1, fresh=fresh, where=turn.where)
+    return [
+        Line(
+            "profile",
+            "About the user",
+            item.record.id,
+            profile.note(turn.engine, item),
+            item.text,
+            profile.WIDTH,
+            whole=True,
+        )
+        for item in found
+        if item.kind != "rule" or turn.session is None or turn.given is not None
     ]
 
 

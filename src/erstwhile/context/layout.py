@@ -24,6 +24,12 @@ class Line(NamedTuple):
     hit: Hit | None = None
     continued: bool = False
     """Whether it would mislead without the next line."""
+    whole: bool = False
+    """Whether it would mislead if it were shortened."""
+
+    def rendered(self, width: int) -> str:
+        """With at most so many characters of its words."""
+        return quoted(self.note, self.text, self.width if self.whole else min(self.width, width))
 
 
 class Block(NamedTuple):
@@ -51,7 +57,7 @@ def fit(lines: Sequence[Line], room: int) -> Block:
     """As many of the first lines as fit, the longest of them shortened evenly."""
     count = used = 0
     for line in lines:
-        used += len(quoted(line.note, line.text, min(line.width, _SHORTEST))) + 1
+        used += len(line.rendered(_SHORTEST)) + 1
         if count and used > room:
             break
         count += 1
@@ -79,7 +85,7 @@ def _widest(lines: Sequence[Line], omitted: int, low: int, room: int) -> str:
 def _render(lines: Sequence[Line], omitted: int, width: int) -> str:
     text = []
     for heading, group in groupby(lines, lambda line: line.heading):
-        text += [f"{heading}:", *(quoted(line.note, line.text, min(line.width, width)) for line in group)]
+        text += [f"{heading}:", *(line.rendered(width) for line in group)]
     if omitted and not lines[0].hit:
         text.append(f"({omitted} more not shown)")
     return "\n".join(text) + "\n"

@@ -68,8 +68,12 @@ def choose(turn: Turn, prompt: str, gist: Gist, notices: list[str]) -> list[Chos
 
     The weights are the shipped ones, since a store's own were fitted to questions.
     """
-    engine, view, weights = turn.engine, View(turn.scope, turn.now), load(SHIPPED)
-    if not (gist.parts or may_want_recap(prompt) or (prompts.has_subject(prompt) and rules.checksum(engine.store)[0])):
+    engine, view, weights = turn.engine, View(turn.scope, turn.now, where=turn.where), load(SHIPPED)
+    if not (
+        gist.parts
+        or may_want_recap(prompt)
+        or (prompts.has_subject(prompt) and rules.checksum(engine.store, turn.scope)[0])
+    ):
         return []
     with open_scene(engine, Query(gist.text, view, history=False, prompt=True), notices) as scene:
         here, own = present(scene, prompt, turn)

@@ -19,6 +19,7 @@ from erstwhile.store.protocol import PASSAGE_BITS
 
 _NEAR, _SHARED_WORD = 0.3, 0.15
 """The cosine from which a rule is like a prompt, and what a word in common adds to that."""
+_MOST_SCOPES = 32
 
 
 class _Entry(NamedTuple):
@@ -30,7 +31,7 @@ class _Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class _Index:
-    """The rules of all scopes. `groups` numbers the rows of `pool`, alike where they share a wording."""
+    """The rules that one scope sees. `groups` numbers the rows of `pool`, alike where they share a wording."""
 
     generation: int = -1
     checksum: tuple[int, int] | None = None
@@ -42,7 +43,7 @@ class _Index:
 def nearest(scene: Scene, subject: str) -> Iterator[tuple[Rule, float]]:
     """The rules in force that are like a subject, likest first, each with how like it is."""
     engine, view = scene.engine, scene.query.view
-    index = _index(engine, scene.encoder is not None)
+    index = _index(engine, view.scope, scene.encoder is not None)
     if (pool := index.pool) is None or not (seen := np.isin(pool.voices, list(scene.voices))).any():
         return
     near = _SHARED_WORD * np.minimum(np.count_nonzero(pool.counts(list(set(terms(subject)))), axis=1), 2)
@@ -57,15 +58,18 @@ def nearest(scene: Scene, subject: str) -> Iterator[tuple[Rule, float]]:
     yield from ((rule, nearness[number]) for number, rule in in_force(engine, by_record(spans), view.now))
 
 
-def _index(engine: Engine, encodes: bool) -> _Index:
+def _index(engine: Engine, scope: str, encodes: bool) -> _Index:
     """An encoded card never changes, until a deletion or a rebuild starts a new generation."""
     store = engine.store
-    generation, checksum = state.counters(store)["generation"], rules.checksum(store)
-    held: _Index = engine.caches.get("rules", _Index())
+    generation, checksum = state.counters(store)["generation"], rules.checksum(store, scope)
+    if not checksum[0]:
+        return _Index()
+    indexes: dict[str, _Index] = engine.caches.setdefault("rules", {})
+    held = indexes.get(scope, _Index())
     held = held if held.generation == generation else _Index()
     if held.checksum == checksum and (not held.pool or not encodes or held.pool.encoded.all()):
         return held
-    wanted = {number: tuple(spans) for number, spans in by_record(rules.every(store)).items()}
+    wanted = {number: tuple(spans) for number, spans in by_record(rules.every(store, scope)).items()}
     entries = {spans: one for spans in wanted.values() if (one := held.entries.get(spans)) and one.card.vector}
     if new := [number for number, spans in wanted.items() if spans not in entries]:
         rows = records.by_numbers(store, new)
@@ -74,7 +78,9 @@ def _index(engine: Engine, encodes: bool) -> _Index:
             slim = card._replace(terms=np.fromiter(chain(*said), np.uint32).tobytes(), marks=b"", tokens=None)
             entries[wanted[card.record]] = _Entry(slim, [hash(frozenset(own)) for own in said])
     pool = Pool([one.card for one in entries.values()]) if entries else None
-    engine.caches["rules"] = held = _Index(generation, checksum, entries, pool, _groups(list(entries.values())))
+    if len(indexes) >= _MOST_SCOPES:
+        indexes.clear()
+    indexes[scope] = held = _Index(generation, checksum, entries, pool, _groups(list(entries.values())))
     return held
 
 

@@ -6,14 +6,13 @@ Every step commits with its bookmark, so a run can be stopped at any moment and 
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from erstwhile.errors import ModelError
 from erstwhile.index.backlog import catch_up
 from erstwhile.index.engine import Engine
 from erstwhile.index.rebuild import reindex
-from erstwhile.knowledge import claims, rules
+from erstwhile.knowledge import claims, unread
 from erstwhile.knowledge.explanations import noticed_causes
 from erstwhile.knowledge.retirement import retire_lapsed
 from erstwhile.language.fields import whole_number
@@ -66,8 +65,7 @@ def consolidate(engine: Engine, *, budget: int | None, now: When | None, progres
             _judge(engine, report, default if most is None else most, progress)
         except ModelError as error:
             report.notices.append(f"no changes were looked for: {error}")
-    with suppress(ModelError):  # the notice above says why
-        rules.notice(engine, MOST_BUDGET if most is None else most)
+    unread.catch_up(engine, MOST_BUDGET if most is None else most)
     if "claims" in engine.settings.llm_features and "claims" not in engine.off and (llm := engine.models.llm()):
         report.claims = claims.extract(engine, llm, report.notices)
     report.retired = retire_lapsed(engine, moment)

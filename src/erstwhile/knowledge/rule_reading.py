@@ -1,30 +1,29 @@
 """Have the reader find the rules in the operator's records, and the later sentences that take them back."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from erstwhile.index import cards
 from erstwhile.index.engine import Engine
-from erstwhile.language import prompts
 from erstwhile.language.excerpts import Span
-from erstwhile.language.terms import terms, words
+from erstwhile.language.sentences import typed_sentences
+from erstwhile.language.terms import terms
 from erstwhile.models import Reader
 from erstwhile.models.english import is_english
 from erstwhile.models.reader_input import Input, Turn
 from erstwhile.store import passages, records, rules
 from erstwhile.store.passages import Card
-from erstwhile.store.protocol import PASSAGE_BITS, Period, View
+from erstwhile.store.protocol import PASSAGE_BITS, Period, Store, View
 from erstwhile.store.records import Row
 from erstwhile.types import Kind, Source
 
 RULE, TAKEN_BACK = 0.65, 0.7
 """The reader's chance from which a sentence is a rule, and from which a later one ends it."""
-_SENTENCE = re.compile(r"(?![-*•] )\S.*?(?:[.!?](?=\s|$)|$)", re.MULTILINE)
-_LONGEST_MESSAGE, _MOST_SENTENCES, _LONGEST_SENTENCE = 20_000, 24, 400
+_MOST_SENTENCES, _LONGEST_SENTENCE = 24, 400
 _RIVALS, _RELATED = 2, 0.3
 """How many rules a sentence is read against, and the cosine or share of a rule's words that makes it one of them."""
 
@@ -37,35 +36,34 @@ class Found(NamedTuple):
 
 
 def read(engine: Engine, reader: Reader, rows: Sequence[Row]) -> Found:
-    """Read some of the operator's records, which may have been said at any time."""
-    found = Found([], [])
-    for scope in {row.scope for row in rows}:
-        own = [row for row in rows if row.scope == scope]
-        new = [
-            rules.Span(row.n, start, stop)
-            for row in own
-            for start, stop in sentences(row.text, reader)
-            if reader.read([Input(Turn("user", row.text[start:stop]))])[0].chance("rule") >= RULE
-        ]
-        numbers = {row.n for row in own}
-        with engine.store.reading():
-            old = [span for span in rules.standing(engine.store, scope, None) if span.record not in numbers]
-            later = [row for row in _later_on_subject(engine, own, new) if row.n not in numbers]
-            found.ended.extend(_taken_back(engine, reader, own, [*old, *new]))
-            found.ended.extend(_taken_back(engine, reader, later, new))
-        found.spans.extend(new)
-    return found
+    """Read some of the operator's records of one scope, which may have been said at any time."""
+    new = [
+        rules.Span(row.n, start, stop)
+        for row in rows
+        for start, stop in sentences(row.text)
+        if reader.read([Input(Turn("user", row.text[start:stop]))])[0].chance("rule") >= RULE
+    ]
+    numbers = {row.n for row in rows}
+    with engine.store.reading():
+        old = [span for span in rules.standing(engine.store, rows[0].scope, None) if span.record not in numbers]
+        later = [row for row in _later_on_subject(engine, rows, new) if row.n not in numbers]
+        ended = [*_taken_back(engine, reader, rows, [*old, *new]), *_taken_back(engine, reader, later, new)]
+    return Found(new, ended)
 
 
-def sentences(text: str, reader: Reader) -> Iterator[Span]:
-    """The sentences that may be rules: typed by a person, and not part of a plan for one piece of work."""
-    if len(text) > _LONGEST_MESSAGE or prompts.is_automated(text) or prompts.is_plan(text):
-        return
-    own = prompts.own_words(text)
-    found = [one for one in _SENTENCE.finditer(text) if len(one[0]) <= _LONGEST_SENTENCE]
-    for one in [one for one in found if " ".join(one[0].split()) in own and " " in one[0]][:_MOST_SENTENCES]:
-        if words(one[0]) and is_english(one[0]):
-            yield one.span()
+def save(store: Store, numbers: Sequence[int], found: Found) -> None:
+    """Inside a write: keep what was found in some records."""
+    rules.replace(store, numbers, found.spans)
+    for rule, by in found.ended:
+        rules.end(store, rule, by)
+
+
+def sentences(text: str) -> Iterator[Span]:
+    """The sentences that may be rules."""
+    found = (span for span in typed_sentences(text) if span[1] - span[0] <= _LONGEST_SENTENCE)
+    for start, stop in islice((span for span in found if " " in text[slice(*span)]), _MOST_SENTENCES):
+        if is_english(text[start:stop]):
+            yield start, stop
 
 
 def _later_on_subject(engine: Engine, rows: Sequence[Row], spans: Sequence[rules.Span]) -> list[Row]:
@@ -77,7 +75,7 @@ def _later_on_subject(engine: Engine, rows: Sequence[Row], spans: Sequence[rules
     for number, start, stop in spans:
         after, wanted = Period(said[number].at + 1, 2**62), list(set(terms(said[number].text[start:stop])))
         ids.update(search.matching(wanted, [1.0] * len(wanted), _RIVALS, after).tolist())
-        if card := _encoded(engine, [number]).get(number):
+        if card := first_cards(engine, [number]).get(number):
             ids.update(search.nearest(np.frombuffer(card.vector or b"", np.int8), _RIVALS, after).tolist())
     later = records.by_numbers(store, [id >> PASSAGE_BITS for id in ids]).values()
     return [row for row in later if row.scope == rows[0].scope]
@@ -93,7 +91,7 @@ def _taken_back(
     copies: dict[frozenset[int], list[rules.Span]] = defaultdict(list)
     for span in (span for span in spans if span.record in held and held[span.record].scope == rows[0].scope):
         copies[frozenset(terms(held[span.record].text[span.start : span.stop]))].append(span)
-    encoded = _encoded(engine, [*held, *(row.n for row in rows)])
+    encoded = first_cards(engine, [*held, *(row.n for row in rows)])
     for row in rows:
         earlier = {
             wording: some
@@ -105,7 +103,7 @@ def _taken_back(
             for wording, some in earlier.items()
             if {some[0].record, row.n} <= encoded.keys()
         }
-        for start, stop in sentences(row.text, reader) if earlier else ():
+        for start, stop in sentences(row.text) if earlier else ():
             own = frozenset(terms(row.text[start:stop]))
             near = {one: max(len(own & one) / len(one), cosines.get(one, 0)) for one in earlier}
             for wording in sorted(near, key=near.__getitem__, reverse=True)[:_RIVALS]:
@@ -117,6 +115,7 @@ def _taken_back(
                     yield from ((span, row) for span in earlier[wording])
 
 
-def _encoded(engine: Engine, numbers: Sequence[int]) -> dict[int, Card]:
+def first_cards(engine: Engine, numbers: Sequence[int]) -> dict[int, Card]:
+    """The card of each record's first passage, where that has a vector."""
     first = passages.by_ids(engine.store, [number << PASSAGE_BITS for number in numbers])
     return {card.record: card for card in first if card.vector}

@@ -9,6 +9,8 @@ from erstwhile.models.runtime import readable
 
 HEADS = ("answers", "ends", "causes", "keeps", "withdraws", "rule", "fact", "statement")
 """The outputs for each token. All but the last are read at the first token, and speak of the whole input."""
+PERSONAL_HEADS = ("fact", "constraint", "core", "news", "ends", "repeats", "keeps", "withdraws", "statement")
+"""Those of the personal reader. The first four speak of a sentence, and the next four of a pair."""
 QUESTION, TURN, CONTEXT, EARLIER = range(4)
 """Token types."""
 

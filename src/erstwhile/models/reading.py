@@ -1,8 +1,12 @@
-"""The reader: a small cross-encoder that ships with the package. `training/` makes it."""
+"""The readers: small cross-encoders that ship with the package. `training/` makes them.
+
+One reads for recall. The personal reader was trained on from it, to find lasting facts and promises that were kept.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +14,13 @@ import numpy as np
 from erstwhile.errors import ModelError
 from erstwhile.language.excerpts import Span
 from erstwhile.models.catalogue import TOKENIZER, fingerprint_of
-from erstwhile.models.reader_input import HEADS, Input, Tokeniser, Tokens, Turn
+from erstwhile.models.reader_input import HEADS, PERSONAL_HEADS, Input, Tokeniser, Tokens, Turn
 from erstwhile.models.runtime import Floats, Runtime, load_tokenizer
 
 FOLDER = Path(__file__).with_name("reader")
+PERSONAL = FOLDER / "personal"
 GRAPH, FINGERPRINT = "model.onnx", "fingerprint"
+_FEWEST_WORDS = 2
 
 
 @dataclass(frozen=True)
@@ -23,10 +29,11 @@ class Output:
 
     logits: Floats
     tokens: Tokens
+    heads: tuple[str, ...]
 
     def logit(self, head: str) -> float:
-        """The log odds that one of `HEADS` holds of the input."""
-        return float(self.logits[0, HEADS.index(head)])
+        """The log odds that one of `heads` holds of the input."""
+        return float(self.logits[0, self.heads.index(head)])
 
     def chance(self, head: str) -> float:
         """The same as a probability."""
@@ -41,14 +48,21 @@ class Output:
         last = int(np.argmax(totals[1:] - np.minimum.accumulate(totals[:-1])))
         return words[int(np.argmin(totals[: last + 1]))][0][0], words[last][0][1]
 
+    def statements(self) -> list[Span]:
+        """Each run of words that states something, where there may be several. A shorter one is taken for noise."""
+        runs = groupby(self.tokens.words, lambda word: self.logits[word[1][0], -1] > 0)
+        marked = (list(words) for is_marked, words in runs if is_marked)
+        return [(words[0][0][0], words[-1][0][1]) for words in marked if len(words) >= _FEWEST_WORDS]
+
 
 class Reader:
     """Reads turns with a question or with each other. Its verdicts hold only under one `fingerprint`."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, heads: tuple[str, ...] = HEADS) -> None:
+        self._heads = heads
         try:
             self.fingerprint = (folder / FINGERPRINT).read_text().strip()
-            self._runtime, self._tokenise = Runtime(folder / GRAPH), Tokeniser(load_tokenizer(folder / TOKENIZER))
+            self._runtime, self._tokenise = Runtime(folder / GRAPH), Tokeniser(load_tokenizer(FOLDER / TOKENIZER))
         except Exception as error:  # onnxruntime's errors share no base class.
             raise ModelError(f"the reader in {folder} cannot be loaded: {error}. Install erstwhile again") from error
 
@@ -57,7 +71,7 @@ class Reader:
         tokens = [self._tokenise(item) for item in inputs]
         # A batch is rounded to int8 on one scale. Read alone, an input gives the same whatever else is read or cached.
         logits = self._runtime.run(tokens, batch_tokens=1)
-        return [Output(*pair) for pair in zip(logits, tokens, strict=True)]
+        return [Output(*pair, self._heads) for pair in zip(logits, tokens, strict=True)]
 
     def fitting(self, inputs: Iterable[Input], tokens: int) -> int:
         """How many of the first inputs are read with about so many tokens. The first always is."""
@@ -81,12 +95,18 @@ def shipped() -> Reader:
     return Reader(FOLDER)
 
 
-def fingerprint() -> str:
-    """That of the package's own reader, without loading it."""
+@cache
+def personal() -> Reader:
+    """The package's personal reader, loaded once."""
+    return Reader(PERSONAL, PERSONAL_HEADS)
+
+
+def fingerprint(folder: Path) -> str:
+    """That of a reader, without loading it."""
     try:
-        return (FOLDER / FINGERPRINT).read_text().strip()
+        return (folder / FINGERPRINT).read_text().strip()
     except OSError as error:
-        raise ModelError(f"the reader in {FOLDER} cannot be loaded: {error}. Install erstwhile again") from error
+        raise ModelError(f"the reader in {folder} cannot be loaded: {error}. Install erstwhile again") from error
 
 
 def is_whole(folder: Path) -> bool:

@@ -80,6 +80,10 @@ class Models:
         """The reader, which ships with the package."""
         return reading.shipped()
 
+    def personal(self) -> reading.Reader:
+        """The personal reader, which does too."""
+        return reading.personal()
+
     def llm(self) -> Llm | None:
         """The configured language model, if any. Nothing is contacted until it is asked something."""
         settings = self._settings
@@ -158,6 +162,6 @@ class Models:
 
 
 def _reader_status() -> ModelStatus:
-    if reading.is_whole(reading.FOLDER):
+    if all(map(reading.is_whole, (reading.FOLDER, reading.PERSONAL))):
         return ModelStatus("reranker", "reader", "ready", f"int8, in {reading.FOLDER}")
     return ModelStatus("reranker", "reader", "damaged", f"{reading.FOLDER} is not as shipped; install erstwhile again")

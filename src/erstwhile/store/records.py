@@ -300,6 +300,11 @@ def around(store: Store, row: Row, before: int, after: int, now: int | None = No
     return [*reversed(earlier), row, *page(store, thread, after, (row.at, row.n))]
 
 
+def thread(row: Row) -> Condition:
+    """The condition for a writer's records in one scope and session. Many scopes may use one session's name."""
+    return "scope = ? AND coalesce(session, '') = ? AND origin = ?", [row.scope, row.session or "", row.origin]
+
+
 def known_keys(store: Store, keys: Sequence[int]) -> dict[int, int]:
     """The record that each known key belongs to."""
     return dict(store.rows("SELECT key, record FROM record_keys WHERE key IN ?", list(keys)))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from erstwhile.store import records
+from erstwhile.store import corrections, records
 from erstwhile.store.protocol import Store
 from erstwhile.store.records import Row
 from erstwhile.store.scopes import visible_from
@@ -17,26 +17,24 @@ class Span(NamedTuple):
     stop: int
 
 
-def unread(store: Store, after: int, limit: int) -> list[Row]:
-    """The next of the operator's own messages and notes, in the order written."""
-    condition = "n > ? AND source = 'operator' AND kind IN ('message', 'note') ORDER BY n LIMIT ?"
-    return records.where(store, condition, after, limit)
+def every(store: Store, scope: str) -> list[Span]:
+    """The rules of all times that a read in `scope` sees, the last written first."""
+    condition, parameters = visible_from(scope)
+    query = f"SELECT record, start, stop FROM rules WHERE {condition} ORDER BY record DESC, start"
+    return list(map(Span._make, store.rows(query, *parameters)))
 
 
-def every(store: Store) -> list[Span]:
-    """The rules of every scope and time, the last written first."""
-    return list(map(Span._make, store.rows("SELECT record, start, stop FROM rules ORDER BY record DESC, start")))
-
-
-def checksum(store: Store) -> tuple[int, int]:
+def checksum(store: Store, scope: str) -> tuple[int, int]:
     """How many those are, and a sum that changes with them."""
-    count, total = store.rows("SELECT count(*), sum(record * (1 + start) + stop) FROM rules")[0]
+    condition, parameters = visible_from(scope)
+    query = f"SELECT count(*), sum(record * (1 + start) + stop) FROM rules WHERE {condition}"
+    count, total = store.rows(query, *parameters)[0]
     return count, int(total or 0)
 
 
 def standing(store: Store, scope: str, now: int | None, among: list[int] | None = None) -> list[Span]:
     """The rules that a read in `scope` sees, and that nothing in force at `now` had taken back; newest first."""
-    condition, parameters = visible_from(scope, "r.scope")
+    condition, parameters = visible_from(scope, "rules.scope")
     if among is not None:
         condition, parameters = f"{condition} AND record IN ?", [*parameters, among]
     # A cross join makes SQLite start from the rules, and not from every record of the scope.
@@ -48,20 +46,21 @@ def standing(store: Store, scope: str, now: int | None, among: list[int] | None 
     until = 2**62 if now is None else now
     found = store.rows(query, *parameters, until)
     ending = {by for *_, by, at in found if by and at <= until}
-    ending -= records.retired(store, now, list(ending)) if ending else set()
+    ending -= records.retired(store, now, list(ending)) | corrections.wrong(store, list(ending)) if ending else set()
     return [Span(*span) for *span, by, _ in found if by not in ending]
 
 
 def replace(store: Store, numbers: Sequence[int], spans: Sequence[Span]) -> None:
     """Inside a write: give some records these rules and no others, unless they have been forgotten meanwhile."""
     store.run("DELETE FROM rules WHERE record IN ?", list(numbers))
-    alive = records.ids_of(store, numbers)
-    store.run_many("INSERT INTO rules VALUES (?, ?, ?, NULL)", [span for span in spans if span.record in alive])
+    alive = records.scopes_of(store, numbers)
+    rows = [(*span, alive[span.record]) for span in spans if span.record in alive]
+    store.run_many("INSERT INTO rules (record, start, stop, scope) VALUES (?, ?, ?, ?)", rows)
 
 
 def end(store: Store, rule: Span, by: Row) -> None:
     """Inside a write: note the record that took a rule back, unless an earlier one is known to have."""
-    earlier = "EXISTS (SELECT 1 FROM records WHERE n = ended_by AND at <= ?)"
+    earlier = "EXISTS (SELECT 1 FROM records WHERE n = ended_by AND at < ?)"
     if records.ids_of(store, [by.n]):
         query = f"UPDATE rules SET ended_by = ? WHERE record = ? AND start = ? AND NOT {earlier}"
         store.run(query, by.n, rule.record, rule.start, by.at)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from erstwhile.store import intentions, links
+from erstwhile.store import intentions, links, profile
 from erstwhile.store.protocol import Statements, Store
 from erstwhile.store.scopes import Condition, at_or_under, hashed
 from erstwhile.types import Kind, Source
@@ -166,6 +166,11 @@ EXPORTED = (
         ("item", "session"),
         {"item": ID, "session": LABEL, "scope": SCOPE, "kind": LABEL, "at": TIME},
     ),
+    Table(
+        "profile_choices",
+        ("record", "start", "at"),
+        {"record": RECORD, "start": NUMBER, "stop": NUMBER, "at": TIME, "scope": SCOPE, "choice": profile.CHOICES},
+    ),
     Table("projects", ("identity", "name", "scope"), {"identity": HASH, "name": HASH, "scope": SCOPE}),
 )
 """In an order that puts each row after those that it refers to."""
@@ -178,7 +183,7 @@ COPIED = {
     **{"queries": ("id",), "surfaced": ("query", "place"), "session_marks": ("session", "scope", "mark")},
     "hook_events": ("conversation", "at", "kind"),
     **{"checkouts": ("path", "mark"), "file_scopes": ("file",), "runs": ("later",)},
-    **{"rules": ("record", "start"), "journal": ("n",)},
+    **{"rules": ("record", "start"), "claims": ("record", "start"), "journal": ("n",)},
 }
 """Derived data and logs, with their keys. An export leaves them out; a copy keeps them, to save making them again."""
 

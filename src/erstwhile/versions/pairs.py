@@ -39,11 +39,11 @@ class Change(NamedTuple):
     span: Span
 
 
-def reader_for(engine: Engine) -> Reader:
-    """The reader. `ModelError` says why there is none."""
+def reader_for(engine: Engine, *, personal: bool = False) -> Reader:
+    """The reader, or the personal one. `ModelError` says why there is none."""
     if "reader" in engine.off:
         raise ModelError("the reader is switched off")
-    return engine.models.reranker()
+    return engine.models.personal() if personal else engine.models.reranker()
 
 
 def may_end(engine: Engine, pair: Pair) -> bool:

@@ -8,8 +8,10 @@ CREATE TABLE rules (
     start BIGINT NOT NULL,
     stop BIGINT NOT NULL,
     ended_by BIGINT REFERENCES records (n) ON DELETE CASCADE,
+    scope TEXT NOT NULL,
     PRIMARY KEY (record, start)
 ) WITHOUT ROWID;
+CREATE INDEX rules_by_scope ON rules (scope, stop);
 CREATE INDEX rules_by_ending ON rules (ended_by);
 
 -- Transcripts are read again, for the plans, commits and fields of calls that format 1 did not keep.
