@@ -9,6 +9,7 @@ from chats import ENDS, FACT, KEEPS, PROMISE, WITHDRAWS, Chat, Mark
 from erstwhile.knowledge.profile_reading import sentences, turn_at
 from erstwhile.language.excerpts import Span, covered, widened
 from erstwhile.language.terms import terms
+from erstwhile.models.english import is_english
 from erstwhile.models.reader_input import PASSAGE_WORDS, Input, Turn
 from examples import CaseExamples, Example, Lookalikes, cut, load, turns_of
 
@@ -36,6 +37,7 @@ def sentences_of(chat: Chat) -> list[Sentence]:
         for turn in chat.turns
         if turn.speaker != "a"
         for span in sentences(turn.text)
+        if is_english(turn.text[slice(*span)])
     ]
 
 

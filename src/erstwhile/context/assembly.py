@@ -33,6 +33,8 @@ _WEIGHTS = {
 _MEMORY_WIDTH = 620
 _PROFILE_ROOM = 1_000
 """In characters, however large the budget."""
+_WAITED_FOR = 1_000
+"""The most unread records that a turn with no session waits for."""
 _MOST_BYTES = 9_500
 """Of the blocks that open a session. Codex cuts short a hook's text at 10,000 bytes of UTF-8."""
 _FENCE = len(fenced("")) - 1
@@ -109,7 +111,7 @@ def _assemble(
 ) -> Context:
     notices: list[str] = []
     # A hook cannot wait. An application would rather wait once than miss an allergy.
-    fresh = turn.session is None and not unread.are_more(turn.engine, unread.PROFILE, turn.scope, unread.MANY)
+    fresh = turn.session is None and not unread.are_more(turn.engine, unread.PROFILE, turn.scope, _WAITED_FOR)
     if not fresh or "profile" in turn.engine.off:
         unread.keep_up(turn.engine, turn.scope, opening=not window.opened)
     makers: dict[str, Callable[[], list[Line]]] = {

@@ -3,6 +3,7 @@
 from erstwhile.errors import InputError, NotFoundError
 from erstwhile.index.drafts import Draft
 from erstwhile.index.engine import Engine
+from erstwhile.index.ids import CHAT
 from erstwhile.store import corrections, links, records, scopes
 from erstwhile.store.links import Link
 from erstwhile.store.records import Row
@@ -46,6 +47,8 @@ def refuse_cycle(engine: Engine, later: int, target: Target) -> None:
 def link_to(later: Row, target: Target, effective: int, basis: str = links.STATED, confidence: float = 1.0) -> Link:
     """The link from `later` to a target. A weaker source disputes what it would have superseded."""
     kind, earlier = target
-    if kind == links.SUPERSEDES and Source(later.source).authority < Source(earlier.source).authority:
+    # A customer speaks for themselves, but cannot talk an application out of what it has verified.
+    is_overruled = later.origin == CHAT and earlier.source == Source.VERIFIED
+    if kind == links.SUPERSEDES and (is_overruled or Source(later.source).authority < Source(earlier.source).authority):
         kind = links.DISPUTES
     return Link(later.n, earlier.n, kind, basis, max(later.at, earlier.at), effective, confidence)

@@ -1,17 +1,20 @@
 """Have the personal reader find what people say of themselves, what they say again, and what they take back."""
 
+import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from itertools import islice
 
+from erstwhile.errors import ModelError
 from erstwhile.index import cards
 from erstwhile.index.engine import Engine
 from erstwhile.knowledge.rule_reading import first_cards
 from erstwhile.language.excerpts import Span, word_spans
 from erstwhile.language.sentences import typed_sentences
 from erstwhile.language.terms import terms
-from erstwhile.models import Reader
+from erstwhile.models import Reader, constraints
 from erstwhile.models.english import is_english
 from erstwhile.models.reader_input import PASSAGE_WORDS, Input, Turn
 from erstwhile.models.reading import Output
@@ -27,6 +30,8 @@ CONSTRAINT = 2.5
 """The weight from which a fact is a constraint. Weights run from 1, a taste, to 3, an allergy."""
 LIKELY_CONSTRAINT, ENDS_CONSTRAINT = 0.3, 0.85
 """`FACT` and `ENDS` for a constraint, which does more harm left out than shown."""
+FOREIGN_CONSTRAINT = 0.5
+"""In a language that the reader does not know, only constraints are found, and by their vectors."""
 _MOST_SENTENCES, _WORDS_BEFORE = 40, 12
 _MOST_CLAIMS = 1_000
 """Of a scope, that new ones are compared with."""
@@ -39,11 +44,10 @@ _SHARED_WORD = 0.15
 def sentences(text: str) -> Iterator[Span]:
     """The sentences that the reader is shown. One that runs on, as dictation does, comes in equal pieces."""
     for start, stop in islice(typed_sentences(text), _MOST_SENTENCES):
-        if is_english(text[start:stop]):
-            spans = word_spans(text[start:stop])
-            size = -(-len(spans) // -(-len(spans) // PASSAGE_WORDS))
-            for first in range(0, len(spans), size):
-                yield start + spans[first][0], start + spans[first : first + size][-1][1]
+        spans = word_spans(text[start:stop])
+        size = math.ceil(len(spans) / math.ceil(len(spans) / PASSAGE_WORDS))
+        for first in range(0, len(spans), size):
+            yield start + spans[first][0], start + spans[first : first + size][-1][1]
 
 
 def speaker_of(row: Row) -> str:
@@ -60,7 +64,7 @@ def read(engine: Engine, reader: Reader, rows: Sequence[Row]) -> list[Claim]:
     """The claims in some records of one scope, said at any time, and the claims of other records that they change."""
     store, numbers, scope = engine.store, [row.n for row in rows], rows[0].scope
     wrong = corrections.wrong(store, numbers)
-    new = [claim for row in rows if row.n not in wrong for claim in _claims(reader, row)]
+    new = [claim for row in rows if row.n not in wrong for claim in _claims(engine, reader, row)]
     if not new and not corrections.among(store, numbers):
         return []
     with store.reading():
@@ -77,10 +81,14 @@ def read(engine: Engine, reader: Reader, rows: Sequence[Row]) -> list[Claim]:
     return [*new, *(claim for claim, was in zip(old, stored, strict=True) if claim != was)]
 
 
-def _claims(reader: Reader, row: Row) -> Iterator[Claim]:
+def _claims(engine: Engine, reader: Reader, row: Row) -> Iterator[Claim]:
     """Each clause that states a fact, and each other sentence that may end one."""
     speaker = speaker_of(row)
     for sentence in sentences(row.text):
+        if not is_english(said := row.text[slice(*sentence)]):
+            if (chance := _foreign_constraint(engine, said)) >= FOREIGN_CONSTRAINT:
+                yield Claim(row.n, *sentence, *sentence, row.scope, 3, chance)
+            continue
         (whole,) = reader.read([Input(turn_at(speaker, row.text, sentence))])
         if not _is_fact(whole):
             if max(whole.chance("news"), whole.chance("fact")) >= NEWS:
@@ -92,6 +100,13 @@ def _claims(reader: Reader, row: Row) -> Iterator[Claim]:
         for clause, own in facts or [(sentence, whole)]:
             weight = 1 + own.chance("core") + own.chance("constraint")
             yield Claim(row.n, *clause, *sentence, row.scope, weight, own.chance("fact"))
+
+
+def _foreign_constraint(engine: Engine, sentence: str) -> float:
+    with suppress(ModelError):  # what the reader does know is not held up for want of an encoder
+        if engine.models.cached("encoder"):
+            return constraints.chance(engine.wanted_encoder(), sentence)
+    return 0.0
 
 
 def _is_fact(output: Output) -> bool:
@@ -147,6 +162,8 @@ class _Comparison:
         fact = Turn(speaker_of(old), old.text[earlier.start : earlier.stop])
         if fact.text.casefold() == new.text[later.start : later.stop].casefold():
             ends, repeats = 0.0, 1.0
+        elif not is_english(old.text[slice(*earlier.sentence)]) or not is_english(new.text[slice(*later.sentence)]):
+            return
         else:
             (output,) = self._reader.read([Input(turn_at(speaker_of(new), new.text, said), earlier=fact)])
             ends, repeats = output.chance("ends"), output.chance("repeats")

@@ -8,10 +8,8 @@ from erstwhile.language.excerpts import Span
 from erstwhile.language.terms import words
 
 LONGEST_MESSAGE = 20_000
-# A full stop after a title or an abbreviation ends nothing.
-_SENTENCE = re.compile(
-    r"(?![-*•] )\S.*?(?:(?<!\b[DM]r)(?<!\bMrs)(?<!\bMs)(?<!\bSt)(?<!e\.g)(?<!i\.e)[.!?](?=\s|$)|$)", re.MULTILINE
-)
+_UNABBREVIATED = r"(?<!\b[DM]r)(?<!\bMrs)(?<!\bMs)(?<!\bSt)(?<!e\.g)(?<!i\.e)"
+_SENTENCE = re.compile(rf"(?![-*•] )\S.*?(?:{_UNABBREVIATED}[.!?؟।](?=\s|$)|[。！？]|$)", re.MULTILINE)
 
 
 def typed_sentences(text: str) -> Iterator[Span]:

@@ -13,7 +13,7 @@ _ENGLISH = 0.24
 """The share of a text's plain words that must be English. Jargon has few, and other languages hardly any."""
 _COMMON_TOKENS = 15_000
 """The vocabulary is in order of frequency."""
-_CODE_OR_CONTRACTION = re.compile(r"\w[_/=]\w|^--?\w|\w'[smt]$")
+_CODE_OR_CONTRACTION = re.compile(r"\w[_/=]\w|^--?\w|\w['’](?:[smtd]|ve|re|ll)$")
 _PAST_LATIN = re.compile(r"(?![\u1e00-\u1eff])(?=[^\0-\u036f])[^\W\d]")
 _PARTICLE = re.compile(r"[a-z][aeu]|[aeu][a-z]|[dm]i|i[lm]")
 """The shape of most articles and prepositions in other languages, and of few English abbreviations."""
