@@ -48,10 +48,9 @@ def test_bad_arguments_are_refused_at_once(filled):
             filled.within("ada").records(**given)
 
 
+@pytest.mark.parametrize("new_location", ["sqlite"], indirect=True)
 def test_a_page_of_a_scope_is_read_without_sorting(filled, monkeypatch):
     plans = []
-    if not filled.location.endswith(".db"):
-        pytest.skip("PostgreSQL sorts a table this small whatever its indexes")
     after, where = next(filled.records(scope="ada")).id, records.where
 
     def explained(store, condition, *parameters):

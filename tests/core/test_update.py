@@ -115,6 +115,17 @@ def test_replacing_a_corrected_record_replaces_its_correction(memory):
     assert current(memory) == ["My dentist is Dr Lee now."]
 
 
+def test_a_wrong_text_ends_nothing(db):
+    with Memory(db) as memory:
+        home = memory.remember("I live in Berlin.", at="2025-01-01", source="operator")
+        wrong = memory.remember("I moved to Lisbon.", at="2025-06-01", source="operator")
+        memory.update(wrong.id, "I bought a bicycle.")
+        memory.consolidate()
+        first = memory.recall("Where do I live?", history=False).hits[0]
+        assert (first.id, first.state) == (home.id, "current")
+        assert memory.recall("Where do I live?").hits[0].id == home.id
+
+
 def test_the_wrong_text_does_not_come_back(memory):
     old = chat(memory)
     new = memory.update(old.id, RIGHT)

@@ -13,7 +13,7 @@ from erstwhile.language.excerpts import covered, excerpt
 from erstwhile.language.terms import terms, words
 from erstwhile.models.english import is_english
 from erstwhile.models.reader_input import PASSAGE_WORDS
-from erstwhile.store import ledger, links, passages, records
+from erstwhile.store import corrections, ledger, links, passages, records
 from erstwhile.store.ledger import Suspect
 from erstwhile.store.links import Link
 from erstwhile.store.passages import Card
@@ -132,6 +132,8 @@ def save(engine: Engine, noticed: Iterable[Link]) -> Counter[str]:
     added: Counter[str] = Counter()
     for link in noticed:
         if len(records.ids_of(store, link[:2])) < 2 or links.get(store, *link[:3]):
+            continue
+        if corrections.wrong(store, link[:2]):
             continue
         if link.kind != links.CAUSED_BY and _already_ended(engine, link):
             continue

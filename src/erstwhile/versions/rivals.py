@@ -50,7 +50,8 @@ def compare(
     ranked, tries = [], dict.fromkeys(chances, 0)
     for pair in every:
         old, new = pair.earlier.row.n, pair.later.row.n
-        in_play = standings.get(old, Standing()).is_open and not standings.get(new, Standing()).lapsed
+        news = standings.get(new, Standing())
+        in_play = standings.get(old, Standing()).is_open and not (news.lapsed or news.corrected)
         linked = any(link.later == new for link in standings.get(old, Standing()).in_part)  # to other words, then
         if in_play and not linked and chances[old] >= ANSWERS:
             ranked.append((chances[old] * chances[new] ** 0.5 * _AGAIN ** tries[old], pair))
