@@ -220,6 +220,8 @@ class Memory:
         """
         from erstwhile.knowledge.corrections import update
 
+        if ref is not None and not text:  # update("the new text", ref=...)
+            id, text = None, id or ""
         corrected = update(self.engine, listing.require(self.engine, id, ref, scope), text)
         return standing.described(self.engine, [corrected])[0]
 

@@ -209,7 +209,7 @@ def test_a_ref_is_looked_for_in_the_callers_scope(memory):
         memory.within("shop/cy").update(ref="7", text="New plan")
     with pytest.raises(NotFoundError):
         memory.within("shop/ada").update(bob.id, "New plan")
-    new = memory.within("shop/ada").update(ref="7", text="New plan")
+    new = memory.within("shop/ada").update("New plan", ref="7")
     assert memory.within("shop/ada").get(ref="7") == new
     assert [memory.get(record.id) for record in (shared, bob)] == [shared, bob]
 

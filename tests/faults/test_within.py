@@ -46,6 +46,7 @@ CHANGES = {
     "remember supersedes": lambda m, at, **s: m.remember("It has moved.", supersedes=at.new, **s),
     "remember caused_by": lambda m, at, **s: m.remember("So we left.", caused_by=at.new, **s),
     "beliefs.add supersedes": lambda m, at, **s: m.beliefs.add("Quentin hides it.", supersedes=at.new, **s),
+    "update": lambda m, at, **s: m.update(at.new, "It is elsewhere.", **s),
     "retire": lambda m, at, **s: m.retire(at.new, **s),
     "restore": lambda m, at, **s: m.restore(at.retired, **s),
     "forget": lambda m, at, **s: m.forget(at.new, **s),
@@ -62,6 +63,7 @@ CHANGES = {
     "work.mark": lambda m, at, **s: m.work.mark(at.item, "done", **s),
 }
 OTHERS = {
+    "scopes": lambda m, at, **s: m.scopes(**s),
     "remember": lambda m, at, **s: m.remember("Remind me tomorrow at 9 to call.", source="operator", **s),
     "remember_many": lambda m, at: (
         m.remember_many(
