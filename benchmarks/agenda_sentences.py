@@ -1,4 +1,4 @@
-"""Precision and recall of the promise and priority bridges, through `remember`.
+"""Precision and recall of the promise and priority bridges, through `remember`. A reminder counts as a promise.
 
 python benchmarks/agenda_sentences.py benchmarks/sentences/development.jsonl [--errors]
 """

@@ -9,7 +9,7 @@ PATHS = ("keyword", "semantic", "timeline", "as_of", "associate", "graph", "caus
 SIGNALS = ("neighbours", "speaker", "tokens", "priors", "exchanges")
 LLM_FEATURES = ("hyde", "claims")
 """Off unless `Settings.llm_features` names them, because they send text to the LLM unasked."""
-STAGES = ("ranking", "reader", "history_rule", "noticed", *LLM_FEATURES, "promises", "auto_priorities")
+STAGES = ("ranking", "reader", "history_rule", "noticed", "agenda", *LLM_FEATURES, "promises", "auto_priorities")
 BLOCKS = (
     *("memories", "priorities", "intentions", "handover", "operator_words", "own_record"),
     *("fixes", "edit_notes", "reply_check", "tracing"),

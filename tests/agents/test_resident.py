@@ -8,9 +8,12 @@ import stat
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 from erstwhile import Memory
 from erstwhile.agents import channel, cold
 from erstwhile.ingest import spool
+from erstwhile.store import promises
 
 KEY = "ghp_" + "a1B2" * 9
 
@@ -116,6 +119,18 @@ def test_with_no_resident_process_the_hook_captures_and_answers_from_keywords(ha
     harness.session("one", "farm").prompt("The tractor service is booked with Okonkwo Agricultural.")
     assert "Okonkwo" in harness.session("two", "farm").prompt("Who is the tractor service booked with?")
     assert list(harness.runtime.iterdir()) == []
+
+
+@pytest.mark.parametrize("idle_seconds", ["0", "60"])
+def test_a_captured_turn_is_read_against_the_open_promises(harness, idle_seconds):
+    harness.env["ERSTWHILE_IDLE_SECONDS"] = idle_seconds
+    chat = harness.session("one", "farm")
+    chat.prompt("Remind me in 2 hours to book the tractor service.")
+    chat.prompt("The hay is in.")
+    harness.until(lambda: len(harness.texts()) == 2)
+    with Memory(harness.db) as memory:
+        harness.until(lambda: not promises.unread(memory.engine.store, "", 1))
+        assert len(memory.intentions.open()) == 1
 
 
 def test_a_file_that_is_not_a_store_is_left_alone(harness):

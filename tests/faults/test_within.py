@@ -56,6 +56,7 @@ CHANGES = {
     "links.supersede": lambda m, at, **s: m.links.supersede(at.old, at.retired, **s),
     "intentions.complete": lambda m, at, **s: m.intentions.complete(at.intention, **s),
     "intentions.cancel": lambda m, at, **s: m.intentions.cancel(at.intention, **s),
+    "intentions.reopen": lambda m, at, **s: m.intentions.reopen(at.intention, **s),
     "intentions.snooze": lambda m, at, **s: m.intentions.snooze(at.intention, "tomorrow", **s),
     "intentions.trigger": lambda m, at, **s: m.intentions.trigger(at.intention, **s),
     "intentions.wait_for": lambda m, at, **s: m.intentions.wait_for(at.intention, at.other, **s),

@@ -7,7 +7,7 @@ import pytest
 from faults.support import finish
 
 from erstwhile import ErstwhileError, Memory
-from erstwhile.store import migrations, tables
+from erstwhile.store import migrations, promises, tables
 from erstwhile.types import plain
 from erstwhile.upkeep import files
 from erstwhile.upkeep.doctor import doctor
@@ -43,6 +43,8 @@ def test_an_export_rebuilds_the_store(full, new_location, contents, tmp_path):
     for state in ("open", "paid"):
         full.remember("Order 12", ref="order", meta={"state": state})
     full.update("order", "Order 21")
+    done = full.intentions.complete(full.intentions.add("Pay order 12").id)
+    promises.cite(full.engine.store, done.id, 1, full.engine.require(full.remember("Paid.").id).n, (0, 5))
     assert [table.name for table in tables.EXPORTED if not tables.count(full.engine.store, table.name)] == []
     exported = full.export(tmp_path / "all.jsonl")
     assert stat.S_IMODE(exported.path.stat().st_mode) == 0o600

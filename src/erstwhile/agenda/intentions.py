@@ -14,7 +14,7 @@ from erstwhile.index.engine import Engine
 from erstwhile.language.fields import MAX_LABEL, checked_text, choice, label, masked_text, whole_number
 from erstwhile.language.instants import zoned_time
 from erstwhile.store import intentions as stored
-from erstwhile.store import scopes
+from erstwhile.store import promises, scopes
 from erstwhile.store.intentions import ALWAYS, Change, Row
 from erstwhile.types import Source, When, from_micros, present, to_micros
 
@@ -75,12 +75,15 @@ class Intentions:
             return self._result(row.id)
 
     def signal(self, event: str, *, scope: str | None = None) -> list[Intention]:
-        """Say that `event` happened, and return the intentions that were waiting for it. Case does not matter."""
-        name, path, bound = _event("event", event), self._engine.scope(scope), self._engine.bound
-        if not stored.listening(self._store, path, bound, name):  # as is usual for the events that hooks raise
+        """Say that `event` happened, and return the intentions that were waiting for it. Case does not matter.
+
+        A promise or a reminder from a message takes any of its event's words: "deploy" for "the deploy finishes".
+        """
+        name, path = _event("event", event), self._engine.scope(scope)
+        if not self._listening(path, name):  # as is usual for the events that hooks raise
             return []
         with self._store.writing():
-            ids, now = stored.listening(self._store, path, bound, name), self._store.clock.later()
+            ids, now = self._listening(path, name), self._store.clock.later()
             stored.append(self._store, [Change(id, stored.SIGNALLED, now) for id in ids])
             queue.refresh(self._engine, ids)
             return self._views(ids, None)
@@ -142,7 +145,7 @@ class Intentions:
         For a recurring intention this deals with the occurrences so far, and later ones still come. If none is due
         it deals with the next, unless the last completion is nearer than that. `final=True` ends it.
         """
-        with self._changing(id, scope, unless=stored.COMPLETED) as schedule:
+        with self._changing(id, scope, unless=(stored.COMPLETED,)) as schedule:
             through = max(schedule.slot() or ALWAYS, schedule.last_slot or ALWAYS, schedule.clock)
             if final or not schedule.row.rule:
                 self._append(schedule, stored.COMPLETED)
@@ -154,9 +157,16 @@ class Intentions:
         return self._result(id)
 
     def cancel(self, id: str, *, scope: str | None = None) -> Intention:
-        """End it for good. Whatever waits for it becomes a zombie. Doing so again changes nothing."""
-        with self._changing(id, scope, unless=stored.CANCELLED) as schedule:
+        """End it. Whatever waits for it becomes a zombie. Doing so again changes nothing."""
+        with self._changing(id, scope, unless=(stored.CANCELLED,)) as schedule:
             self._append(schedule, stored.CANCELLED)
+        return self._result(id)
+
+    def reopen(self, id: str, *, scope: str | None = None) -> Intention:
+        """Open one that was completed or cancelled, or has lapsed. No turn written before this closes it again."""
+        with self._changing(id, scope, unless=(stored.COMPLETED, stored.CANCELLED)) as schedule:
+            if schedule.closed_at is not None:
+                self._record(schedule, stored.REOPENED)
         return self._result(id)
 
     def snooze(self, id: str, until: When | timedelta, *, scope: str | None = None) -> Intention:
@@ -195,16 +205,24 @@ class Intentions:
         return self._result(id)
 
     @contextmanager
-    def _changing(self, id: str, scope: str | None, unless: str | None = None) -> Iterator[Schedule]:
-        """A write to one intention, which must be open unless it was closed in the way that `unless` names."""
+    def _changing(self, id: str, scope: str | None, unless: Sequence[str] = ()) -> Iterator[Schedule]:
+        """A write to one intention, which must be open unless it was closed in a way that `unless` names."""
         with self._store.writing():
             schedule = self._require(id, self._engine.scope(scope))
             self._engine.require_own(schedule.row.scope, id)
-            if schedule.ending and schedule.ending.kind != unless:
+            if schedule.ending and schedule.ending.kind not in unless:
                 raise InputError("id", f"{id} was already {schedule.ending.kind}")
             queue.settle(self._engine)
             yield schedule
             queue.refresh(self._engine, [id, *stored.dependants(self._store, [id])])
+
+    def _listening(self, scope: str, signal: str) -> list[str]:
+        ids = stored.listening(self._store, scope, self._engine.bound, signal)
+        if awaited := promises.awaited(self._store, scope, self._engine.bound, present()):
+            from erstwhile.language.events import reports
+
+            ids += [id for id, event in awaited if reports(signal, event)]
+        return ids
 
     def _result(self, id: str) -> Intention:
         """What a write returns."""
@@ -213,9 +231,11 @@ class Intentions:
 
     def _append(self, schedule: Schedule, kind: str, value: int = ALWAYS) -> None:
         if not schedule.ending:
-            # Changes are ordered by time, and one merged from another store may be ahead of this one's clock.
-            own = (change.at + 1 for change in schedule.changes if change.kind not in (stored.HELD, stored.NEEDS))
-            stored.append(self._store, [Change(schedule.row.id, kind, max([self._store.clock.later(), *own]), value)])
+            self._record(schedule, kind, value)
+
+    def _record(self, schedule: Schedule, kind: str, value: int = ALWAYS) -> None:
+        at = schedule.next_stamp(self._store.clock.later())
+        stored.append(self._store, [Change(schedule.row.id, kind, at, value)])
 
     def _move(self, schedule: Schedule, kind: str, slot: int) -> None:
         """Slots only rise, so that a fire asked for again is never taken for one that was handed out."""

@@ -6,7 +6,7 @@ from datetime import tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from erstwhile.agenda import conditions
-from erstwhile.agenda.schedule import NEVER, Schedule
+from erstwhile.agenda.schedule import NEVER, Schedule, first_ending
 from erstwhile.index.engine import Engine
 from erstwhile.store import facts, state
 from erstwhile.store import intentions as stored
@@ -36,6 +36,9 @@ def load(engine: Engine, ids: Iterable[str], now: int | None = None, *, replay: 
     ahead = [row.id for row in rows if clock > real or (row.dated and row.at > real)]
     simulated = stored.simulated(store, ahead) if ahead else {}
     _add_unrecorded(engine, rows, changes)
+    if replay and now is not None:  # a turn that is yet to be said has closed nothing
+        for own in changes.values():
+            own[:] = [one for one in own if one.kind not in (stored.COMPLETED, stored.CANCELLED) or one.value <= now]
     needed = [change.other for own in changes.values() for change in own if change.kind == stored.NEEDS]
     finished = _finished(engine, needed) if needed else {}
     return [
@@ -114,7 +117,8 @@ def _add_unrecorded(engine: Engine, rows: Sequence[Row], changes: dict[str, list
 def _finished(engine: Engine, ids: Sequence[str]) -> dict[str, int]:
     found = {}
     for id, changes in stored.changes_of(engine.store, ids).items():
-        first = next((one for one in changes if one.kind in (stored.COMPLETED, stored.DONE, stored.CANCELLED)), None)
+        kinds = (stored.COMPLETED, stored.DONE, stored.CANCELLED, stored.REOPENED)
+        first = first_ending([one for one in changes if one.kind in kinds])
         if first and first.kind != stored.CANCELLED:
             found[id] = first.at
     return found

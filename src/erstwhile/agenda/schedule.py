@@ -1,6 +1,6 @@
 """How an intention stands at an instant, worked out from its changes alone. Nothing here reads or writes a store."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from enum import StrEnum
@@ -24,6 +24,12 @@ class Status(StrEnum):
     COMPLETED = "completed"
     CANCELLED = "cancelled"
     LAPSED = "lapsed"
+
+
+def first_ending(changes: Sequence[Change]) -> Change | None:
+    """The first of some changes, which are in order, since the last reopening among them."""
+    start = max((place + 1 for place, one in enumerate(changes) if one.kind == stored.REOPENED), default=0)
+    return changes[start] if start < len(changes) else None
 
 
 @dataclass
@@ -65,15 +71,22 @@ class Schedule:
 
     @cached_property
     def ending(self) -> Change | None:
-        """The change that closed it."""
-        return next(iter(self.of(stored.COMPLETED, stored.CANCELLED)), None)
+        """The change that closed it, unless it has been reopened."""
+        return first_ending(self.of(stored.COMPLETED, stored.CANCELLED, stored.REOPENED))
+
+    def next_stamp(self, earliest: int) -> int:
+        """The time for one more change. One merged from another store may be ahead of this one's clock."""
+        return max([earliest, *(one.at + 1 for one in self.changes if one.kind not in (stored.HELD, stored.NEEDS))])
 
     @cached_property
     def lapses(self) -> int | None:
         """When a promise that was only noticed, and that nobody has touched since, stops being open."""
         row = self.row
-        if row.record is None or row.due is None or self.of(stored.SNOOZED, stored.TRIGGERED, stored.NEEDS):
+        touched = self.of(stored.SNOOZED, stored.TRIGGERED, stored.NEEDS, stored.REOPENED)
+        if row.record is None or row.requested or touched:
             return None
+        if row.due is None:
+            return max([row.at, *(change.at for change in self.of(stored.SIGNALLED))]) + _MOST_GRACE
         return row.due + min(max(_GRACE_FACTOR * (row.due - row.at), _LEAST_GRACE), _MOST_GRACE)
 
     @property

@@ -145,7 +145,8 @@ def _last_day(engine: Engine, scope: str, until: int | None, clock: int) -> Iter
     for pinned in priorities.closed_between(store, scope, since, horizon):
         done.append((pinned.closed_at or 0, "priority", pinned, f"Closed a priority: {pinned.evidence}"))
     for schedule in queue.load(engine, intentions.changed_since(store, scope, since), until):
-        if times := [c.at for c in schedule.of(intentions.COMPLETED, intentions.DONE) if since < c.at <= horizon]:
+        dealt = [*schedule.of(intentions.DONE), *filter(None, [schedule.ending])]
+        if times := [c.at for c in dealt if c.kind != intentions.CANCELLED and since < c.at <= horizon]:
             done.append((times[-1], "intention", schedule.row, f"Done: {schedule.row.text}"))
     for at, kind, origin, text in sorted(done, key=lambda entry: -entry[0]):
         yield _item(section, kind, origin, text, _ago(at, clock))

@@ -9,7 +9,8 @@ from typing import Any
 from erstwhile.agenda import queue
 from erstwhile.agenda.schedule import Schedule, Status
 from erstwhile.index.engine import Engine
-from erstwhile.store import records, scopes
+from erstwhile.store import promises, records, scopes
+from erstwhile.store.promises import Evidence
 from erstwhile.types import DAY, Source, from_micros, optional_instant
 
 LONG_OVERDUE = 7 * DAY
@@ -31,12 +32,16 @@ class Intention:
     when: dict[str, Any] | None
     after: tuple[str, ...]
     record: str | None
-    """The id of the message that it was promised in."""
+    """The id of the message that it was promised or asked for in."""
     source: Source
     session: str | None
     scope: str | None
     created_at: datetime
     closed_at: datetime | None
+    closed_by: str | None
+    """The id of the turn that kept or withdrew it, if one did and has not been forgotten."""
+    evidence: str | None
+    """That turn's words."""
     zombie: str | None
     """Why it seems to have been abandoned, if it does."""
 
@@ -49,7 +54,13 @@ def described(engine: Engine, schedules: Sequence[Schedule], now: int | None, *,
     cited = [one.row.record for one in schedules if one.row.record is not None]
     ids = records.ids_of(engine.store, cited) if cited else {}
     stuck = _stuck(engine, schedules, now, deep)
-    views = [_intention(one, ids.get(one.row.record or 0), stuck.get(one.row.id)) for one in schedules]
+    closed = {one.row.id: one.ending.at for one in schedules if one.ending and one.row.record is not None}
+    shown = promises.evidence(engine.store, list(closed), now) if closed else {}
+    evidence = {id: shown.get((id, at)) for id, at in closed.items()}
+    views = [
+        _intention(one, ids.get(one.row.record or 0), stuck.get(one.row.id), evidence.get(one.row.id))
+        for one in schedules
+    ]
     # What a shared intention waits for may be a sibling's, whose id a bound caller must not learn.
     return [
         replace(view, after=(), zombie=view.zombie and "overdue, or waits for something that has ended")
@@ -65,7 +76,7 @@ def urgency(intention: Intention) -> tuple[object, ...]:
     return intention.status != Status.DUE, moment is None, moment or intention.created_at, intention.created_at
 
 
-def _intention(schedule: Schedule, record: str | None, stuck: str | None) -> Intention:
+def _intention(schedule: Schedule, record: str | None, stuck: str | None, evidence: Evidence | None) -> Intention:
     row, slot, needs = schedule.row, schedule.slot(), schedule.needs
     status, due_at = schedule.status(slot), schedule.instant(slot)
     late = schedule.clock - due_at if status == Status.DUE and due_at is not None else 0
@@ -87,6 +98,8 @@ def _intention(schedule: Schedule, record: str | None, stuck: str | None) -> Int
         scope=row.scope or None,
         created_at=from_micros(row.at),
         closed_at=optional_instant(schedule.closed_at),
+        closed_by=evidence.record if evidence else None,
+        evidence=evidence.text if evidence else None,
         zombie=f"overdue by {late // DAY} days" if late >= LONG_OVERDUE else stuck,
     )
 

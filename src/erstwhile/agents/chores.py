@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from erstwhile.agenda import bridge
 from erstwhile.agents import channel, following, responder
 from erstwhile.agents.events import Report
 from erstwhile.agents.logbook import surviving
@@ -67,6 +68,7 @@ class Chores:
             _Chore("storing events", self._drain),
             _Chore("indexing documents", lambda: followed.import_changed(engine, rested=0, transcripts=False), rest=5),
             _Chore("encoding", self._encode),
+            _Chore("closing promises", lambda: self.warm.is_set() and bridge.close_promises(engine, wait=0.1), rest=1),
             _Chore("importing transcripts", lambda: followed.import_changed(engine, rested=_TRANSCRIPT_REST), 1, 20),
             _Chore(
                 "following histories", follower.look, quiet=_TRANSCRIPT_REST, rest=following.REST, pause=following.PAUSE

@@ -83,10 +83,14 @@ def stop_resident(address: str) -> None:
 
 @contextmanager
 def answering(location: str, report: "Report") -> Iterator[bytes]:
-    """Answer from keywords in this process, where there can be no resident one. Documents are indexed afterwards."""
+    """Answer from keywords in this process, where there can be no resident one. Slower work comes afterwards."""
+    from erstwhile.agenda import bridge
     from erstwhile.agents.responder import open_cold, respond
+    from erstwhile.models import Models
     from erstwhile.upkeep import followed
 
     with open_cold(location) as memory:
         yield respond(memory, report)
         followed.import_changed(memory.engine, rested=0, transcripts=report.event.kind in ("start", "end"))
+        memory.engine.models = Models(memory.engine.settings)  # the reader comes with the package
+        bridge.close_promises(memory.engine, wait=0.1)

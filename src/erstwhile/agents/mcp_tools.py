@@ -12,7 +12,7 @@ from erstwhile.errors import InputError
 from erstwhile.language.display import one_line
 from erstwhile.language.fields import choice
 from erstwhile.memory import Memory
-from erstwhile.recall.results import Hit, Verdict
+from erstwhile.recall.results import AgendaItem, Hit, Verdict
 from erstwhile.recall.sessions import Change, Session
 from erstwhile.types import Record, Source, State, plain
 
@@ -52,7 +52,8 @@ class Tools:
         """Search earlier conversations, notes and documents. Ask a whole question, with names and dates if known.
 
         The verdict is `found`, `weak` (check the hits yourself) or `nothing` (there is no record: say so).
-        A `superseded` hit no longer holds. Source `operator` is the user's own words.
+        A `superseded` hit no longer holds. Source `operator` is the user's own words. A hit's `agenda` says
+        how a promise, reminder, priority or work item stands.
         """
         between = (since, until) if since or until else None
         asked: Reply = {"k": k, "as_of": as_of, "between": between, "speaker": speaker, "deep": deep}
@@ -142,7 +143,7 @@ class Tools:
 
     def intentions(
         self,
-        action: Literal["list", "add", "complete", "cancel", "snooze", "signal"] = "list",
+        action: Literal["list", "add", "complete", "cancel", "reopen", "snooze", "signal"] = "list",
         text: str | None = None,
         id: str | None = None,
         due: Annotated[str | None, Field(description="A time, or words: tomorrow 9:00, every Monday.")] = None,
@@ -152,8 +153,8 @@ class Tools:
     ) -> Reply:
         """Things to do later. Once due, one is shown on every turn until you complete, cancel or snooze it.
 
-        `add` takes `text` and a trigger: `due`, `on_event`, `when` or `after`. `complete` and `cancel` take `id`;
-        `snooze` takes `id` and `due`; `signal` raises `on_event`. Hooks raise these events by themselves: {events}.
+        `add` takes `text` and a trigger: `due`, `on_event`, `when` or `after`. `complete`, `cancel` and `reopen` take
+        `id`; `snooze` takes `id` and `due`; `signal` raises `on_event`. Hooks raise these by themselves: {events}.
         """
         intentions, scope = self.agenda.intentions, self.memory.scope
         if action == "list" and text is None:
@@ -166,8 +167,7 @@ class Tools:
             return self._listing("fired", intentions.signal(_needed("on_event", on_event), scope=scope))
         if action == "snooze":
             return _fields(intentions.snooze(_needed("id", id), _needed("due", due), scope=scope))
-        close = intentions.complete if action == "complete" else intentions.cancel
-        return _fields(close(_needed("id", id), scope=scope))
+        return _fields(getattr(intentions, action)(_needed("id", id), scope=scope))
 
     def priorities(
         self,
@@ -259,9 +259,15 @@ class Tools:
             disputes=record.disputes,
             valid_to=self._local(record.valid_to),
             repeats=record.repeats if isinstance(record, Hit) and record.repeats > 1 else None,
+            agenda=[self._item(item) for item in record.agenda] if isinstance(record, Hit) else None,
             text=text[: 2 * _EXCERPT],
             excerpt=len(text[: 2 * _EXCERPT]) < len(record.text) or None,
         )
+
+    def _item(self, item: AgendaItem) -> Reply:
+        times = {"due_at": self._local(item.due_at), "closed_at": self._local(item.closed_at)}
+        texts = {"text": item.text[:_EXCERPT], "evidence": item.evidence and item.evidence[:_EXCERPT]}
+        return _filled(**plain(item) | times | texts)
 
     def _whole(self, record: Record, offset: int) -> Reply:
         end = offset + _WHOLE

@@ -113,7 +113,8 @@ def _action(name: str, summary: str) -> None:
             _show_one(memory, getattr(memory.intentions, name)(id, scope=scope), as_json)
 
 
-_action("cancel", "End an intention for good.")
+_action("cancel", "End an intention.")
+_action("reopen", "Open an intention that was completed or cancelled, or has lapsed.")
 _action("trigger", "Make an intention due now, whatever it was waiting for.")
 
 
@@ -244,5 +245,7 @@ def _show(memory: "Memory", found: Sequence["Intention"], as_json: bool, none: s
     for one in found:
         detail = "" if one.closed_at else f"  [{waits_for(memory.engine, one, clock)}]"
         say(f"{one.id}  {one.status:9}  {one_line(one.text, 2_000)}{detail}")
+        if one.evidence:
+            say(f'    by {one.closed_by}: "{one_line(one.evidence, 400)}"')
     if not found:
         say(none)

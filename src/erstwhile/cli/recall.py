@@ -105,7 +105,7 @@ def _arguments(options: dict[str, Any], default_k: int) -> dict[str, Any]:
 def _turns(
     memory: "Memory", result: "Recall", reach: int, scope: str | None, now: str | None
 ) -> dict[str, list[Record]]:
-    hits = result.hits if reach else []
+    hits = [hit for hit in result.hits if reach and hit.is_record]
     return {hit.id: memory.around(hit.id, before=reach, after=reach, scope=scope, now=now) for hit in hits}
 
 

@@ -19,7 +19,7 @@ from erstwhile.episodes.conversations import in_project
 from erstwhile.language.display import one_line, printable
 from erstwhile.language.prompts import title
 from erstwhile.language.terms import matched_spans
-from erstwhile.recall.results import Hit, Lag, Reading, Recall, Verdict
+from erstwhile.recall.results import AgendaItem, Hit, Lag, Reading, Recall, Verdict
 from erstwhile.recall.sessions import Change, Session
 from erstwhile.types import Kind, Record, State
 
@@ -76,11 +76,21 @@ class Printer:
         if hit.repeats > 1:
             self.aside(f"and {hit.repeats - 1:,} more that differ only in their numbers")
         self.standing(hit)
+        for item in hit.agenda:
+            self._item(item, quoted=len(hit.agenda) > 1)
         for step in hit.chain:
             self.aside(f"reached through {one_line(step.via, _BRIEF)}, from {self._cited(step.id)}")
         if why:
             shares = ", ".join(f"{name} {share:+.2f}" for name, share in hit.why.items())
             self.aside(f"score {hit.score:.2f} by {', '.join(hit.paths) or 'its neighbours'}{shares and ': '}{shares}")
+
+    def _item(self, item: AgendaItem, *, quoted: bool) -> None:
+        event = f", on {one_line(item.on_event, _BRIEF)}" if item.on_event else ""
+        words = f': "{one_line(item.text, _BRIEF)}"' if quoted else ""
+        self.aside(item.summary(self._memory.engine.settings.zone) + event + words, fg="yellow")
+        if item.evidence:
+            cited = f" [{item.closed_by}]" if item.closed_by else ""
+            self.aside(f'evidence: "{one_line(item.evidence, 3 * _BRIEF)}"{cited}', fg="yellow")
 
     def session(self, session: Session) -> None:
         """One conversation."""

@@ -57,5 +57,8 @@ def excerpt(record: Record, width: int) -> str:
 
 
 def record_line(record: Record, zone: tzinfo, width: int = 400) -> str:
-    """A record or a hit as one item."""
-    return quoted(attribution(record, zone), excerpt(record, width), width)
+    """A record or a hit as one item, followed by how what it put on the agenda stands."""
+    lines = [quoted(attribution(record, zone), excerpt(record, width), width)]
+    for item in getattr(record, "agenda", ()):
+        lines.append(quoted(item.summary(zone) + "; evidence" * bool(item.evidence), item.evidence or item.text, width))
+    return "\n".join(lines)

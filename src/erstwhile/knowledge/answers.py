@@ -68,9 +68,11 @@ def answer(engine: Engine, question: str, recalled: Recall) -> Answer:
 
 def _label(engine: Engine, hit: Hit) -> str:
     day = hit.at.astimezone(engine.settings.zone).date().isoformat()
-    return ", ".join(
-        [one_line(hit.speaker or hit.source, 60), day, *([hit.state] if hit.state != State.CURRENT else [])]
-    )
+    parts = [one_line(hit.speaker or hit.source, 60), day, *([hit.state] if hit.state != State.CURRENT else [])]
+    for item in hit.agenda:
+        evidence = f', evidence "{one_line(item.evidence, 300)}"' if item.evidence else ""
+        parts.append(item.summary(engine.settings.zone) + evidence)
+    return ", ".join(parts)
 
 
 def _prompt(given: dict[str, Any]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime, tzinfo
 from itertools import islice
 
+from erstwhile.language import events
 from erstwhile.language.statements import HEDGED, any_of, disowned, has_cue, statements
 
 # Every rule holds one of these, and looking for them takes microseconds, which is all that most messages cost.
@@ -43,6 +44,11 @@ _VOW = any_of(
     r"(?:leave (?:it|that|this) (?:with|to) me|give me (?:until|till))",
     r"(?:i'm|i am|we're|we are) (?:sending|submitting|delivering|shipping|pushing|deploying|paying|filing|posting)",
 )
+_TELLING = re.compile(
+    rf"(?:ll|will|to) {_ADVERBS}(?:report|follow up|(?:get|write|circle|check) back|let \w+ know|keep \w+ posted"
+    r"|tell|ping|notify|remind|e-?mail|text|phone|ring|send|pay|(?:call|message|update|give) (?:you|him|her|them))\b"
+)
+_OF_THOSE_PRESENT = re.compile(r"(?:i|we|you)\b|(?:this|that|these|those)(?:'s| is| are)\b")
 # "Today's logs" says which logs, not when; "before tomorrow's meeting" does say when.
 _NAMING_DAY = re.compile(r"(?<!before )(?<!by )(?<!after )(?<!at )(?<!in )\b\w*(?:day|morrow|night)'s\b", re.IGNORECASE)
 _TIME_OPENER = re.compile(r"\b(?:by|before|within|in|at|on|this|until|no later than)\b", re.IGNORECASE)
@@ -62,16 +68,37 @@ _LOOSE_TIMES = (
 
 def promises(text: str, *, now: datetime, zone: tzinfo, order: str = "dmy") -> Iterator[tuple[str, datetime]]:
     """Each sentence in which the speaker commits to doing something at a time after `now`, with that time."""
+    for written, unquoted, _ in _commitments(text):
+        if due := due_in(unquoted, now=now, zone=zone, order=order):
+            yield written, due
+
+
+def event_promises(text: str, *, narrates: bool) -> Iterator[tuple[str, str]]:
+    """Each sentence in which the speaker commits to doing something once an event has come, with that event.
+
+    One who `narrates` their work says what comes next in the same words: "I'll commit once I've fixed the test".
+    """
+    for written, _, words in _commitments(text):
+        for clause in events.clauses(words):
+            tells = _TELLING.search(f"{words[: clause.span[0]]} {words[clause.span[1] :]}")
+            if tells or (not narrates if _OF_THOSE_PRESENT.match(clause.event) else clause.plain):
+                yield written, clause.event
+                break
+
+
+def due_in(sentence: str, *, now: datetime, zone: tzinfo, order: str) -> datetime | None:
+    """The time after `now` for which a sentence says that something is to be done."""
+    from erstwhile.language.dates import find_due
+
+    return next(filter(None, (find_due(one, now=now, zone=zone, order=order) for one in _timings(sentence))), None)
+
+
+def _commitments(text: str) -> Iterator[tuple[str, str, str]]:
     for written, unquoted, words in statements(text) if has_cue(text, _PROMISE_CUES) else ():
         found = _WILL.search(words)
         commitment = found if found and not _NOT_AN_ACT.match(found["rest"]) else _VOW.search(words)
-        if not commitment or HEDGED.search(words) or disowned(words, commitment.start()):
-            continue
-        from erstwhile.language.dates import find_due
-
-        readings = (find_due(one, now=now, zone=zone, order=order) for one in _timings(unquoted))
-        if due := next(filter(None, readings), None):
-            yield written, due
+        if commitment and not HEDGED.search(words) and not disowned(words, commitment.start()):
+            yield written, unquoted, words
 
 
 def _timings(sentence: str) -> Iterator[str]:

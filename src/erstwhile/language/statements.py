@@ -20,6 +20,7 @@ _QUESTION = re.compile(
     r"(?:(?:is|are|was|were|does|did|should|shall|can|could|would|will|do) (?:i|you|we|they|he|she)\b"
     r"|(?:is|are|was|were|should|does|isn't) (?:this|that|it|the)\b|(?:what|which|when|who)(?: is| are| will|'s)\b)"
 )
+_POLITE = any_of("(?:can|could|will|would) you", "please", "ok(?:ay)?(?=\\?)")
 _SUPPOSED = any_of(
     *("if", "unless", "suppos(?:e|ing)", "assuming", "imagine", "provided", "as long as", "in case", "depending"),
     *("hypothetically", "whether", "pretend", "let's say", "in theory", "otherwise", "should (?:you|it|the|they)"),
@@ -52,14 +53,17 @@ def _ends(text: str) -> str:
     return text if len(text) <= 2 * SCANNED else f"{text[:SCANNED]}\n{text[-SCANNED:]}"
 
 
-def statements(text: str) -> Iterator[tuple[str, str, str]]:
-    """Sentences that the speaker asserts outright: as written, with quotations blanked, and that in lower case."""
+def statements(text: str, *, requests: bool = False) -> Iterator[tuple[str, str, str]]:
+    """Sentences that the speaker asserts outright: as written, with quotations blanked, and that in lower case.
+
+    `requests` lets in those that are questions only out of politeness: "Could you ...?"
+    """
     for line in _own_lines(text):
         blanked, start = _QUOTED.sub(lambda quoted: "_" * len(quoted[0]), line), 0
         for stop in [*(found.end() for found in _BREAK.finditer(blanked)), len(line)]:
             written, unquoted, start = line[start:stop].strip(), blanked[start:stop].strip(), stop
             words = _ASIDE.sub("", unquoted.lower().replace("’", "'").replace("*", ""))
-            asked = "?" in words[-3:] or _QUESTION.match(words)
+            asked = ("?" in words[-3:] or _QUESTION.match(words)) and not (requests and _POLITE.search(words))
             if len(written) <= LONGEST_SENTENCE and not asked and not _SUPPOSED.search(words):
                 yield written, unquoted, words
 

@@ -1,7 +1,7 @@
 """What `recall` returns."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, tzinfo
 from enum import StrEnum
 
 from erstwhile.recall.sessions import Session
@@ -25,6 +25,30 @@ class Step:
 
 
 @dataclass(frozen=True, kw_only=True)
+class AgendaItem:
+    """Something on the agenda, as it stood at the time that was asked about."""
+
+    kind: str
+    """`promise` or `reminder` (intentions that were noticed in a turn), `intention`, `priority` or `work`."""
+    id: str
+    text: str
+    status: str
+    """That of an intention or a work item; for a priority, `open` or `closed`."""
+    due_at: datetime | None = None
+    on_event: str | None = None
+    closed_at: datetime | None = None
+    closed_by: str | None = None
+    """The id of the turn that kept or withdrew it."""
+    evidence: str | None = None
+    """That turn's words, or what a priority was closed with."""
+
+    def summary(self, zone: tzinfo) -> str:
+        """Its kind, status and times, without any stored text."""
+        closed, due = (time and f"{time.astimezone(zone):%Y-%m-%d %H:%M}" for time in (self.closed_at, self.due_at))
+        return f"{self.kind} {self.id}: {self.status}" + f" on {closed}" * bool(closed) + f", due {due}" * bool(due)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Hit(Record):
     """A record in a ranking. `passage` is the part of `text` that matched best, and lies at `span`."""
 
@@ -40,6 +64,13 @@ class Hit(Record):
     """The reader's chance that it answers the question, now or once. None if it was not read."""
     repeats: int = 1
     """How many of the candidates it stands for, where they differ only in their numbers."""
+    agenda: tuple[AgendaItem, ...] = ()
+    """The items that came from this turn. One that a call added is a hit by itself, under its own id."""
+
+    @property
+    def is_record(self) -> bool:
+        """False for an item of the agenda that no record stands behind."""
+        return all(item.id != self.id for item in self.agenda)
 
 
 @dataclass(frozen=True)

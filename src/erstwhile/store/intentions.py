@@ -23,9 +23,12 @@ DONE = "done"
 """The occurrences of a recurring intention up to `value` were dealt with."""
 COMPLETED = "completed"
 CANCELLED = "cancelled"
+"""Where a turn closed it in either way, `value` is when that was said."""
+REOPENED = "reopened"
+"""The closings before it no longer count."""
 
 _QUEUED = "intention, scope, wake, next_fire, checked, lapses"
-_UNLAPSED = "(lapses IS NULL OR lapses > ?)"
+UNLAPSED = "(lapses IS NULL OR lapses > ?)"
 
 
 class Row(NamedTuple):
@@ -46,6 +49,7 @@ class Row(NamedTuple):
     fact_key: str | None = None
     fact_op: str | None = None
     fact_value: str | None = None
+    requested: int = 0
 
 
 class Change(NamedTuple):
@@ -124,10 +128,11 @@ def changed_since(store: Store, scope: str, instant: int, *, born_by: int | None
 
 
 def listening(store: Store, scope: str, bound: str, event: str) -> list[str]:
-    """Open intentions, none above `bound`, that still wait for `event`."""
-    condition, parameters = _changeable(scope, bound)
+    """Open intentions that a call added, none above `bound`, that still wait for `event`."""
+    condition, parameters = changeable(scope, bound)
     sql = (
-        "SELECT id FROM intentions WHERE event = ? AND EXISTS (SELECT 1 FROM intention_queue WHERE intention = id)"
+        "SELECT id FROM intentions WHERE event = ? AND record IS NULL"
+        " AND EXISTS (SELECT 1 FROM intention_queue WHERE intention = id)"
         " AND NOT EXISTS (SELECT 1 FROM intention_changes WHERE intention = id AND kind = ?)"
     )
     return [id for (id,) in store.rows(f"{sql} AND {condition}", event, SIGNALLED, *parameters)]
@@ -152,15 +157,6 @@ def facts_after(store: Store, after: int) -> list[int]:
 def any_watching(store: Store) -> bool:
     """Whether any intention, open or not, has a condition."""
     return bool(store.rows("SELECT 1 FROM intentions WHERE fact_key IS NOT NULL LIMIT 1"))
-
-
-def promised(store: Store, scope: str, session: str | None, text: str, due: int) -> bool:
-    """Whether the same words, for the same time, are already open in this session."""
-    sql = (
-        "SELECT i.session FROM intention_queue q JOIN intentions i ON i.id = q.intention"
-        " WHERE q.wake = ? AND q.scope = ? AND i.text = ?"
-    )
-    return (session,) in store.rows(sql, due, scope, text)
 
 
 def add_fires(store: Store, fires: Sequence[tuple[str, int, int]]) -> None:
@@ -225,12 +221,12 @@ def clear_simulated(store: Store, id: str) -> None:
 
 def open_ids(store: Store, scope: str, clock: int) -> list[str]:
     """Every intention that may be open at `clock`."""
-    return _ids(store, f"SELECT intention FROM intention_queue WHERE {_UNLAPSED}", scope, clock)
+    return _ids(store, f"SELECT intention FROM intention_queue WHERE {UNLAPSED}", scope, clock)
 
 
 def awake(store: Store, scope: str, clock: int) -> list[str]:
     """Open intentions that may be due at `clock`."""
-    return _ids(store, f"SELECT intention FROM intention_queue WHERE wake <= ? AND {_UNLAPSED}", scope, clock, clock)
+    return _ids(store, f"SELECT intention FROM intention_queue WHERE wake <= ? AND {UNLAPSED}", scope, clock, clock)
 
 
 def ripe(store: Store, scope: str, bound: str, clock: int, *, ahead: bool, limit: int | None = None) -> list[str]:
@@ -238,10 +234,10 @@ def ripe(store: Store, scope: str, bound: str, clock: int, *, ahead: bool, limit
 
     For a tick that is `ahead` of the present, a simulated fire is not new.
     """
-    condition, parameters = _changeable(scope, bound)
+    condition, parameters = changeable(scope, bound)
     if ahead:
         condition += " AND (simulated_fire IS NULL OR (SELECT rule FROM intentions WHERE id = intention) IS NOT NULL)"
-    sql = f"SELECT intention FROM intention_queue WHERE next_fire <= ? AND {_UNLAPSED} AND {condition}"
+    sql = f"SELECT intention FROM intention_queue WHERE next_fire <= ? AND {UNLAPSED} AND {condition}"
     return [id for (id,) in store.rows(f"{sql} ORDER BY next_fire LIMIT ?", clock, clock, *parameters, limit or 2**31)]
 
 
@@ -256,7 +252,7 @@ def lease(store: Store, intention: str, slot: int, expires: int) -> int:
 
 def lapsed_lease(store: Store, scope: str, bound: str, clock: int) -> tuple[str, int] | None:
     """The `(intention, slot)` of a fire, not above `bound`, whose taker never delivered it."""
-    condition, parameters = _changeable(scope, bound)
+    condition, parameters = changeable(scope, bound)
     sql = "SELECT intention, slot FROM intention_leases JOIN intentions ON id = intention WHERE expires <= ?"
     found = store.rows(f"{sql} AND {condition} ORDER BY expires LIMIT 1", clock, *parameters)
     return found[0] if found else None
@@ -267,8 +263,9 @@ def release(store: Store, intention: str, slot: int) -> None:
     store.run("DELETE FROM intention_leases WHERE intention = ? AND slot = ?", intention, slot)
 
 
-def _changeable(scope: str, bound: str) -> Condition:
-    (seen, first), (own, second) = visible_from(scope), at_or_under(bound)
+def changeable(scope: str, bound: str, column: str = "scope") -> Condition:
+    """The condition for what is seen from `scope` and does not lie above `bound`."""
+    (seen, first), (own, second) = visible_from(scope, column), at_or_under(bound, column)
     return f"{seen} AND {own}", [*first, *second]
 
 

@@ -7,7 +7,10 @@ from erstwhile.store import facts, intentions, links, records
 from erstwhile.store.links import Link
 from erstwhile.store.protocol import Store
 
-_CLOSED = "SELECT intention FROM intention_changes WHERE kind IN ?"
+_CLOSED = (
+    "SELECT intention FROM intention_changes c WHERE kind IN ? AND NOT EXISTS (SELECT 1 FROM intention_changes r"
+    f" WHERE r.intention = c.intention AND r.kind = '{intentions.REOPENED}' AND r.at > c.at)"
+)
 _ENDINGS = [intentions.COMPLETED, intentions.CANCELLED]
 
 

@@ -1,5 +1,6 @@
 """Priorities and the evidence that closed them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from erstwhile.store.protocol import Store
@@ -41,6 +42,11 @@ def close(store: Store, id: str, at: int, source: str, evidence: str) -> None:
 def by_id(store: Store, id: str) -> Row | None:
     """The priority with this id."""
     return next(iter(_where(store, "", "p.id = ?", id)), None)
+
+
+def by_ids(store: Store, ids: Sequence[str]) -> list[Row]:
+    """Those of the priorities that exist."""
+    return _where(store, "", "p.id IN ?", list(ids))
 
 
 def open_twin(store: Store, scope: str, text: str, source: str) -> Row | None:

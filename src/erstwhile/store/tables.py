@@ -52,7 +52,7 @@ class Table(NamedTuple):
 _SOURCES = tuple(map(str, Source))
 _CHANGES = (
     *(intentions.NEEDS, intentions.SIGNALLED, intentions.HELD, intentions.TRIGGERED),
-    *(intentions.SNOOZED, intentions.DONE, intentions.COMPLETED, intentions.CANCELLED),
+    *(intentions.SNOOZED, intentions.DONE, intentions.COMPLETED, intentions.CANCELLED, intentions.REOPENED),
 )
 TEXT, LABEL, ID, SCOPE, JSON, TIME, NUMBER, REAL, HASH, RULE, RECORD = Value
 _DECLARED: dict[str, Holds] = {
@@ -121,13 +121,21 @@ EXPORTED = (
             **_DECLARED,
             **{"dated": NUMBER, "due": TIME, "rule": RULE, "zone": LABEL, "event": LABEL},
             **{"fact_key": LABEL, "fact_op": ("==", "!=", "<=", ">=", "<", ">"), "fact_value": JSON},
+            "requested": NUMBER,
         },
         optional=("session", "record", "due", "rule", "zone", "event", "fact_key", "fact_op", "fact_value"),
+        defaults={"requested": 0},
     ),
     Table(
         "intention_changes",
         ("intention", "kind", "at", "value", "other"),
         {"intention": ID, "kind": _CHANGES, "at": NUMBER, "value": NUMBER, "other": LABEL},
+        parent=("intention", "intentions"),
+    ),
+    Table(
+        "intention_evidence",
+        ("intention", "at"),
+        {"intention": ID, "at": TIME, "record": RECORD, "start": NUMBER, "stop": NUMBER},
         parent=("intention", "intentions"),
     ),
     Table(
@@ -174,7 +182,7 @@ BY_NAME = {table.name: table for table in EXPORTED}
 COPIED = {
     **{"settings": ("name",), "voices": ("n",), "passages": ("id",), "document_sections": ("path", "record")},
     **{"bookmarks": ("stage",), "suspects": ("later", "earlier"), "verdicts": ("digest",)},
-    **{"intention_queue": ("intention",), "intention_leases": ("intention", "slot")},
+    **{"intention_queue": ("intention",), "intention_leases": ("intention", "slot"), "unread_turns": ("record",)},
     **{"queries": ("id",), "surfaced": ("query", "place"), "session_marks": ("session", "scope", "mark")},
     "hook_events": ("conversation", "at", "kind"),
     **{"checkouts": ("path", "mark"), "file_scopes": ("file",), "runs": ("later",)},

@@ -105,8 +105,14 @@ def complete(caller: Writer, id: str, final: bool = False) -> Intention:
 
 @router.post("/intentions/{id}/cancel")
 def cancel(caller: Writer, id: str) -> Intention:
-    """End it for good."""
+    """End it."""
     return caller.shown(caller.memory.intentions.cancel(id, scope=caller.scope))
+
+
+@router.post("/intentions/{id}/reopen")
+def reopen(caller: Writer, id: str) -> Intention:
+    """Open one that was completed or cancelled, or has lapsed."""
+    return caller.shown(caller.memory.intentions.reopen(id, scope=caller.scope))
 
 
 @router.post("/intentions/{id}/snooze")

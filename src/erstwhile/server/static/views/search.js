@@ -102,10 +102,13 @@ function understood(reading) {
 
 function hitCard(hit, reading, now) {
   const text = isCut(hit, EXCERPT) ? `${hit.span[0] ? "…" : ""}${hit.passage}…` : hit.text;
+  const isRecord = hit.agenda.every((item) => item.id !== hit.id);
+  const [target, label] = isRecord ? [href("record", { id: hit.id, now }), "conversation"] : [href("agenda"), "agenda"];
   return h(
     `article.card.${hit.state}`,
-    attribution(hit, h("a", { href: href("record", { id: hit.id, now }) }, "Open the conversation")),
+    attribution(hit, h("a", { href: target }, `Open the ${label}`)),
     h("p.text", highlighted(text, [...reading.terms, ...reading.identifiers])),
+    hit.agenda.map(standing),
     h(
       "details.why",
       h("summary", `Why it ranked: ${hit.paths.map(words).join(", ") || "next to a match"}`),
@@ -114,6 +117,11 @@ function hitCard(hit, reading, now) {
       h("p", `Rank ${hit.rank}, score ${hit.score.toFixed(2)}. The bars compare it with an average candidate.`),
     ),
   );
+}
+
+function standing({ kind, status, due_at: due, evidence, closed_by: turn }) {
+  const shown = evidence && [": ", turn ? recordLink(turn, evidence) : evidence];
+  return h("p.soft", `${kind}, ${status}`, due && `, due ${day(due)}`, shown);
 }
 
 /** Marks the question's words. Their first letters stand in for a stem. */
