@@ -33,5 +33,9 @@ class ModelError(ErstwhileError):
     """A model cannot be fetched, built or run."""
 
 
+class MaskError(ErstwhileError):
+    """An application's own mask failed, so what it was given is not stored."""
+
+
 class FormatError(ErstwhileError):
     """A file cannot be read as any history or document."""

@@ -1,7 +1,7 @@
 """Configuration, read from `ERSTWHILE_*` environment variables unless the caller passes a `Settings`."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from erstwhile import features, locales
 from erstwhile.errors import InputError
+from erstwhile.language.secrets.masker import Mask, Masker, from_environment, listed
 
 DEFAULT_ENCODER = "ibm-granite/granite-embedding-107m-multilingual"
 DATE_ORDERS = ("dmy", "mdy")
@@ -71,7 +72,7 @@ def default_location() -> str:
 
 @dataclass(frozen=True)
 class Settings:
-    """How times are read and where models come from. docs/configuration.md lists the variables."""
+    """How times are read, what is masked and where models come from. docs/configuration.md lists the variables."""
 
     zone: tzinfo = field(default_factory=_zone)
     date_order: str = field(default_factory=lambda: (_variable("DATE_ORDER") or locales.date_order()).lower())
@@ -86,9 +87,17 @@ class Settings:
     llm_timeout: float = field(default_factory=_llm_timeout)
     llm_features: Collection[str] = field(default_factory=_llm_features)
     """Which of `hyde` and `claims` may send text to the LLM without being asked each time."""
+    mask: Mask | Sequence[Mask] | None = field(default=None, repr=False)
+    """What to mask besides secrets: regular expressions, or functions from text to text. `ERSTWHILE_MASK` adds more."""
 
     def __post_init__(self) -> None:
         if self.date_order not in DATE_ORDERS:
             raise InputError("date_order", f"{self.date_order!r} is not one of {', '.join(DATE_ORDERS)}")
         chosen = features.names("llm_features", self.llm_features, features.LLM_FEATURES)
         object.__setattr__(self, "llm_features", chosen)
+        object.__setattr__(self, "mask", listed(self.mask))
+
+    def masker(self) -> Masker:
+        """The application's own masking: the environment's patterns, then `mask`."""
+        patterns = from_environment()
+        return Masker([*([patterns] if patterns else ()), *listed(self.mask)])

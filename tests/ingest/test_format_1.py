@@ -6,6 +6,7 @@ import os
 import pytest
 from ingest.histories import claude
 
+from erstwhile.language.secrets import cards
 from erstwhile.store import records, state
 
 # As format 1 stored it, and as the file has it.
@@ -76,3 +77,26 @@ def test_an_edit_takes_the_old_section_in_the_root_out_of_recall(plain_memory, s
             one.text.split("\n")[-1]: bool(one.scope) for one in plain_memory.records() if one.state == "current"
         }
         assert standing == {cone: True, "stoneware": False}
+
+
+PAID = "Paid with 4111 1111 1111 1111 and password=Plum7731 today"
+
+
+def imported_with_its_card(memory, path, monkeypatch):
+    with monkeypatch.context() as format_1:
+        format_1.setattr(cards, "masked", lambda text, name="": text)
+        memory.ingest(path, shared=True, wait=False)
+    migrated(memory)
+    return next(record for record in memory.records() if "4111" in record.text)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_record_that_holds_a_card_is_known_again_and_stays_forgotten(plain_memory, save, monkeypatch, tmp_path, name):
+    memory, content = plain_memory, FILES[name](PAID, "Fired")
+    old = imported_with_its_card(memory, save(name, content), monkeypatch)
+    memory.export(tmp_path / "export.jsonl")
+    assert memory.ingest(tmp_path / "export.jsonl").added == 0
+    assert memory.ingest(save(f"copy/{name}", content)).added == 0
+    memory.forget(old.id)
+    assert memory.ingest(save(f"other/{name}", content)).added == 0
+    assert memory.ingest(tmp_path / "export.jsonl").added == 0

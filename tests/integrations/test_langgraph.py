@@ -1,6 +1,7 @@
 """The LangGraph store, beside LangGraph's own."""
 
 import asyncio
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -9,7 +10,7 @@ pytest.importorskip("langgraph", reason="needs the langgraph extra")
 from langgraph.store.base import SearchOp
 from langgraph.store.memory import InMemoryStore
 
-from erstwhile import ErstwhileError
+from erstwhile import AsyncMemory, ErstwhileError, Memory, Settings
 from erstwhile.integrations.langgraph import ErstwhileStore
 
 PUTS = [
@@ -89,3 +90,42 @@ def test_a_bound_memory_keeps_the_store_inside_its_scope(memory):
         ErstwhileStore(memory.within("users/bob"), scope="users/ada/langgraph")
     with pytest.raises(ErstwhileError, match="empty label"):
         ErstwhileStore(memory, scope="users").batch([SearchOp(("",))])
+
+
+def test_a_read_starts_the_lifetime_again_unless_told_not_to(memory):
+    store = ErstwhileStore(memory, ttl={"default_ttl": 60})
+    store.put(("a",), "k", {"v": 1})
+    put = store.get(("a",), "k", refresh_ttl=False)
+
+    def expiry():
+        return next(memory.records()).expires_at
+
+    store.search(("a",), refresh_ttl=False)
+    store.search(("a",), filter={"v": 2})
+    assert expiry() == put.updated_at + timedelta(hours=1)
+    for read in (lambda: store.get(("a",), "k"), lambda: store.search(("a",))[0]):
+        before = datetime.now(UTC)
+        assert read().updated_at == put.updated_at
+        assert before <= expiry() - timedelta(hours=1) <= datetime.now(UTC)
+
+
+def test_it_takes_an_async_memory_and_returns_a_value_as_it_was_put(memory):
+    store = ErstwhileStore(AsyncMemory(memory))
+    value = {"first_pass": "draft", "review": {"authorization": "pending"}, "rank": "10"}
+    asyncio.run(store.aput(("a",), "password", value))
+    assert asyncio.run(store.aget(("a",), "password")).value == value
+    assert [one.value for one in store.search(("a",), filter={"first_pass": "draft", "rank": {"$gt": 9}})] == [value]
+
+
+def test_an_item_is_not_seen_from_another_users_scope(memory):
+    ErstwhileStore(memory).put(("ada",), "diet", {"text": "I am allergic to sesame."})
+    assert memory.recall("allergic to sesame", scope="bob").hits == []
+    assert ErstwhileStore(memory, scope="bob").search((), query="sesame") == []
+
+
+def test_an_applications_masks_cover_the_value_and_leave_the_item_whole(tmp_path):
+    with Memory(tmp_path / "m.db", settings=Settings(mask=[r"\d{4}", str.upper])) as memory:
+        store = ErstwhileStore(memory)
+        store.put(("u1234",), "k", {"text": "pin 7731"})
+        item = store.get(("u1234",), "k")
+        assert (item.namespace, item.key, item.value) == (("u1234",), "k", {"text": "PIN [SECRET]"})

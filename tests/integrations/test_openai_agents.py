@@ -10,7 +10,7 @@ pytest.importorskip("agents.testing", reason="needs the openai-agents extra")
 import agents
 from agents.testing import ScriptedModel, assistant_message
 
-from erstwhile import ErstwhileError
+from erstwhile import AsyncMemory, ErstwhileError, Memory, Settings
 from erstwhile.integrations.openai_agents import ErstwhileSession
 
 CALL = "call_Qx7Lm2Vt9Rb4Nc8Kd1Pz6Wy3"
@@ -71,3 +71,34 @@ def test_a_bound_memory_keeps_a_session_inside_its_scope(memory):
     assert asyncio.run(ada.get_items()) == said
     with pytest.raises(ErstwhileError, match="outside"):
         ErstwhileSession("monday", memory.within("bob"), scope="ada")
+
+
+def test_a_session_with_no_scope_is_hidden_from_other_users(memory):
+    said = [{"role": "user", "content": "I am allergic to sesame."}]
+    asyncio.run(ErstwhileSession("ada/../1", AsyncMemory(memory)).add_items(said))
+    for other in (ErstwhileSession("ada/../1", memory, scope="bob"), ErstwhileSession("ada", memory)):
+        asyncio.run(other.add_items([{"role": "user", "content": "Hello."}]))
+        assert [item["content"] for item in asyncio.run(other.get_items())] == ["Hello."]
+    for record in memory.records():
+        seen = [hit.text for hit in memory.recall("allergic to sesame", scope=record.scope).hits]
+        assert (said[0]["content"] in seen) == (record.text != "Hello.")
+    assert memory.recall("allergic to sesame").hits[0].text == said[0]["content"]
+
+
+def test_a_session_that_began_in_the_root_goes_on(memory):
+    for item in ITEMS[:2]:
+        memory.remember("yes", session="s", origin="openai-agents", meta={"item": item})
+    session = ErstwhileSession("s", memory)
+    asyncio.run(session.add_items(ITEMS[-1:]))
+    assert asyncio.run(session.get_items(2)) == [ITEMS[1], ITEMS[-1]]
+    assert [asyncio.run(session.pop_item()) for _ in range(2)] == [ITEMS[-1], ITEMS[1]]
+    asyncio.run(session.clear_session())
+    assert list(memory.records()) == []
+
+
+def test_an_applications_masks_leave_a_conversation_fit_to_replay(tmp_path):
+    with Memory(tmp_path / "m.db", settings=Settings(mask=str.upper)) as memory:
+        session = ErstwhileSession("s", memory)
+        asyncio.run(session.add_items([ITEMS[0], ITEMS[2], ITEMS[4]]))
+        expected = [ITEMS[0] | {"content": "YES"}, ITEMS[2], ITEMS[4] | {"output": "RAIN"}]
+        assert asyncio.run(session.get_items()) == expected

@@ -204,3 +204,25 @@ def test_data_names_a_secret_by_a_name_beside_it_or_an_option_before_it():
     assert [one["value"] for one in mask_value(env)] == ["[secret]", "2525"]
     command = ["mailer", "--password", "Qv7rrTm4", "--no-password", "--host", "relay9"]
     assert mask_value({"argv": command})["argv"] == [*command[:2], "[secret]", *command[3:]]
+
+
+def test_a_key_that_only_looks_like_a_secrets_name_keeps_its_value():
+    data = {
+        **{"first_pass": "draft", "boarding_pass": "BA2490-14A", "editing_pass": 2, "pass": "second attempt"},
+        **{"authorization": "pending", "design_token": "color-primary-500", "credentials": "board-certified"},
+        **{"forgot_password": "clicked", "hasPassword": 1, "pwd": "/home/ada", "family_secret": "grandmas-recipe"},
+    }
+    assert mask_value([data, {"name": "first_pass", "value": "draft"}]) == [
+        data,
+        {"name": "first_pass", "value": "draft"},
+    ]
+    assert mask('{"first_pass": "draft"} and boarding pass: BA2490X').count(MASK) == 0
+
+
+def test_a_secret_under_such_a_key_is_still_masked():
+    data = {
+        **{"db_pass": "plum", "OVEN_PASS": "plum", "oven_pass": "Plum7731", "password": "draft"},
+        **{"authorization": "Basic YWRhOnBsdW0=", "design_token": BODY, "reset_password": "Plum7731!"},
+        **{"client_secret": "plumsandpears", "new_password": "plum"},
+    }
+    assert mask_value(data) == dict.fromkeys(data, MASK)

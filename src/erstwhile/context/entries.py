@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from erstwhile.context import usage
+from erstwhile.errors import MaskError
+from erstwhile.index.engine import Engine
 from erstwhile.language.fields import storable
 from erstwhile.language.secrets import mask
 from erstwhile.language.terms import terms
@@ -42,8 +44,9 @@ class Marked(NamedTuple):
 Entry = Asked | Marked | usage.Observed
 
 
-def write(store: Store, entries: Sequence[Entry]) -> None:
+def write(engine: Engine, entries: Sequence[Entry]) -> None:
     """Write a batch, in order, inside a transaction."""
+    store = engine.store
     scrubbed = activity.scrubbed_at(store)
     for entry in entries:
         if isinstance(entry, usage.Observed):
@@ -56,7 +59,10 @@ def write(store: Store, entries: Sequence[Entry]) -> None:
             if entry.kind == RECALL:  # the reply check must still know that there was a search
                 activity.note_search(store, entry.query.view.scope, entry.at)
         elif _results_remain(store, entry):
-            activity.add(store, _row(entry), entry.items)
+            try:
+                activity.add(store, _row(engine, entry), entry.items)
+            except MaskError as error:
+                engine.warn_once(f"a question was left out of the log: {error}")
     activity.prune(store, MOST_QUERIES, present() - KEPT_FOR)
 
 
@@ -72,9 +78,10 @@ def _results_remain(store: Store, asked: Asked) -> bool:
     return len(records.numbers_of(store, list(ids))) == len(ids)
 
 
-def _row(asked: Asked) -> QueryRow:
+def _row(engine: Engine, asked: Asked) -> QueryRow:
     query = asked.query
-    options, question = json.dumps(_options(query), ensure_ascii=False), mask(storable(query.question))
+    options = json.dumps(_options(query), ensure_ascii=False)
+    question = storable(engine.masker(mask(storable(query.question))))
     id = f"{asked.at:014x}{os.urandom(3).hex()}"  # rising, so that the tables grow at their ends
     return QueryRow(id, asked.at, asked.kind, query.view.scope, asked.session, question, options, asked.verdict)
 

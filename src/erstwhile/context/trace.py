@@ -40,7 +40,7 @@ class Trace:
     def __init__(self, engine: Engine) -> None:
         self._engine, self._store = engine, engine.store
         self._logging = "tracing" not in engine.off
-        self._outbox: Outbox[Entry] = Outbox(engine.store, partial(entries.write, engine.store))
+        self._outbox: Outbox[Entry] = Outbox(engine.store, partial(entries.write, engine))
 
     def within(self, scope: str) -> Self:
         """The same log and queue, bound to a scope."""

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from erstwhile.errors import InputError
 from erstwhile.index.engine import Engine
 from erstwhile.index.ids import record_id
-from erstwhile.language.fields import checked_text, choice, label, masked_text, storable
+from erstwhile.language.fields import checked_text, choice, label, storable
 from erstwhile.language.instants import parse_duration
 from erstwhile.language.secrets import mask_value
 from erstwhile.store.records import Row, key_of
@@ -49,7 +49,7 @@ def make_draft(engine: Engine, given: object, origin: str, now: int | None = Non
         unknown = next(name for name in given if name not in _FIELDS)
         raise InputError(f"{unknown!s:.80}", f"is not a field; the fields are {', '.join(FIELDS)}")
     get = given.get
-    text = masked_text("text", get("text"))
+    text = engine.masked_text("text", get("text"))
     recorded_at = now or engine.now()
     at = recorded_at if get("at") is None else engine.instant("at", get("at"))
     session, scope, ref = label("session", get("session")), engine.scope(get("scope")), label("ref", get("ref"))
@@ -57,7 +57,7 @@ def make_draft(engine: Engine, given: object, origin: str, now: int | None = Non
         n=0,
         id=record_id(scope, session, text, ref, at),
         at=at,
-        speaker=label("speaker", get("speaker")),
+        speaker=engine.speaker(get("speaker")),
         session=session,
         source=_chosen("source", get("source"), Source.AGENT),
         kind=_chosen("kind", get("kind"), Kind.NOTE),
@@ -66,7 +66,7 @@ def make_draft(engine: Engine, given: object, origin: str, now: int | None = Non
         origin=label("origin", get("origin"), 10_000) or origin,
         recorded_at=recorded_at,
         expires_at=None if get("ttl") is None else _expiry(at, get("ttl")),
-        meta=_meta(get("meta")),
+        meta=_own_masked(engine, _meta(get("meta"))),
         text=text,
     )
     for guard in engine.guards:
@@ -100,6 +100,13 @@ def _texts(field: str, value: object) -> tuple[str, ...]:
     if len(listed) > MAX_LINKS:
         raise InputError(field, f"{len(listed):,} entries is over the limit of {MAX_LINKS:,}")
     return tuple(dict.fromkeys([checked_text(field, item, 10_000) for item in listed]))
+
+
+def _own_masked(engine: Engine, meta: str | None) -> str | None:
+    if not (meta and engine.masker):
+        return meta
+    masked = _cleaned(engine.masker.data(json.loads(meta)))
+    return checked_text("meta", json.dumps(masked, ensure_ascii=False), MAX_META)
 
 
 def _meta(value: Any) -> str | None:

@@ -5,9 +5,11 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
-from erstwhile.errors import InputError, ModelError, NotFoundError, ScopeError
-from erstwhile.language.fields import checked_text, scope_path, storable
+from erstwhile.errors import InputError, MaskError, ModelError, NotFoundError, ScopeError
+from erstwhile.language.fields import MAX_TEXT, checked_text, label, masked_name, masked_text, scope_path, storable
 from erstwhile.language.instants import parse_time
+from erstwhile.language.secrets import MASK
+from erstwhile.language.secrets.masker import Masker
 from erstwhile.models import Encoder, Models
 from erstwhile.models.catalogue import ENGLISH_ENCODER
 from erstwhile.settings import Settings
@@ -31,6 +33,8 @@ class Engine:
         self.settings = settings
         self.off = off
         self.models = Models(settings)
+        self.masker = settings.masker()
+        """The application's own masking. Whatever a caller wants stored goes through it, after the built-in rules."""
         self.guards: list[Callable[[Row], None]] = []
         """Each may refuse a row, before it is written, by raising `InputError`."""
         self.listeners: list[Callable[[Row], None]] = []
@@ -56,6 +60,28 @@ class Engine:
         free = copy.copy(self)
         free.bound = ""
         return free
+
+    def premasked(self) -> "Engine":
+        """The same, for a writer that has applied `masker` itself. A function's second pass may not be harmless."""
+        plain = copy.copy(self)
+        plain.masker = Masker()
+        return plain
+
+    def masked_text(self, field: str, value: object, limit: int = MAX_TEXT) -> str:
+        """A caller's text, checked and with all masking done."""
+        text = masked_text(field, value, limit)
+        if not self.masker:
+            return text
+        if not (text := storable(self.masker(text))).strip():
+            raise MaskError(f"mask: nothing is left of the {field}, so it was not stored")
+        return checked_text(field, text)
+
+    def speaker(self, given: object) -> str | None:
+        """A speaker as stored. Unlike other names it says who someone is, so the application's masking covers it."""
+        name = label("speaker", given)
+        if not (name and self.masker):
+            return name
+        return masked_name("speaker", name, MAX_TEXT, lambda text: self.masker(text).strip() or MASK)
 
     def scope(self, given: object, field: str = "scope") -> str:
         """A caller's scope as a path. None stands for the bound scope, and one outside that is refused."""

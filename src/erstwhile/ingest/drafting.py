@@ -8,6 +8,7 @@ from erstwhile.index.engine import Engine
 from erstwhile.ingest.reader import Row
 from erstwhile.ingest.repeats import REPEAT
 from erstwhile.language.private import HELD_BACK, without_private
+from erstwhile.language.secrets import mask
 from erstwhile.store import records, scopes, tombstones
 from erstwhile.store.protocol import Store
 from erstwhile.store.records import Row as Record
@@ -41,7 +42,8 @@ def drafted(engine: Engine, rows: Iterable[Row]) -> Iterator[Draft | Row]:
         elsewhere: list[int] = []
         if any_forgotten:
             elsewhere += map(records.key_of, unscoped)
-            texts = {draft.row.text, unmasked or row["text"]}  # it may have been forgotten for an unmasked secret
+            whole = unmasked or row["text"]  # it may have been forgotten for a secret that was not masked then
+            texts = {draft.row.text, whole, mask(whole, with_cards=False) if whole != draft.row.text else whole}
             for text in texts:
                 elsewhere += tombstones.keys_sought(draft.row._replace(text=text), dated=dated)
             elsewhere += _read_otherwise(engine.store, draft.row, texts, other, dated=dated)

@@ -13,9 +13,10 @@ from typing import Any, NamedTuple
 
 from erstwhile import __version__
 from erstwhile.errors import FormatError, InputError
+from erstwhile.index.engine import Engine
 from erstwhile.language.dates.recurrence import next_occurrence
 from erstwhile.language.fields import MAX_TEXT, checked_text, masked_text, scope_path, storable, whole_number
-from erstwhile.language.secrets import mask_value
+from erstwhile.language.secrets import mask_name, mask_value
 from erstwhile.store.intentions import ALWAYS
 from erstwhile.store.tables import Holds, Table, Value
 from erstwhile.types import from_micros, present, to_micros
@@ -93,12 +94,14 @@ def written(table: Table, row: tuple[Any, ...], ids: Mapping[int, str]) -> Line:
     return line
 
 
-def read(table: Table, line: Line) -> Line:
+def read(engine: Engine, table: Table, line: Line) -> Line:
     """A line's values as they are stored, except that records are still named by their ids."""
     row: Line = {}
     for name, holds in table.columns.items():
         if holds is Value.JSON and name in line:
-            row[name] = _json(name, line[name], row.get(_MASKED_UNDER.get(name, "")))
+            row[name] = _json(engine, name, line[name], row.get(_MASKED_UNDER.get(name, "")))
+        elif holds is Value.TEXT and line.get(name) is not None:
+            row[name] = engine.masked_text(name, line[name])
         elif line.get(name) is not None:
             row[name] = (
                 _READERS[holds](name, line[name]) if isinstance(holds, Value) else _one_of(name, line[name], holds)
@@ -107,6 +110,8 @@ def read(table: Table, line: Line) -> Line:
             row[name] = table.defaults.get(name)
         else:
             raise InputError(name, "is missing")
+    if row.get("speaker") and engine.masker:
+        row["speaker"] = engine.speaker(row["speaker"])
     return row
 
 
@@ -164,12 +169,12 @@ def _real(field: str, value: object) -> float:
     return float(value)
 
 
-def _json(field: str, value: Any, key: str | None) -> str:
+def _json(engine: Engine, field: str, value: Any, key: str | None) -> str:
     if field in _OBJECTS and not isinstance(value, dict):
         raise InputError(field, f"expected an object, not {type(value).__name__}")
     try:
         masked = mask_value(value) if key is None else next(iter(mask_value({key: value}).values()))
-        text = storable(json.dumps(masked, ensure_ascii=False, allow_nan=False))
+        text = storable(json.dumps(engine.masker.data(masked), ensure_ascii=False, allow_nan=False))
     except (ValueError, RecursionError) as error:
         raise InputError(field, f"cannot be kept as JSON: {error}") from None
     return checked_text(field, text, _LONGEST_JSON)
@@ -181,8 +186,7 @@ _WRITERS: dict[Holds, Callable[[Any], Any]] = {
     Value.HASH: hash_text,
 }
 _READERS: dict[Value, Callable[[str, Any], Any]] = {
-    Value.TEXT: masked_text,
-    Value.LABEL: lambda field, value: "" if value == "" else masked_text(field, value, _LONGEST_LABEL),
+    Value.LABEL: lambda field, value: "" if value == "" else masked_text(field, value, _LONGEST_LABEL, mask_name),
     Value.ID: _id,
     Value.RECORD: _id,
     Value.SCOPE: lambda field, value: scope_path(value, field),

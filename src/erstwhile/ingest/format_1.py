@@ -89,7 +89,7 @@ class Format1:
         if self._live and draft.row.at > self._until:
             return False
         names = {name: _stored((row | formerly).get(name)) for name in ("session", "speaker", "ref")}
-        scope = mask(formerly.get("scope", draft.row.scope))
+        scope = mask(formerly.get("scope", draft.row.scope), with_cards=False)
         if formerly.get("opening") and (session := names["session"] or "").startswith(GUESSED):
             if (scope, session) not in self._renamed:
                 self._renamed[scope, session] = self._session_opening(scope, formerly["opening"]) or session
@@ -196,7 +196,7 @@ def _same_file_or_line(one: str, other: str) -> bool:
 
 def _stored(name: object) -> str | None:
     """A name as format 1 kept it."""
-    return None if name in (None, "") else mask(storable(str(name)))
+    return None if name in (None, "") else mask(storable(str(name)), with_cards=False)
 
 
 def _start(text: str) -> str:

@@ -4,6 +4,7 @@ import hashlib
 
 from erstwhile.language.boilerplate import strip_injected
 from erstwhile.language.secrets import mask
+from erstwhile.language.secrets.masker import from_environment
 
 LONG_ID = 32
 """An id of this length is a UUID or a hash, which no other file gives to something else."""
@@ -15,9 +16,14 @@ def key(*parts: object) -> str:
     return hashlib.blake2b(joined, digest_size=12).hexdigest()
 
 
+def as_hooked(text: str) -> str:
+    """A text as a hook masks it."""
+    return from_environment()(mask(text))
+
+
 def wording(text: str) -> str:
     """A digest of what will be stored of a text, whatever its spacing. No secret goes into it."""
-    return key(" ".join(mask(strip_injected(text)).split()))
+    return key(" ".join(as_hooked(strip_injected(text)).split()))
 
 
 NOTHING = wording("")
@@ -39,7 +45,7 @@ def worded_turn_key(session: str, source: str, words: str, occurrence: int) -> s
 
 def scheduled_mark(prompt: str) -> str:
     """What a session notes of a prompt that is due to come. Claude Code lists only the start of a long one."""
-    return "scheduled " + key("".join(mask(strip_injected(prompt[:2_000])).split())[:200])
+    return "scheduled " + key("".join(as_hooked(strip_injected(prompt[:2_000])).split())[:200])
 
 
 class Occurrences:

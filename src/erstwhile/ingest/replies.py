@@ -7,10 +7,9 @@ from functools import cache
 
 from erstwhile.errors import InputError
 from erstwhile.index.engine import Engine
-from erstwhile.ingest.keys import key
+from erstwhile.ingest.keys import as_hooked, key
 from erstwhile.ingest.reader import File, Found, Row
 from erstwhile.ingest.turns import MID_TURN
-from erstwhile.language.secrets import mask
 from erstwhile.store import hooks, records, tombstones
 from erstwhile.store.protocol import Store
 
@@ -24,7 +23,7 @@ def _says(row: Row, source: str) -> bool:
 
 
 def _unspaced(text: str) -> str:
-    return "".join(mask(text).split())
+    return "".join(as_hooked(text).split())
 
 
 def joined_keys(session: str, parts: Sequence[str]) -> list[str]:

@@ -93,7 +93,7 @@ class Merge:
         if not isinstance(name, str) or name not in tables.BY_NAME:
             raise InputError("table", f"{name!r:.80} is not one of {', '.join(tables.BY_NAME)}")
         table = tables.BY_NAME[name]
-        row = export_format.read(table, line)
+        row = export_format.read(self.engine, table, line)
         if table is tables.RECORDS:
             row["keys"] = _keys(line.get("keys", []))
         # Tombstones are small, and applying any number of them takes one pass over the store.

@@ -18,6 +18,7 @@ from urllib.parse import urlsplit
 
 from erstwhile.disk import sync_folder
 from erstwhile.errors import InputError
+from erstwhile.language.secrets.masker import from_environment
 
 REFUSED = ".refused"
 """The suffix of a file that the store cannot take."""
@@ -53,6 +54,13 @@ class Event(NamedTuple):
     def id(self) -> str:
         """The same whoever spools the event, and different for any other, even one of the same microsecond."""
         return _digest(json.dumps(self))
+
+    def masked(self) -> "Event":
+        """With the patterns of `ERSTWHILE_MASK` applied to all that was said or done."""
+        masker = from_environment()
+        work = tuple((name, masker.data(change, ("id", "status"))) for name, change in self.work)
+        calls = tuple(masker.data(call, ("ref", "key")) for call in self.calls)
+        return self._replace(text=masker(self.text), work=work, calls=calls)
 
 
 def folder(location: str) -> Path:

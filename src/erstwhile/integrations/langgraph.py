@@ -3,22 +3,28 @@
 import asyncio
 import json
 import operator
-from base64 import b32encode
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
-from hashlib import blake2b
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 from urllib.parse import quote
 
 from erstwhile.errors import InputError
+from erstwhile.index import writer
+from erstwhile.index.drafts import LATEST
 from erstwhile.integrations import sessions
+from erstwhile.integrations.asynchronous import AsyncMemory
 from erstwhile.language.fields import choice
+from erstwhile.language.secrets import mask, mask_value
 from erstwhile.memory import Memory
 from erstwhile.recall.query import MAX_HITS, MAX_QUESTION
 from erstwhile.store import records, scopes
+from erstwhile.store.outbox import Outbox
+from erstwhile.store.protocol import Store
 from erstwhile.store.records import Row
-from erstwhile.types import Source, from_micros, present
+from erstwhile.types import Source, from_micros, plain, present
 
 try:
     from langgraph.store.base import (
@@ -32,6 +38,7 @@ try:
         Result,
         SearchItem,
         SearchOp,
+        TTLConfig,
         get_text_at_path,
     )
 except ImportError as error:
@@ -46,16 +53,26 @@ class ErstwhileStore(BaseStore):
 
     A `query` is answered by `recall`, so no embeddings need setting up. Putting a key again supersedes its earlier
     value. Deleting forgets every version for good, which rewrites the store's file; with `forget=False` it retires
-    them, which is quick.
+    them, which is quick. `ttl` gives the defaults `default_ttl` and `refresh_on_read`.
     """
 
     supports_ttl = True
 
-    def __init__(self, memory: Memory, *, scope: str | None = None, source: str = "agent", forget: bool = True) -> None:
+    def __init__(
+        self,
+        memory: Memory | AsyncMemory,
+        *,
+        scope: str | None = None,
+        source: str = "agent",
+        forget: bool = True,
+        ttl: TTLConfig | None = None,
+    ) -> None:
+        memory = sessions.within(memory)
         if scope is None:
             scope = f"{memory.scope}/langgraph" if memory.scope else "langgraph"
-        self.memory = memory.within(scope) if scope else memory
+        self.memory, self.ttl_config = sessions.within(memory, scope), ttl
         self._scope, self._source, self._forget = self.memory.engine.bound, choice("source", source, Source), forget
+        self._reads: Outbox[tuple[int, int]] = Outbox(memory.engine.store, partial(_extend, memory.engine.store))
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         """Run operations in order."""
@@ -67,7 +84,9 @@ class ErstwhileStore(BaseStore):
 
     def _run(self, op: Op) -> Result:
         if isinstance(op, GetOp):
-            return next((_item(row) for row in self._latest(op.namespace, op.key) if _is_live(row)), None)
+            rows = [row for row in self._latest(op.namespace, op.key) if _is_live(row)]
+            self._refresh(op, rows)
+            return _item(rows[0]) if rows else None
         if isinstance(op, SearchOp):
             return self._search(op)
         if isinstance(op, ListNamespacesOp):
@@ -78,6 +97,13 @@ class ErstwhileStore(BaseStore):
             self._put(op, op.value)
         return None
 
+    def _refresh(self, op: GetOp | SearchOp, rows: Sequence[Row]) -> None:
+        """Start the lifetimes again. A read does not wait for another writer: then this is done a moment later."""
+        for row in rows:
+            if op.refresh_ttl and row.expires_at is not None:
+                self._reads.put((row.n, present()))
+        self._reads.flush(0)
+
     def _path(self, namespace: Sequence[str]) -> str:
         """A label may hold a slash or a space, so it is escaped to stay one level."""
         if "" in namespace:
@@ -86,8 +112,7 @@ class ErstwhileStore(BaseStore):
         return self.memory.engine.scope("/".join(filter(None, levels)), "namespace")
 
     def _place(self, namespace: Sequence[str], key: str) -> tuple[str, str]:
-        name = blake2b(json.dumps([self._scope, *namespace, key]).encode(), digest_size=10).digest()
-        return self._path(namespace), f"item-{b32encode(name).decode().lower()}"
+        return self._path(namespace), f"item-{sessions.name_for(self._scope, *namespace, key)}"
 
     def _latest(self, namespace: Sequence[str], key: str) -> list[Row]:
         return sessions.last_rows(self.memory, *self._place(namespace, key), 1)
@@ -96,38 +121,33 @@ class ErstwhileStore(BaseStore):
         (scope, session), earlier = self._place(op.namespace, op.key), self._latest(op.namespace, op.key)
         at = sessions.next_instant(earlier)
         created = next((_item(row).created_at for row in earlier if _is_live(row)), at)
-        text = "" if op.index is False else _text(value, op.index)
-        self.memory.remember(
-            text or f"item {op.key}",
-            meta={
-                "namespace": op.namespace,
-                "name": op.key,
-                "value": dict(value),
-                "created": created,
-                "ranked": bool(text),
-            },
-            supersedes=[row.id for row in earlier],
-            ttl=None if op.ttl is None else 60 * op.ttl,
-            at=at,
-            scope=scope,
-            session=session,
-            source=self._source,
-            origin=_ORIGIN,
-        )
+        engine = self.memory.engine
+        if engine.masker:
+            value = engine.masker.data(mask_value(plain(dict(value))))
+        text = "" if op.index is False else mask(_text(value, op.index)).strip()
+        meta = {"namespace": op.namespace, "name": op.key, "value": dict(value), "created": created}
+        row = {
+            **{"text": text or f"item {op.key}", "meta": meta | {"ranked": bool(text)}, "source": self._source},
+            **{"supersedes": [row.id for row in earlier], "ttl": None if op.ttl is None else 60 * op.ttl},
+            **{"at": at, "scope": scope, "session": session},
+        }
+        writer.write_one(engine.premasked(), row, origin=_ORIGIN)
 
     def _search(self, op: SearchOp) -> list[SearchItem]:
         """Ranked items, then those that the ranking did not reach, last updated first and with no score."""
         scope, seen = self._path(op.namespace_prefix), set()
 
-        def wanted() -> Iterator[SearchItem]:
+        def wanted() -> Iterator[tuple[Row, SearchItem]]:
             ranked = self._ranked(op, scope) if op.query and op.query.strip() else ()
             for row, score in chain(ranked, ((row, None) for row in self._live(scope))):
                 item = _item(row)
                 if row.n not in seen and _matches(item.value, op.filter or {}):
                     seen.add(row.n)
-                    yield SearchItem(item.namespace, item.key, item.value, item.created_at, item.updated_at, score)
+                    yield row, SearchItem(item.namespace, item.key, item.value, item.created_at, item.updated_at, score)
 
-        return list(islice(wanted(), op.offset, op.offset + op.limit))
+        found = list(islice(wanted(), op.offset, op.offset + op.limit))
+        self._refresh(op, [row for row, _ in found])
+        return [item for _, item in found]
 
     def _ranked(self, op: SearchOp, scope: str) -> Iterator[tuple[Row, float]]:
         # Old versions, other writers' records and the filter all thin the hits out.
@@ -156,6 +176,16 @@ class ErstwhileStore(BaseStore):
 
 def _is_live(row: Row) -> bool:
     return row.expires_at is None or row.expires_at > present()
+
+
+def _extend(store: Store, reads: Sequence[tuple[int, int]]) -> None:
+    """Inside a write: let each record live for as long after it was read as it was first given."""
+    times = dict(reads)
+    for row in records.by_numbers(store, list(times)).values():
+        meta = json.loads(row.meta or "{}")
+        lifetime = meta.setdefault("lifetime", float((row.expires_at or 0) - row.at))
+        if row.expires_at and (expiry := min(times[row.n] + int(lifetime), LATEST)) > row.expires_at:
+            records.amend(store, row.n, store.clock.later(), expiry, json.dumps(meta, ensure_ascii=False))
 
 
 def _item(row: Row) -> Item:
@@ -198,6 +228,9 @@ def _holds(value: Any, name: str, operand: Any) -> bool:
         return bool(value == operand) == (name == "$eq")
     if name not in _ORDERINGS:
         raise InputError("filter", f"{name!r:.80} is not one of $eq, $ne, {', '.join(_ORDERINGS)}")
+    with suppress(TypeError, ValueError, OverflowError):  # as in LangGraph, "10" is more than 9
+        if isinstance(value, str) or isinstance(operand, str):
+            value, operand = float(value), float(operand)
     try:
         return bool(_ORDERINGS[name](value, operand))
     except TypeError:  # the field is missing, or holds another type

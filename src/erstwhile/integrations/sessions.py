@@ -1,14 +1,32 @@
 """What the adapters share: a session's records as a list that another library appends to and clears."""
 
+import json
+from base64 import b32encode
 from collections.abc import Sequence
 from datetime import datetime
+from hashlib import blake2b
 
+from erstwhile.errors import InputError
+from erstwhile.integrations.asynchronous import AsyncMemory
 from erstwhile.memory import Memory
 from erstwhile.store import records
 from erstwhile.store.records import Row
 from erstwhile.types import from_micros, present
 
 _PAGE = 100
+
+
+def within(memory: Memory | AsyncMemory, scope: str | None = None) -> Memory:
+    """The `Memory` that an adapter works on, bound to `scope` if there is one."""
+    if not isinstance(memory, Memory | AsyncMemory):
+        raise InputError("memory", f"expected a Memory or an AsyncMemory, not {type(memory).__name__}")
+    plain = memory.sync if isinstance(memory, AsyncMemory) else memory
+    return plain.within(scope) if scope else plain
+
+
+def name_for(*parts: str) -> str:
+    """A short name that stands for these texts, and can be a session or one level of a scope."""
+    return b32encode(blake2b(json.dumps(parts).encode(), digest_size=10).digest()).decode().lower()
 
 
 def last_rows(memory: Memory, scope: str, session: str, limit: int | None = None) -> list[Row]:

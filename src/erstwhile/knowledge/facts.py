@@ -66,7 +66,7 @@ class Facts:
         returned has the state `disputed`.
         """
         engine, name = self._engine, fact_key(key)
-        written = _as_json(name, value)
+        written = _as_json(engine, name, value)
         moment = engine.now()
         said = moment if at is None else engine.instant("at", at)
         start = said if valid_from is None else engine.instant("valid_from", valid_from)
@@ -171,7 +171,7 @@ class Facts:
             "meta": {"fact": claim.key},
             **{"at": from_micros(claim.at), "source": claim.source, "scope": claim.scope},
         }
-        entry = writer.Entry(make_draft(self._engine, row, "facts"))
+        entry = writer.Entry(make_draft(self._engine.premasked(), row, "facts"))
         return writer.prepare(self._engine, [entry], wait=True, revive=True)
 
 
@@ -209,13 +209,13 @@ def _contests(claims: list[Claim], instant: int, reader: str) -> Iterator[list[S
             yield from (list(own) for _, own in groupby(spans, lambda span: span.claim.scope))
 
 
-def _as_json(key: str, value: object) -> str:
+def _as_json(engine: Engine, key: str, value: object) -> str:
     """A value as stored. It is masked as if under its key, which may be what shows it to be a secret."""
     try:
         written = storable(json.dumps(value, ensure_ascii=False, allow_nan=False))
         if len(written) <= MAX_VALUE:
             (masked,) = mask_value({key: json.loads(written)}).values()
-            return json.dumps(masked, ensure_ascii=False, sort_keys=True)
+            return storable(json.dumps(engine.masker.data(masked), ensure_ascii=False, sort_keys=True))
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError("value", f"cannot be kept as JSON: {error}") from None
     raise InputError("value", f"{len(written):,} characters is over the limit of {MAX_VALUE:,}")

@@ -1,13 +1,14 @@
 """Check and clean the plain values that callers hand in."""
 
 import re
+from collections.abc import Callable
 from enum import StrEnum
 from functools import lru_cache
 from hashlib import blake2b
 from typing import TypeVar
 
 from erstwhile.errors import InputError
-from erstwhile.language.secrets import MASK, mask
+from erstwhile.language.secrets import MASK, mask, mask_name
 
 MAX_TEXT = 20_000_000
 MAX_LABEL = 1_000
@@ -36,17 +37,17 @@ def checked_text(field: str, value: object, limit: int = MAX_TEXT) -> str:
     return text
 
 
-def masked_text(field: str, value: object, limit: int = MAX_TEXT) -> str:
+def masked_text(field: str, value: object, limit: int = MAX_TEXT, masking: Callable[[str], str] = mask) -> str:
     """Text that is fit to store: checked, with secrets masked and private spans removed."""
-    text = mask(checked_text(field, value, limit))
+    text = masking(checked_text(field, value, limit))
     if not text or text.isspace():
         raise InputError(field, "is empty once its <private> part is left out")
     return text
 
 
-def masked_name(field: str, value: object, limit: int = MAX_LABEL) -> str:
+def masked_name(field: str, value: object, limit: int = MAX_LABEL, masking: Callable[[str], str] = mask_name) -> str:
     """A name that is fit to store. One that had to be altered ends in a hash of it, so two never become one."""
-    name = masked_text(field, value, limit)
+    name = masked_text(field, value, limit, masking)
     if name == value:
         return name
     return f"{name.strip()}~{blake2b(str(value).encode(errors='surrogatepass'), digest_size=8).hexdigest()}"
@@ -103,6 +104,6 @@ def _path(field: str, given: str) -> str:
         raise InputError(field, f"{shown} is not a path such as ada/bakery (no dots, {MAX_SCOPE_DEPTH} levels)")
     # Level by level, so that what is under a scope stays under it.
     path = "/".join(masked_name(field, level) for level in levels)
-    if mask(path).count(MASK) > path.count(MASK):
+    if mask(path, with_cards=False).count(MASK) > path.count(MASK):
         raise InputError(field, f"{shown} seems to hold a secret with a slash in it; use another name")
     return path

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from erstwhile.language.private import without_private
-from erstwhile.language.secrets import names, places, prose, shapes
+from erstwhile.language.secrets import cards, names, places, prose, shapes
 from erstwhile.language.secrets.rule import MASK as MASK
 
 _RULES = (*shapes.RULES, *places.RULES, *names.RULES, *prose.RULES)
@@ -28,7 +28,12 @@ def _cues_in(text: str) -> set[str]:
     return {cue for mark, cues in _CUES_BY_MARK if mark in lower for cue in cues if cue in lower}
 
 
-def _mask_once(text: str) -> str:
+def _mask_once(text: str, with_cards: bool) -> str:
+    text = _mask_by_rules(text)
+    return cards.masked(text) if with_cards else text
+
+
+def _mask_by_rules(text: str) -> str:
     cues = _cues_in(text)
     if not cues:
         return text
@@ -46,25 +51,29 @@ def without_colours(text: str) -> str:
     return _COLOURS.sub("", text)
 
 
-def mask(text: str) -> str:
+def mask(text: str, *, with_cards: bool = True) -> str:
     """Replace each secret with `[secret]` and remove `<private>` spans; an unclosed span runs to the end.
 
     Masking a masked text changes nothing.
     """
-    if "\x1b[" in text and (plain := without_colours(text)) != text and (masked := _mask_once(plain)) != plain:
+    plain = without_colours(text) if "\x1b[" in text else text
+    if plain != text and (masked := _mask_once(plain, with_cards)) != plain:
         text = masked  # a terminal's colour codes join on to a secret, and hide where it starts
     for _ in range(4):  # one replacement can uncover another
-        masked = _mask_once(text)
+        masked = _mask_once(text, with_cards)
         if masked == text:
             break
         text = masked
     return text
 
 
+def mask_name(name: str) -> str:
+    """`mask` for a scope, a session or the like. Digits in a name with no spaces are an id, whatever their sum."""
+    return mask(name, with_cards=" " in name)
+
+
 def mask_value(value: Any) -> Any:
     """Mask every string in JSON-like data, and any value whose key names a secret, as in `{"password": ...}`."""
-    if isinstance(value, str):
-        return mask(value)
     if isinstance(value, Mapping):
         # In {"name": "DB_PASSWORD", "value": ...} the name is what tells.
         named = next((item for key, item in value.items() if str(key).lower() in ("name", "key")), None)
@@ -72,9 +81,7 @@ def mask_value(value: Any) -> Any:
             mask(key) if isinstance(key, str) else key: _mask_entry(named if str(key).lower() == "value" else key, item)
             for key, item in value.items()
         }
-    if isinstance(value, list | tuple):
-        return _mask_list(None, value)
-    return value
+    return _mask_entry(None, value)
 
 
 def _mask_list(key: object, items: Sequence[Any]) -> list[Any]:
@@ -89,5 +96,12 @@ def _mask_list(key: object, items: Sequence[Any]) -> list[Any]:
 def _mask_entry(key: object, value: Any) -> Any:
     if isinstance(value, list | tuple):
         return _mask_list(key, value)
-    is_scalar = isinstance(value, str | int) and not isinstance(value, bool)
-    return MASK if is_scalar and isinstance(key, str) and names.names_secret(key, str(value)) else mask_value(value)
+    if isinstance(value, Mapping):
+        return mask_value(value)
+    if not isinstance(value, str | int) or isinstance(value, bool):
+        return value
+    name, text = key if isinstance(key, str) else "", str(value)
+    if name and names.names_secret(name, text):
+        return MASK
+    masked = cards.masked(mask(text, with_cards=False), name)
+    return value if masked == text else masked

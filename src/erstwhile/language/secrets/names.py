@@ -26,6 +26,26 @@ _QUOTED = r"""(?:[Nb@](?=["']))?(?P<quote>\\?["'`])(?P<quoted>[^\n]{1,2048}?)(?<
 _VALUE = rf"""(?:{_QUOTED}|["'`]?(?P<bare>(?:[^\s"'`&;,]++|[&;,](?![\w.-]{{1,40}}[=:]))++))"""
 _Q = r"""\\?["']"""
 
+# What has an account, or stands for one. Its "pass", "secret" or "token" is a credential, however plain the value.
+_ACCOUNTS = (
+    r"db|database|\w*sql|pg|postgres\w*|mongo\w*|redis|rabbit\w*|smtp|imap|e?mail|s?ftp|ssh|ldap|vpn|wi_?fi|wlan|proxy"
+    r"|router|server|admin|root|sudo|user|account|login|o?auth|basic|key|\w*store|cert|vault|api|app|client|access"
+    r"|refresh|bearer|session|jwt|webhook|signing|shared|bot|prod|my|new|old"
+)
+# A pass that is a ticket, a round of work or a result.
+_OTHER_PASS = (
+    r"(?i)(?<![a-z])(?:first|second|third|last|final|next|single|multi|forward|backward|render|review|low|high|band"
+    r"|boarding|season|day|bus|rail|ski|gym|parking|mountain|tests?|checks?)[ _.-]?\Z"
+)
+# A name that asks about a secret, or says what is done with it.
+_ABOUT_ONE = r"(?:has|is|needs?|requires?|uses?|show|hide|ask|forgot|reset|changed?|remember)_"
+
+
+def is_other_pass(text: str, start: int) -> bool:
+    """Whether the word at `start` is the "pass" of a boarding pass or a first pass."""
+    is_pass = re.match(r"(?i)pass(?![a-z])", text[start : start + 5])
+    return bool(is_pass and re.search(_OTHER_PASS, text[max(0, start - 12) : start]))
+
 
 def _is_cursor(match: re.Match[str]) -> bool:
     start = match.start("token")
@@ -35,11 +55,25 @@ def _is_cursor(match: re.Match[str]) -> bool:
 def names_secret(name: str, value: str) -> bool:
     """Whether `value`, kept under the key `name`, is a secret."""
     named = re.search(_SECRET_NAME, name[-40:])
-    return bool(
-        named
-        and not _is_cursor(named)
-        and values.is_secret(value[:256], password=bool(named["password"]), certain=True)
-    )
+    if not named or _is_cursor(named) or is_other_pass(named.string, named.start()):
+        return False
+    value = value[:256]
+    if _has_other_meanings(named) and values.is_ordinary(value):
+        return False
+    return values.is_secret(value, password=bool(named["password"]), certain=True)
+
+
+def _has_other_meanings(named: re.Match[str]) -> bool:
+    """Whether a key, such as `design_token` or `has_password`, may well hold something other than a secret."""
+    word = named[0].lower()
+    before = re.sub(r"\W|(?<=[a-z])(?=[A-Z])", "_", named.string[: named.start()]).lower().rstrip("_")
+    if re.match(_ABOUT_ONE, before + "_"):
+        return True
+    if word not in ("pass", "pwd", "secret", "token", "credential", "credentials", "authorization"):
+        return False
+    if not before:
+        return word not in ("secret", "token")
+    return not named.string.isupper() and not re.search(rf"(?:^|_)(?:{_ACCOUNTS})(?:_|$)", before)
 
 
 def _is_literal(match: re.Match[str]) -> bool:
@@ -53,6 +87,8 @@ def _is_literal(match: re.Match[str]) -> bool:
 
 def _judge(value: str, match: re.Match[str], *, certain: bool) -> bool:
     password = bool(match["password"])
+    if password and is_other_pass(match.string, match.start("password")):
+        return False
     if match.groupdict().get("bare") and values.is_code(value, password=password):
         return False
     return values.is_secret(value, password=password, certain=certain) and (password or not _is_cursor(match))
@@ -68,7 +104,7 @@ def _literal(value: str, match: re.Match[str]) -> bool:
 
 def _unmistakable(value: str, match: re.Match[str]) -> bool:
     if match["password"]:
-        return values.looks_like_password(value)
+        return values.looks_like_password(value) and not is_other_pass(match.string, match.start("password"))
     return values.looks_like_key(value) and not _is_cursor(match)
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from erstwhile.language.secrets import values
+from erstwhile.language.secrets import names, values
 from erstwhile.language.secrets.rule import Rule
 
 _WORDS = (
@@ -25,8 +25,8 @@ _LINK = (
 )
 
 
-def _unmistakable(value: str, _: re.Match[str]) -> bool:
-    return values.looks_like_password(value)
+def _unmistakable(value: str, match: re.Match[str]) -> bool:
+    return values.looks_like_password(value) and not names.is_other_pass(match.string, match.start())
 
 
 RULES = (

@@ -75,6 +75,20 @@ def looks_random(value: str) -> bool:
     return len(value) >= 16 and value.isalpha() and sum(map(str.isupper, value)) >= len(value) // 4
 
 
+def is_ordinary(value: str) -> bool:
+    """Whether a value is made of words, small numbers and times, or is a place: `draft`, `blue-500`, `2026-05-06`."""
+    if re.match(r"(?i)(?:bearer|basic|token|digest) \S+\Z", value):
+        return False
+    parts = re.findall(r"[^\W_]+", value)
+    is_plain = all(re.fullmatch(r"v?\d{1,4}|\d\dT\d\d|\d+Z", part) or _is_word(part) for part in parts)
+    is_prose = " " in value.strip() and not any(map(looks_like_key, value.split()))
+    return is_prose or bool(_LOCATION.fullmatch(value)) or (is_plain and not re.search(r"[!@#$^&*]", value))
+
+
+def _is_word(part: str) -> bool:
+    return part.isalpha() and len(part) <= 20 and (part[1:] == part[1:].lower() or part.isupper())
+
+
 def is_secret(value: str, *, password: bool, certain: bool) -> bool:
     """Judge the value given to a secret's name. `certain`: the syntax shows that it is a literal, not prose."""
     if is_placeholder(value):
