@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from erstwhile.language.secrets import MASK, mask, mask_value
 
 VISA, SPACED = "4111111111111111", "4111 1111 1111 1111"
+EAN = "4006381333023"  # passes both checks
 CARDS = [
     *(VISA, SPACED, "4111-1111-1111-1111", "4111 - 1111 - 1111 - 1111", "4111\xa01111\xa01111\xa01111"),
     *("4222222222222", "5555 5555 5555 4444", "2223003122003222", "378282246310005", "3782 822463 10005"),
@@ -49,6 +50,7 @@ def test_what_comes_with_a_card(text, masked):
         "490154203237518 and 35-209900-176148-1 are phones, reached on +4222222222222",
         f"0.{VISA} and 0,{VISA} and {VISA}.25 and {VISA}abcdef and a{VISA} and /posts/{VISA}",
         "41111111-1111-1111-8000-0a1b2c3d4e5f and 41 11 11 11 11 11 11 11",
+        f"The pens are {EAN}",
         "The security code is 4410. CVE-2026-1234 is in cv2 4.10, and the CVV is 3 digits.",
     ],
 )

@@ -13,6 +13,7 @@ from erstwhile.errors import InputError
 from erstwhile.index.engine import Engine
 from erstwhile.language.fields import storable
 from erstwhile.language.secrets import mask_value
+from erstwhile.language.secrets.masker import Masker
 from erstwhile.store import facts, intentions, scopes
 from erstwhile.store.facts import Claim
 from erstwhile.store.intentions import ALWAYS, HELD, Change, Row
@@ -28,7 +29,7 @@ _EQUALITIES = ("==", "!=")
 _BACK_DATED = 60_000_000
 
 
-def checked(when: object) -> tuple[str, str, str]:
+def checked(when: object, masker: Masker) -> tuple[str, str, str]:
     """The key, the operator and the value, as JSON, of a caller's condition."""
     if not isinstance(when, Mapping) or set(when) | {"op"} != {"key", "op", "value"}:
         raise InputError("when", 'expected a dict such as {"key": "disk", "op": ">", "value": 90}')
@@ -44,7 +45,7 @@ def checked(when: object) -> tuple[str, str, str]:
         (masked,) = mask_value({key: json.loads(written)}).values()
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError("when", f"the value cannot be kept as JSON: {error}") from None
-    return key, op, json.dumps(masked, ensure_ascii=False)
+    return key, op, json.dumps(masker.data(masked), ensure_ascii=False)
 
 
 def compare(actual: Any, op: str, wanted: Any) -> bool:

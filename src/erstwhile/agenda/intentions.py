@@ -58,13 +58,13 @@ class Intentions:
         created = engine.now() if at is None else engine.instant("at", at)
         timed = None if due is None else self._read_due("due", due, present() if at is None else created)
         row = Row(
-            *(new_id(), path, masked_text("text", text, MAX_TEXT), choice("source", source, Source).value),
+            *(new_id(), path, engine.masked_text("text", text, MAX_TEXT), choice("source", source, Source).value),
             *(label("session", session), None, created, int(at is not None)),
             to_micros(timed.at) if timed else None,
             timed.repeat if timed else None,
             getattr(engine.settings.zone, "key", None) if timed and timed.repeat else None,
             None if on_event is None else _event("on_event", on_event),
-            *(() if when is None else conditions.checked(when)),
+            *(() if when is None else conditions.checked(when, engine.masker)),
         )
         with self._store.writing():
             needs = self._prerequisites(after, path)

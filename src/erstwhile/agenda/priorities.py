@@ -6,7 +6,7 @@ from datetime import datetime
 from erstwhile.agenda.ids import new_id
 from erstwhile.errors import InputError, NotFoundError
 from erstwhile.index.engine import Engine
-from erstwhile.language.fields import MAX_LABEL, checked_text, choice, label, masked_text
+from erstwhile.language.fields import MAX_LABEL, checked_text, choice, label
 from erstwhile.store import priorities as stored
 from erstwhile.store import scopes
 from erstwhile.store.priorities import Row
@@ -43,7 +43,7 @@ class Priorities:
         self, text: str, *, scope: str | None = None, source: str = "operator", session: str | None = None
     ) -> Priority:
         """Keep `text` in view. Pinning the words of an open priority again returns that one."""
-        words, path = masked_text("text", text, MAX_TEXT), self._engine.scope(scope)
+        words, path = self._engine.masked_text("text", text, MAX_TEXT), self._engine.scope(scope)
         actor, name = _actor(source), label("session", session)
         with self._store.writing():
             if twin := stored.open_twin(self._store, path, words, actor):
@@ -58,7 +58,7 @@ class Priorities:
         """Close a priority. `evidence` says what shows that it is dealt with; without any this is an error."""
         if evidence is None or (isinstance(evidence, str) and not evidence.strip()):
             raise InputError("evidence", "is missing; say what shows that it is done, such as a commit or a test run")
-        shown, actor = masked_text("evidence", evidence, MAX_TEXT), _actor(source)
+        shown, actor = self._engine.masked_text("evidence", evidence, MAX_TEXT), _actor(source)
         with self._store.writing():
             priority = self.get(id, scope=scope)
             self._engine.require_own(priority.scope or "", id)

@@ -13,7 +13,7 @@ from erstwhile.agenda.ids import new_id
 from erstwhile.agenda.items import Progress, WorkItem
 from erstwhile.errors import InputError, NotFoundError
 from erstwhile.index.engine import Engine
-from erstwhile.language.fields import choice, label, masked_text, storable
+from erstwhile.language.fields import choice, label, storable
 from erstwhile.language.secrets import mask_value
 from erstwhile.store import work as stored
 from erstwhile.store.work import FOREVER, StateRow
@@ -73,8 +73,8 @@ class Work:
         """
         name, path, voice = _session(session), self._engine.scope(scope), choice("source", source, Source).value
         given = zip(FIELDS, (goal, plan, in_progress, delegates, artifacts), strict=True)
-        named = {field: _checked(field, value) for field, value in given if value is not None}
-        finished = [text for text, _ in items.entries(_checked("done", done))]
+        named = {field: _checked(self._engine, field, value) for field, value in given if value is not None}
+        finished = [text for text, _ in items.entries(_checked(self._engine, "done", done))]
         if not named and not finished:
             return self.get(name, scope=scope)
         with self._store.writing():
@@ -93,14 +93,14 @@ class Work:
     def add(self, field: str, entry: str, *, session: str, scope: str | None = None, source: str = "agent") -> None:
         """Add one entry, such as an artifact or a delegate, to a field that lacks it. The last 50 are kept."""
         with self._store.writing():
-            listed, wanted = self._listed(field, session, scope), masked_text("entry", entry, MAX_FIELD)
+            listed, wanted = self._listed(field, session, scope), self._engine.masked_text("entry", entry, MAX_FIELD)
             if wanted not in listed:
                 self.save(session=session, scope=scope, source=source, **{field: [*listed, wanted][-_KEPT_BY_ADD:]})
 
     def remove(self, field: str, entry: str, *, session: str, scope: str | None = None, source: str = "agent") -> None:
         """Take one entry out of a field, if it is there."""
         with self._store.writing():
-            listed, unwanted = self._listed(field, session, scope), masked_text("entry", entry, MAX_FIELD)
+            listed, unwanted = self._listed(field, session, scope), self._engine.masked_text("entry", entry, MAX_FIELD)
             if unwanted in listed:
                 self.save(session=session, scope=scope, source=source, **{field: [e for e in listed if e != unwanted]})
 
@@ -133,7 +133,11 @@ class Work:
 
     def mark(self, item: str, status: str, *, session: str | None = None, scope: str | None = None) -> WorkItem:
         """Give an item, named by its id or its words, a status. Words that name none make a new item."""
-        text, path, wanted = masked_text("item", item, MAX_FIELD), self._engine.scope(scope), items.read_status(status)
+        text, path, wanted = (
+            self._engine.masked_text("item", item, MAX_FIELD),
+            self._engine.scope(scope),
+            items.read_status(status),
+        )
         with self._store.writing():
             row = next(iter(stored.items(self._store, path, ids=[text, items.item_id(path, text)])), None)
             if row:
@@ -174,7 +178,7 @@ def _session(value: object) -> str:
     raise InputError("session", "is missing; working state is kept for each session")
 
 
-def _checked(field: str, value: object) -> Any:
+def _checked(engine: Engine, field: str, value: object) -> Any:
     """A field as plain, masked data without blank entries."""
     if isinstance(value, bool | int | float):
         raise InputError(field, f"expected text or a list, not {type(value).__name__}")
@@ -182,9 +186,7 @@ def _checked(field: str, value: object) -> Any:
         written = json.dumps(value, ensure_ascii=False, allow_nan=False, default=_as_json)
         if len(written) > MAX_FIELD:
             raise ValueError(f"{len(written):,} characters is over the limit of {MAX_FIELD:,}")
-        data = mask_value(
-            json.loads(storable(written)),
-        )
+        data = engine.masker.data(mask_value(json.loads(storable(written))), ("id", "status"))
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(field, f"cannot be kept: {error}") from None
     if not isinstance(data, list):

@@ -70,7 +70,8 @@ def read(given: bytes, at: int, folder: str) -> Report | None:
         turn=short(payload.get("prompt_id") or payload.get("turn_id")),
         transcript=str(here / transcript) if transcript else "",
     )
-    return _READERS[kind](Report(name, event), payload)
+    report = _READERS[kind](Report(name, event), payload)
+    return report._replace(event=report.event.masked())
 
 
 def _start(report: Report, payload: Json) -> Report:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from erstwhile.language.fields import masked_text
 from erstwhile.language.terms import terms
 from erstwhile.memory import Memory
 from erstwhile.store import records
@@ -22,7 +21,7 @@ def save(
 
     Sent again, as when `supersedes` is added after the rivals were seen, a note stays one record.
     """
-    engine, text = memory.engine, masked_text("text", text)
+    engine, text = memory.engine, memory.engine.masked_text("text", text)
     home, ids = replaced[0].scope if replaced else memory.scope, [old.id for old in replaced]
     twins = [one for one in _copies(memory, text) if (one.source, one.scope, one.origin) == (source, home, "mcp")]
     twin = next((one for one in twins if not one.expires_at and all(old.at < one.at for old in replaced)), None)

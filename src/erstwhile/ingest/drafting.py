@@ -1,6 +1,7 @@
 """Turn imported rows into drafts that the writer can recognise, also if they were forgotten in another scope."""
 
 from collections.abc import Iterable, Iterator
+from itertools import product
 
 from erstwhile.errors import InputError
 from erstwhile.index.drafts import IMPORT, Draft, make_draft
@@ -23,6 +24,8 @@ OTHER_READING = "other_reading"
 """The field in which a row dated like 03/04/2026 carries its instant with day and month the other way round."""
 UNMASKED = "unmasked"
 """The field in which a section carries its text as the file has it."""
+FORMER_SESSION = "former_session"
+"""The field in which a row carries the name that format 1 guessed for its session."""
 _NO_CODE, _CODE_AGAIN = str.maketrans("`~", "\0\1"), str.maketrans("\0\1", "`~")
 
 
@@ -34,6 +37,7 @@ def drafted(engine: Engine, rows: Iterable[Row]) -> Iterator[Draft | Row]:
         unscoped, dated = row.pop(UNSCOPED_KEYS, ()), not row.pop(UNDATED, False)
         unscoped = [*unscoped, *row.pop(FORGOTTEN_WITH, ())]
         other, unmasked = row.pop(OTHER_READING, None), row.pop(UNMASKED, None)
+        former = row.pop(FORMER_SESSION, None)
         try:
             draft = make_draft(engine, row, IMPORT, engine.store.clock.next())
         except InputError:
@@ -44,8 +48,8 @@ def drafted(engine: Engine, rows: Iterable[Row]) -> Iterator[Draft | Row]:
             elsewhere += map(records.key_of, unscoped)
             whole = unmasked or row["text"]  # it may have been forgotten for a secret that was not masked then
             texts = {draft.row.text, whole, mask(whole, with_cards=False) if whole != draft.row.text else whole}
-            for text in texts:
-                elsewhere += tombstones.keys_sought(draft.row._replace(text=text), dated=dated)
+            for text, session in product(texts, {draft.row.session, former or draft.row.session}):
+                elsewhere += tombstones.keys_sought(draft.row._replace(text=text, session=session), dated=dated)
             elsewhere += _read_otherwise(engine.store, draft.row, texts, other, dated=dated)
         # A section is dated by its file, which changes with every edit.
         yield Draft(*draft[:4], dated and draft.row.kind != "doc", tuple(elsewhere))

@@ -14,9 +14,9 @@ from typing import NamedTuple
 from erstwhile.errors import InputError
 from erstwhile.index.drafts import IMPORT, make_draft
 from erstwhile.index.engine import Engine
-from erstwhile.ingest.drafting import OTHER_READING, UNDATED
+from erstwhile.ingest.drafting import FORMER_SESSION, OTHER_READING, UNDATED
 from erstwhile.ingest.fields import FORMERLY
-from erstwhile.ingest.keys import LONG_ID
+from erstwhile.ingest.keys import LONG_ID, key
 from erstwhile.ingest.reader import File, Row
 from erstwhile.ingest.readers import documents
 from erstwhile.ingest.readers.messages import GUESSED
@@ -92,15 +92,17 @@ class Format1:
         scope = mask(formerly.get("scope", draft.row.scope), with_cards=False)
         if formerly.get("opening") and (session := names["session"] or "").startswith(GUESSED):
             if (scope, session) not in self._renamed:
-                self._renamed[scope, session] = self._session_opening(scope, formerly["opening"]) or session
-            names["session"] = self._renamed[scope, session]
+                self._renamed[scope, session] = self._session_opening(scope, formerly["opening"]) or _named_with_cards(
+                    formerly["opening"], session
+                )
+            names["session"] = row[FORMER_SESSION] = self._renamed[scope, session]
         text = mask(storable(formerly["text"])) if "text" in formerly else draft.row.text
         wanted = draft.row._replace(scope=scope, text=text, **names)  # type: ignore[arg-type]
         found = self._find(wanted, dated=not row.get(UNDATED))
         if not found and (other := row.get(OTHER_READING)):
             found = self._find(wanted._replace(at=other), dated=True, swapped=True)
         if found and found.scope == draft.row.scope and not self._dry_run:
-            records.add_keys(self._store, [(key, found.n) for key in draft.keys if found.id != draft.row.id])
+            records.add_keys(self._store, [(one, found.n) for one in draft.keys if found.id != draft.row.id])
         if found and self._live and found.source == "tool" and found.meta != draft.row.meta and not self._dry_run:
             with self._store.writing():  # format 1 did not keep a call's fields
                 records.amend(self._store, found.n, self._store.clock.later(), found.expires_at, draft.row.meta)
@@ -192,6 +194,14 @@ def _is_for_all(path: Path) -> bool:
 
 def _same_file_or_line(one: str, other: str) -> bool:
     return _POSITION.sub("", one) == _POSITION.sub("", other) or _POSITION.findall(one) == _POSITION.findall(other)
+
+
+def _named_with_cards(opening: list[str], session: str) -> str:
+    """The name that a session took from its opening when cards were not masked. That opening may be forgotten."""
+    texts = [mask(strip_injected(text), with_cards=False) for text in opening]
+    if all(mask(text) == text for text in texts):
+        return session
+    return GUESSED + key(*(key(" ".join(text.split())) for text in texts))[:12]
 
 
 def _stored(name: object) -> str | None:

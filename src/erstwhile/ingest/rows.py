@@ -9,7 +9,7 @@ from typing import Any
 
 from erstwhile.errors import InputError
 from erstwhile.index.engine import Engine
-from erstwhile.ingest.drafting import FORGOTTEN_WITH, OTHER_READING, UNDATED, UNMASKED, UNSCOPED_KEYS
+from erstwhile.ingest.drafting import FORGOTTEN_WITH, FORMER_SESSION, OTHER_READING, UNDATED, UNMASKED, UNSCOPED_KEYS
 from erstwhile.ingest.fields import EXPIRES, FORMERLY
 from erstwhile.ingest.files import READ_ERRORS
 from erstwhile.ingest.keys import key, wording
@@ -25,7 +25,7 @@ from erstwhile.types import to_micros
 ROOT = "/"
 """Stands for the root where an import is asked for it. No caller's scope can be spelled so."""
 _NUMERIC_DATE = re.compile(r"(?<![\d:./-])(\d\d?)([-/.])(\d\d?)\2\d\d")
-_IMPORTERS_OWN = frozenset({UNDATED, FORGOTTEN_WITH, UNSCOPED_KEYS, FORMERLY, OTHER_READING, UNMASKED})
+_IMPORTERS_OWN = frozenset({UNDATED, FORGOTTEN_WITH, UNSCOPED_KEYS, FORMERLY, FORMER_SESSION, OTHER_READING, UNMASKED})
 _ORDERS = {"dmy": "day/month/year", "mdy": "month/day/year"}
 
 

@@ -34,6 +34,8 @@ def _note_unmasked(file: File, rows: list[Row]) -> None:
     for row in rows:
         if body := bodies.get(row["origin"]):
             row[UNMASKED] = f"{row['meta'].get('heading', '')}\n\n{body}".strip("\n")
+            if (with_card := mask(row[UNMASKED], with_cards=False)) != row["text"]:
+                row[FORGOTTEN_WITH] = [*row.get(FORGOTTEN_WITH, ()), tombstones.name_of_section(with_card)]
 
 
 class Version:

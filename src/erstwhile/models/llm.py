@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 
 from erstwhile.errors import ModelError
 from erstwhile.language.secrets import mask, mask_value
+from erstwhile.language.secrets.masker import Masker
 
 MAX_REPLY_BYTES = 1 << 20
 RETRY_SECONDS = 0.5
@@ -61,11 +62,20 @@ def _as_text(message: object) -> str:
 class Llm:
     """A language model at `url`, such as `http://localhost:8080/v1`. Safe to share between threads."""
 
-    def __init__(self, url: str, *, model: str | None = None, key: str | None = None, timeout: float = 30.0) -> None:
+    def __init__(
+        self,
+        url: str,
+        *,
+        model: str | None = None,
+        key: str | None = None,
+        timeout: float = 30.0,
+        masker: Masker | None = None,
+    ) -> None:
         self._url = url.strip()
         self._model = model
         self._key = (key or "").strip()
         self._timeout = timeout
+        self._masker = masker or Masker()
         self._refused: frozenset[str] = frozenset()
         self._thinks = False
 
@@ -107,7 +117,7 @@ class Llm:
             }
         request["messages"] = [
             {"role": "system", "content": mask(system)},
-            {"role": "user", "content": render(mask_value(user))},
+            {"role": "user", "content": render(self._masker.data(mask_value(user)))},
         ]
         deadline = time.monotonic() + self._timeout
         if self._thinks or (choice := self._choice(self._exchange(request, deadline), max_tokens)).starved:

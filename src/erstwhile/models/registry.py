@@ -85,7 +85,11 @@ class Models:
         settings = self._settings
         if settings.llm_url and self._llm is None:  # kept, because it learns what its endpoint accepts
             self._llm = Llm(
-                settings.llm_url, model=settings.llm_model, key=settings.llm_key, timeout=settings.llm_timeout
+                settings.llm_url,
+                model=settings.llm_model,
+                key=settings.llm_key,
+                timeout=settings.llm_timeout,
+                masker=settings.masker(),
             )
         return self._llm
 

@@ -60,7 +60,7 @@ def make_query(
     view = View(
         scope=engine.scope(scope),
         now=engine.optional_instant("now", now),
-        speakers=tuple(name.casefold() for name in _labels("speaker", speaker)),
+        speakers=tuple(name.casefold() for name in filter(None, map(engine.speaker, several(speaker)))),
         sources=tuple(choice("source", one, Source).value for one in several(source)),
         kinds=tuple(choice("kind", one, Kind).value for one in several(kind)),
         sessions=_labels("session", session),

@@ -36,10 +36,13 @@ _ITS_DETAILS = rf"(?i)\W{{1,4}}(?:{_EXPIRY}|exp(?:ir\w+)?\W{{1,3}}(?:date\W{{1,3
 # In the middle of a tracking number or an IBAN, a group starts nothing.
 _EARLIER_GROUP = rf"(?:(?<!/)\d{{4}}|\b[A-Z]{{2}}\d\d){_GAP}\Z"
 _REACH = 48
+_THREE_DIGITS = re.compile(r"\d\d ?\d")
 
 
 def masked(text: str, name: str = "") -> str:
     """`text` with its cards masked. `name` is the key that it is kept under."""
+    if not _THREE_DIGITS.search(text):  # most texts
+        return text
     lead = f"{name[-_REACH:]}: " if name else ""
     whole = lead + re.sub(_SO_MANY_DIGITS, lambda run: _without_numbers(run, lead), text)
     lower = whole.lower()
@@ -59,7 +62,7 @@ def _without_numbers(run: re.Match[str], lead: str) -> str:
     text, kept, done = run.string, [], run.start()
     groups = [group.span() for group in re.compile(r"\d+").finditer(text, *run.span())]
     for first, (start, stop) in enumerate(groups):
-        if start < done:
+        if start < done or (first and stop - start < 4):
             continue
         before = (MASK + text[done:start] if kept and start - done < _REACH else _before(text, start, lead))[-_REACH:]
         if stop - start < min(_ISSUED) and re.search(_EARLIER_GROUP, before[-9:]):
@@ -87,6 +90,7 @@ def _is_card(number: str, before: str, after: str) -> bool:
         return bool(issued or (len(digits) != 15 and digits[0] in "456")) and not re.search(r"\d\.\Z", before)
     return bool(
         issued
+        and not _is_barcode(digits)
         and re.fullmatch(_AS_PRINTED, number)
         and not re.search(r"(?a)(?:(?<!\\)\w|[+/]|\w-|\d\.|\b0,)\Z", before)
         and not re.match(r"(?a)[\w@]|[-.][^\W_]", re.sub(r"\A\.(?=[A-Z][a-z])", " ", after))
@@ -98,7 +102,15 @@ def _is_card(number: str, before: str, after: str) -> bool:
 def _goes_on(after: str) -> bool:
     """Whether more groups follow, other than an expiry or a second card."""
     more = re.match(rf"(?:{_GAP}\d{{4}})+", after)
-    return bool(more and len(re.findall(r"\d+", more[0])) < 4 and not re.match(rf"{_GAP}(?:0[1-9]|1[0-2])[23]", after))
+    if not more or re.fullmatch(rf"{_GAP}(?:0[1-9]|1[0-2])[23]\d", more[0]):
+        return False
+    digits = re.sub(r"\D", "", more[0])[:16]
+    return not (len(digits) == 16 and re.match(_ISSUED[16], digits) and _passes_luhn(digits))
+
+
+def _is_barcode(digits: str) -> bool:
+    """Whether these end in the check digit of an EAN-13, which is far more common than a card of that length."""
+    return len(digits) == 13 and (sum(map(int, digits[::2])) + 3 * sum(map(int, digits[1::2]))) % 10 == 0
 
 
 def _passes_luhn(digits: str) -> bool:
