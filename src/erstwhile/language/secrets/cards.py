@@ -59,7 +59,8 @@ def masked(text: str, name: str = "") -> str:
 
 def _without_numbers(run: re.Match[str], lead: str) -> str:
     """A run of groups of digits may hold a card beside a date, an amount or another card."""
-    text, kept, done = run.string, [], run.start()
+    text, done = run.string, run.start()
+    kept: list[str] = []
     groups = [group.span() for group in re.compile(r"\d+").finditer(text, *run.span())]
     for first, (start, stop) in enumerate(groups):
         if start < done or (first and stop - start < 4):

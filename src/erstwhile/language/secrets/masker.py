@@ -71,7 +71,7 @@ def from_environment() -> Masker:
 
 @lru_cache(maxsize=1)
 def _from_lines(lines: str) -> Masker:
-    return Masker(filter(str.strip, lines.splitlines()), VARIABLE)
+    return Masker([line for line in lines.splitlines() if line.strip()], VARIABLE)
 
 
 def _compiled(field: str, mask: object) -> re.Pattern[str]:
