@@ -30,6 +30,8 @@ def write_everywhere(memory, folder):
     (folder / "chat.csv").write_text(f"speaker,text\nIris,{SAID}\n")
     assert [memory.ingest(folder / name).added for name in ("notes.md", "chat.csv", "chat.csv")] == [1, 1, 0]
     memory.facts.set("caller", {"who": NUMBER})
+    for one in list(memory.records()):
+        memory.update(one.id, f"No: {SAID}")
     memory.beliefs.add(SAID, subject="calls", support=[record.id])
     memory.intentions.add(SAID, when={"key": "caller", "value": NUMBER})
     memory.priorities.close(memory.priorities.pin(SAID).id, evidence=SAID)

@@ -22,7 +22,7 @@ def update(engine: Engine, named: Row, text: object) -> Row:
         claim = next(iter(facts.by_numbers(store, [named.n])), None)
         old = corrections.latest(store, named)
     if claim:
-        claim, masked = restated(claim, str(text))
+        claim, masked = restated(engine, claim, str(text))
     batch = _prepared(engine, old, masked)
     with store.writing():
         if (latest := corrections.latest(store, engine.require(named.id))) != old:  # another writer has been here

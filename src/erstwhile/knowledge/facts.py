@@ -175,13 +175,13 @@ class Facts:
         return writer.prepare(self._engine, [entry], wait=True, revive=True)
 
 
-def restated(claim: Claim, text: str) -> tuple[Claim, str]:
+def restated(engine: Engine, claim: Claim, text: str) -> tuple[Claim, str]:
     """A claim with the value that a correction of its record gives, with or without the key, and that record's text."""
     value = words = text.removeprefix(f"{claim.key}:").strip()
     if not isinstance(json.loads(claim.value), str):
         with suppress(ValueError, RecursionError):
             value = json.loads(words)
-    claim = claim._replace(value=_as_json(claim.key, value))
+    claim = claim._replace(value=_as_json(engine, claim.key, value))
     return claim, masked_text("text", _text(claim))
 
 
