@@ -44,7 +44,7 @@ def write_everywhere(memory, folder):
 def test_nothing_that_is_masked_reaches_the_disk(masking, tmp_path, mask):
     with masking(mask) as memory:
         write_everywhere(memory.within("clinic"), tmp_path)
-        assert len(memory.recall("Who called?", speaker=NUMBER).hits) == 1
+        assert len(memory.recall("Who called?", speaker=NUMBER, history=False).hits) == 1
     assert "Has " in on_disk(tmp_path)
     assert NUMBER.lower() not in on_disk(tmp_path).lower()
 
