@@ -14,6 +14,8 @@ from erstwhile.store.tombstones import ANYONE, Tombstone
 
 _UNSCRUBBED = "unscrubbed"
 _PAGE = 500
+_FEW, _SMALL_SHARE = 1_000, 0.02
+"""Beyond both, rewriting the store is quicker than taking the records out of the indexes one by one."""
 _FILES = ("imported_files", "hook_files", "file_scopes")
 _SHORTEST_QUOTE = 4
 """In words. Fewer, such as a path, may well be in a message and a plan without one coming from the other."""
@@ -44,11 +46,15 @@ class Entry(NamedTuple):
 
 def entries(store: Store, scope: str = "") -> list[Entry]:
     """Everything on the agenda at or under `scope`."""
-    inside, values = at_or_under(scope)
+    return _entries(store, *at_or_under(scope))
+
+
+def _entries(store: Store, inside: str, values: list[object]) -> list[Entry]:
     more = defaultdict(list)
-    for id, evidence in store.rows("SELECT priority, evidence FROM priority_closures"):
+    closures = f"priority_closures WHERE priority IN (SELECT id FROM priorities WHERE {inside})"
+    for id, evidence in store.rows(f"SELECT priority, evidence FROM {closures}", *values):
         more[id].append(evidence)
-    for id, *trigger in store.rows("SELECT id, event, fact_key, fact_value FROM intentions"):
+    for id, *trigger in store.rows(f"SELECT id, event, fact_key, fact_value FROM intentions WHERE {inside}", *values):
         more[id] += filter(None, trigger)
     found = []
     for table, (words, record) in _WORDS_OF.items():
@@ -99,7 +105,10 @@ def sections_under(store: Store, origin: str) -> list[str]:
 def with_derived(store: Store, numbers: Sequence[int], chosen: Iterable[Entry] = ()) -> tuple[list[int], list[Entry]]:
     """Records and entries, with the beliefs drawn from those records and the entries that repeat their words."""
     doomed = list(dict.fromkeys([*numbers, *beliefs.derived_from(store, numbers)]))
-    agenda, taken = entries(store) if doomed else [], {entry.id: entry for entry in chosen}
+    drawn = (f"SELECT scope FROM {table} WHERE record IN ?" for table in ("intentions", "priorities"))
+    places = store.rows(" UNION ".join(["SELECT scope FROM records WHERE n IN ?", *drawn]), doomed, doomed, doomed)
+    agenda = _entries(store, "scope IN ?", [[scope for (scope,) in places]])
+    taken = {entry.id: entry for entry in chosen}
     by_place: dict[tuple[str, str | None], dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
     members = set(doomed)
     for entry in agenda:
@@ -120,8 +129,9 @@ def with_derived(store: Store, numbers: Sequence[int], chosen: Iterable[Entry] =
 def erase(store: Store, numbers: Sequence[int], agenda: Sequence[Entry]) -> None:
     """Inside a write: delete records and entries, and leave their tombstones. `scrub` must follow the commit."""
     bridges, now = _bridges(store, set(numbers)), store.clock.later()
+    in_place = len(numbers) <= max(_FEW, _SMALL_SHARE * state.counters(store)["records"])
     for start in range(0, len(numbers), _PAGE):
-        _erase_records(store, list(numbers[start : start + _PAGE]), now)
+        _erase_records(store, list(numbers[start : start + _PAGE]), now, in_place=in_place)
     links.add(store, bridges)
     tombstones.save(store, [Tombstone(entry.key, scopes.hashed(entry.scope), ANYONE, now) for entry in agenda])
     for table in _WORDS_OF:
@@ -178,7 +188,7 @@ def scrub(store: Store) -> None:
         store.run("DELETE FROM settings WHERE name = ? AND value = ?", _UNSCRUBBED, mark)
 
 
-def _erase_records(store: Store, numbers: list[int], now: int) -> None:
+def _erase_records(store: Store, numbers: list[int], now: int, *, in_place: bool) -> None:
     ids, keys, left = [], defaultdict(list), []
     for key, number in store.rows("SELECT key, record FROM record_keys WHERE record IN ?", numbers):
         keys[number].append(key)
@@ -195,7 +205,7 @@ def _erase_records(store: Store, numbers: list[int], now: int) -> None:
     left = [one._replace(at=max([now, *(other.at + 1 for other in held.get(one.key, ()))])) for one in left]
     tombstones.save(store, left)
     voices = store.rows("SELECT DISTINCT scope, coalesce(speaker, ''), source, kind FROM records WHERE n IN ?", numbers)
-    passages.delete(store, numbers)
+    passages.delete(store, numbers, in_place=in_place)
     store.run("DELETE FROM records WHERE n IN ?", numbers)
     _drop_mentions(store, ids)
     for voice in voices:

@@ -87,12 +87,18 @@ def insert(store: Store, cards: Sequence[Card]) -> None:
     state.mark_changed(store)
 
 
-def delete(store: Store, records: Sequence[int]) -> list[Card]:
-    """Remove the passages of some records from the table and the indexes, and return them."""
+def delete(store: Store, records: Sequence[int], *, in_place: bool = False) -> list[Card]:
+    """Remove the passages of some records from the table and the indexes, and return them.
+
+    Every process then drops what it has cached, unless it is done `in_place`. That is for passages that never return.
+    """
     cards = [card for record in sorted(records) for card in of_record(store, record)]
-    store.drop_postings([card.posting() for card in cards])
+    if in_place:
+        store.erase_postings([card.posting() for card in cards])
+    else:
+        store.drop_postings([card.posting() for card in cards])
+        state.advance(store, "generation")
     store.run("DELETE FROM passages WHERE id IN ?", [card.id for card in cards])
-    state.advance(store, "generation")
     state.mark_changed(store)
     return cards
 

@@ -126,6 +126,9 @@ class Store(Statements, Protocol):
     def drop_postings(self, postings: Sequence[Posting] | None) -> None:
         """Take passages, or with None all of them, out of the indexes before their rows are deleted."""
 
+    def erase_postings(self, postings: Sequence[Posting]) -> None:
+        """`drop_postings` for passages that will never come back, at a cost that depends on them alone."""
+
     def search(self, view: View) -> Search:
         """Open the indexes on `view`. Call and use it inside `reading`."""
 

@@ -56,6 +56,9 @@ class PostgresStore(Database):
         self._tally({voice: -count for voice, count in gone.items()})
         self.run("DELETE FROM tallies WHERE voice IN ? AND passages = 0", list(gone))
 
+    def erase_postings(self, postings: Sequence[Posting]) -> None:
+        self.drop_postings(postings)
+
     def search(self, view: View) -> Search:
         return PostgresSearch(self, view)
 

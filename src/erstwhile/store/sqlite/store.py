@@ -4,10 +4,13 @@ import time
 from collections.abc import Sequence
 
 from erstwhile.errors import StoreError
+from erstwhile.store import state
 from erstwhile.store.protocol import Posting, Search, View
 from erstwhile.store.sqlite.database import WRITE_WAIT, Database
 from erstwhile.store.sqlite.resident import Resident, sketch
 from erstwhile.store.sqlite.search import SqliteSearch
+
+_REWRITE_DUE = "rewrite_due"
 
 
 class SqliteStore(Database):
@@ -30,8 +33,13 @@ class SqliteStore(Database):
             self.run("INSERT INTO postings (postings) VALUES ('delete-all')")
             self.run("DELETE FROM sketches")
         else:
-            self.run_many("INSERT INTO postings (postings, rowid, terms) VALUES ('delete', ?, ?)", _documents(postings))
-            self.run("DELETE FROM sketches WHERE passage IN ?", [posting.id for posting in postings])
+            self._delete(postings, in_place=False)
+            # A value that it has not had before, so that a rewrite which is under way does not take this for done.
+            self.run("UPDATE counters SET value = ? WHERE name = ?", state.advance(self, "edition") + 1, _REWRITE_DUE)
+
+    def erase_postings(self, postings: Sequence[Posting]) -> None:
+        self._delete(postings, in_place=not state.counters(self)[_REWRITE_DUE])
+        state.advance(self, "generation")
 
     def search(self, view: View) -> Search:
         # What a write has added may be rolled back, so it must not reach the copy that other threads share.
@@ -39,14 +47,22 @@ class SqliteStore(Database):
         return SqliteSearch(self, resident.snapshot(), view)
 
     def scrub(self) -> None:
-        # A deleted posting lingers until its segments are merged, and a moved cell until its page is rewritten.
-        self.run("INSERT INTO postings (postings) VALUES ('optimize')")
-        self.maintain("VACUUM")
+        """`secure_delete` has zeroed the rows in their pages, so as a rule only the log still holds them."""
+        if due := state.counters(self)[_REWRITE_DUE]:
+            self.run("INSERT INTO postings (postings) VALUES ('optimize')")
+            self.maintain("VACUUM")
+            self.run("UPDATE counters SET value = 0 WHERE name = ? AND value = ?", _REWRITE_DUE, due)
         deadline = time.monotonic() + WRITE_WAIT
         while self.rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
             if time.monotonic() > deadline:
                 raise StoreError(f"{self.location}: a long read keeps deleted text in the write-ahead log; try again")
             time.sleep(0.05)
+
+    def _delete(self, postings: Sequence[Posting], *, in_place: bool) -> None:
+        """The other way is quicker, but only adds a note of each posting, and both stay until the index is merged."""
+        self.run("INSERT INTO postings (postings, rank) VALUES ('secure-delete', ?)", int(in_place))
+        self.run_many("INSERT INTO postings (postings, rowid, terms) VALUES ('delete', ?, ?)", _documents(postings))
+        self.run("DELETE FROM sketches WHERE passage IN ?", [posting.id for posting in postings])
 
 
 def _documents(postings: Sequence[Posting]) -> list[tuple[int, str]]:
