@@ -1,8 +1,8 @@
 """Forgetting one user among many: nothing of theirs is left in the files, and nobody else's rows are touched."""
 
+import gzip
 import random
 import re
-import shutil
 import string
 from contextlib import closing
 from pathlib import Path
@@ -17,7 +17,7 @@ from erstwhile.store import erasure, passages, state
 from erstwhile.store.shortlist import signs
 from erstwhile.upkeep.doctor import doctor
 
-FORMAT_1 = Path(__file__).parents[1] / "data" / "format-1"
+FORMAT_1 = Path(__file__).parents[1] / "data" / "format-1" / "sqlite" / "store.db.gz"
 
 
 def on_disk(db):
@@ -114,9 +114,6 @@ def copy_user(memory, name, copies):
             memory.engine.store.run(brought_up, place["scope"])
     rows = [{"text": f"The parcel for {n} is late.", "scope": f"users/{n}"} for n in copies]
     memory.remember_many(rows, wait=False)
-    for record in memory.records():
-        if record.scope != f"users/{name}" and record.state != "retired":
-            memory.retire(record.id)
 
 
 def test_forgetting_a_user_reads_nobody_elses_rows(statements, db):
@@ -144,10 +141,11 @@ def test_a_siblings_questions_stay_in_the_log(memory):
 
 
 def test_a_store_of_format_1_is_rewritten_once(statements, db):
-    shutil.copy(FORMAT_1 / "memory.db", db)
+    Path(db).write_bytes(gzip.decompress(FORMAT_1.read_bytes()))
     with closing(apsw.Connection(db)) as old:  # a copy of a row in free space, such as an older SQLite left
-        old.execute("PRAGMA secure_delete = OFF; CREATE TABLE moved AS SELECT 'Quixotl' || zeroblob(900000)")
-        old.execute("INSERT INTO moved VALUES (replace(hex(zeroblob(90000)), '00', 'Quixotl')); DROP TABLE moved")
+        old.pragma("secure_delete", False)
+        old.execute("CREATE TABLE moved AS SELECT replace(hex(zeroblob(900000)), '00', 'Quixotl')")
+        old.execute("DROP TABLE moved")
     with Memory(db) as memory:
         memory.catch_up()
         for text in ("Quixotl", "Zanzibar"):
