@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from erstwhile.language.terms import terms
-from erstwhile.store import activity, scopes
+from erstwhile.store import activity
 from erstwhile.store.protocol import Store, View
 from erstwhile.store.records import Row
 
@@ -15,21 +15,15 @@ _RARE = 2
 def scrub(store: Store, rows: Iterable[Row], scope: str) -> int:
     """Delete and count the queries that brought up `rows`, or whose words came from them.
 
-    Queries in a sibling of the scope that holds them all never saw `rows`, and stay. Words are counted in `scope`.
+    Queries in a sibling of `scope` never saw `rows`, and stay.
     """
-    reach: str | None = None
-    questions: dict[str, set[int]] = {}
-    asked: set[int] = set()
+    questions = {id: set(terms(question)) for id, question in activity.questions(store, scope)}
+    asked = set[int]().union(*questions.values())
     ids: list[str] = []
     holders: Counter[int] = Counter()
     quoted: set[frozenset[int]] = set()
     for row in rows:
         ids.append(row.id)
-        if reach is None or not scopes.contains(reach, row.scope):
-            above = scopes.ancestors(row.scope if reach is None else reach)
-            reach = next(outer for outer in reversed(above) if scopes.contains(outer, row.scope))
-            questions = {id: set(terms(question)) for id, question in activity.questions(store, reach)}
-            asked = set[int]().union(*questions.values())
         if asked:
             own = terms(row.text)
             holders.update(term for term in [*own, *terms(row.speaker or "")] if term in asked)

@@ -140,16 +140,17 @@ class Trace:
         """Drop and count the queries that give away `rows`, which are about to be deleted in this same write.
 
         With `scope` or `session`, all that was asked there goes too. So does whatever any process still has queued.
+        The siblings of `scope` keep their queries.
         """
         from erstwhile.context.scrubbing import scrub
 
-        bound = self._engine.bound
+        path = self._engine.scope(scope)
         with self._store.writing():
-            self._outbox.discard(lambda entry: isinstance(entry, Asked) and scopes.sees(bound, entry.query.view.scope))
+            self._outbox.discard(lambda entry: isinstance(entry, Asked) and scopes.sees(path, entry.query.view.scope))
             activity.note_scrub(self._store, present())
             whole = scope is not None or session is not None
-            dropped = activity.drop_within(self._store, self._engine.scope(scope), session) if whole else 0
-            return dropped + scrub(self._store, rows, bound)
+            dropped = activity.drop_within(self._store, path, session) if whole else 0
+            return dropped + scrub(self._store, rows, path)
 
     def flush(self, wait: float = 0.1) -> bool:
         """Write what is queued, waiting up to `wait` seconds for another writer, and say whether that worked."""
