@@ -4,6 +4,3 @@ CREATE INDEX surfaced_by_item ON surfaced (item);
 CREATE INDEX session_marks_by_scope ON session_marks (scope);
 CREATE INDEX session_marks_by_mark ON session_marks (mark);
 CREATE INDEX inheritances_by_scope ON inheritances (scope);
-CREATE INDEX IF NOT EXISTS intentions_by_scope ON intentions (scope);
-CREATE INDEX IF NOT EXISTS priorities_by_scope ON priorities (scope);
-CREATE INDEX IF NOT EXISTS work_items_by_scope ON work_items (scope);
