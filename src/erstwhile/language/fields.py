@@ -37,9 +37,9 @@ def checked_text(field: str, value: object, limit: int = MAX_TEXT) -> str:
     return text
 
 
-def masked_text(field: str, value: object, limit: int = MAX_TEXT, masking: Callable[[str], str] = mask) -> str:
+def masked_text(field: str, value: object, limit: int = MAX_TEXT, masking: Callable[[str], str] | None = None) -> str:
     """Text that is fit to store: checked, with secrets masked and private spans removed."""
-    text = masking(checked_text(field, value, limit))
+    text = (masking or mask)(checked_text(field, value, limit))
     if not text or text.isspace():
         raise InputError(field, "is empty once its <private> part is left out")
     return text
