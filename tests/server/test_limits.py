@@ -32,7 +32,10 @@ WITHOUT_AN_ID = {
     *("status", "condition", "get_activity", "list_trace", "shares", "sessions", "blame", "rules"),
 }
 READING_AN_ID = {"get_record", "around", "versions", "causes"}
-CHANGING_AN_ID = {"retire", "restore", "supersede", "confirm", "undo", "complete", "cancel", "snooze", "close"}
+CHANGING_AN_ID = {
+    *("retire", "restore", "supersede", "confirm", "undo"),
+    *("complete", "cancel", "reopen", "snooze", "close"),
+}
 ANSWERS = {  # to a scoped token that aims at a sibling, at the scope above, and at its own
     **dict.fromkeys(WITHOUT_AN_ID, (200, 200, 200)),
     **dict.fromkeys(READING_AN_ID, (404, 200, 200)),

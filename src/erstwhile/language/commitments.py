@@ -12,7 +12,7 @@ from erstwhile.language.statements import HEDGED, any_of, disowned, has_cue, sta
 _PROMISE_CUES = (
     *("'ll ", "ill ", "shall ", "going to", "gonna", "promis", "commit to", "i'm ", "i am ", "we're ", "we are "),
     *("expect", "count on", "rely on", "let me", "guarantee", "consider it", "hold me", "hold us", "my word"),
-    *("give me", "swear", "pledge", "undertake", "leave ", "can have", "can get"),
+    *("give me", "swear", "pledge", "undertake", "leave ", "can have", "can get", "'d ", " would "),
 )
 _ADVERBS = r"(?:(?:\w+ly|also|just|then|now|still|be sure to|make sure to|go ahead and) ){0,2}"
 _WILL = re.compile(
@@ -24,9 +24,17 @@ _WILL = re.compile(
 )
 _NOT_AN_ACT = re.compile(
     r"(?:not|never|no longer|try|need|want|miss|feel|know|see(?! to| that| it)|turn \d|turn \w+ty|bet|admit|regret|die"
-    r"|have to|have been|run out|lose|forget|hear|find out|get (?:paid|older|tired|bored)|is|has|was|said"
+    r"|have to|have been|run out|lose|forget|hear|find out(?! wh| by)|get (?:paid|older|tired|bored)|is|has|was|said"
     r"|be(?! (?:back|there|done|ready|finished|home|over|in touch|with you|round|online)\b"
     r"| (?!sleep|fly|travel|wait|turn|miss|feel|driv|sit|ly|celebrat|work|liv|stay)\w+ing\b))\b"
+)
+# The speaker's own promise, told afterwards: "I told Sam I'd send it by Friday".
+_RETOLD = re.compile(
+    r"(?:^|\b(?<!\bas )(?<!like )(?:i|we)(?:'ve| have)? (?:also |just |already )?)"
+    r"(?:(?:told|said|promised|swore to)(?: [\w.']+){0,4}? "
+    r"(?:(?:i|we)(?:'d|'ll| would| will| shall)|(?:they|he|she)(?:'d| would)(?= have| get))"
+    r"(?! not| never| be | been| had| \w+[^e]ed\b)|promised(?! nothing| on | at |\W*$))\b(?!.*\bbut\b)",
+    re.IGNORECASE,
 )
 _VOW = any_of(
     r"(?:i|we)(?: hereby| do)? (?:promise|guarantee|commit to|swear|pledge|undertake)(?! (?:nothing|not))",
@@ -48,7 +56,7 @@ _TELLING = re.compile(
     rf"(?:ll|will|to) {_ADVERBS}(?:report|follow up|(?:get|write|circle|check) back|let \w+ know|keep \w+ posted"
     r"|tell|ping|notify|remind|e-?mail|text|phone|ring|send|pay|(?:call|message|update|give) (?:you|him|her|them))\b"
 )
-_OF_THOSE_PRESENT = re.compile(r"(?:i|we|you)\b|(?:this|that|these|those)(?:'s| is| are)\b")
+_OWN_WORK = re.compile(r"(?:i|we)\b|(?:this|that|these|those)(?:'s| is| are)\b")
 # "Today's logs" says which logs, not when; "before tomorrow's meeting" does say when.
 _NAMING_DAY = re.compile(r"(?<!before )(?<!by )(?<!after )(?<!at )(?<!in )\b\w*(?:day|morrow|night)'s\b", re.IGNORECASE)
 _TIME_OPENER = re.compile(r"\b(?:by|before|within|in|at|on|this|until|no later than)\b", re.IGNORECASE)
@@ -81,7 +89,7 @@ def event_promises(text: str, *, narrates: bool) -> Iterator[tuple[str, str]]:
     for written, _, words in _commitments(text):
         for clause in events.clauses(words):
             tells = _TELLING.search(f"{words[: clause.span[0]]} {words[clause.span[1] :]}")
-            if tells or (not narrates if _OF_THOSE_PRESENT.match(clause.event) else clause.plain):
+            if tells or (not narrates if _OWN_WORK.match(clause.event) else clause.plain):
                 yield written, clause.event
                 break
 
@@ -97,8 +105,13 @@ def _commitments(text: str) -> Iterator[tuple[str, str, str]]:
     for written, unquoted, words in statements(text) if has_cue(text, _PROMISE_CUES) else ():
         found = _WILL.search(words)
         commitment = found if found and not _NOT_AN_ACT.match(found["rest"]) else _VOW.search(words)
-        if commitment and not HEDGED.search(words) and not disowned(words, commitment.start()):
+        retold = _RETOLD.search(plain := unquoted.replace("’", "'"))
+        if HEDGED.search(words):
+            continue
+        if commitment and not disowned(words, commitment.start()):
             yield written, unquoted, words
+        elif retold and not disowned(plain.lower(), retold.start()):  # a time before it is when it was made
+            yield written, f"I will{plain[retold.end() :]}", words
 
 
 def _timings(sentence: str) -> Iterator[str]:
@@ -109,5 +122,5 @@ def _timings(sentence: str) -> Iterator[str]:
         sentence = re.sub(pattern, plainer, sentence, flags=re.IGNORECASE)
     # In "I'll have it posted by noon" the participle makes the time look past, so the time is read by itself.
     for found in islice(_TIME_OPENER.finditer(sentence), 6):
-        if not _OTHER_EVENT.search(sentence[: found.start()]):
+        if found[0].lower() == "by" or not _OTHER_EVENT.search(sentence[: found.start()]):
             yield "I will do it " + re.split(r"[,;]| (?:I|we)\b", sentence[found.start() :])[0]

@@ -26,6 +26,9 @@ _NO_EVENT = re.compile(
     r"|(?:an?|per|each|every) (?:day|week|month|year|while)|each|every|per|upon|and|or|in|on|for|with|at|to|by)\b"
 )
 _PAST = re.compile(r"^(?:i|we|you) \w+[^e]ed\b|\b(?:was|were|did)\b")
+# After "when", a state is a condition, and so is what a program does: "show it when the `id` is missing".
+_STATE = re.compile(r"(?:'s|'re|\bis|\bare)\b(?! \w+ed\b)|\bundefined\b|n't\b|\bnot?\b|__|^\w+ing\b|\busers?\b")
+_WONDERS = re.compile(r"\b(?:ask|check|see|know|find out|look up|decide|confirm|log|record|show)(?: \w+)? $")
 _ENDED = frozenset(_ENDINGS.split())
 _END = "end"
 _GRAMMAR = frozenset(["the", "a", "an", "my", "our", "your", "is", "are", "was", "has", "have", "been", "s", "ve"])
@@ -49,7 +52,8 @@ def clauses(words: str) -> Iterator[Clause]:
         if opener == "after" and not happens and re.fullmatch(r"(?:the|my|our|your)(?: \S+){1,2}", event):
             event += " ends"
         if " " in event or "'" in event:
-            yield Clause(event, happens or opener not in ("when", "after"), found.span())
+            timed = opener == "when" and not _STATE.search(event) and not _WONDERS.search(words, 0, found.start())
+            yield Clause(event, happens or timed or opener not in ("when", "after"), found.span())
 
 
 def reports(signal: str, event: str) -> bool:

@@ -11,11 +11,12 @@ from erstwhile.language import events
 from erstwhile.language.commitments import due_in
 from erstwhile.language.statements import any_of, disowned, has_cue, statements
 
-_CUES = ("remind", " forget")
+_CUES = ("remind", " forget", "nudge me", "ping me", "warn me", "alert me")
 _REQUEST = re.compile(
     r"(?:^|[,;:—-] |\b(?:and|also|so|then|please|pls|just|ok|okay|hey|(?:can|could|will|would) you|you to) "
     r"|(?<!you)(?<!they)(?<!ll)(?<!would)(?<! to)(?<!always)(?<!often) (?=remind me to ))"
-    r"(?P<verb>remind (?:me|us)|(?:don'?t|do not) let (?:me|us) forget|make sure (?:i|we) don'?t forget"
+    r"(?P<verb>(?:remind|nudge|ping|warn|alert) (?:me|us)"
+    r"|(?:don'?t|do not) let (?:me|us) forget|make sure (?:i|we) don'?t forget"
     r"|(?:set|add|create|give me|send me)(?: up)? a reminder)\b,? ?(?P<rest>.*)"
 )
 # "Remind me what we decided on Friday" wants an answer now.
@@ -44,11 +45,13 @@ def reminders(text: str, *, now: datetime, zone: tzinfo, order: str = "dmy") -> 
         if not found or _ASKS.match(found["rest"]) or disowned(words, found.start("verb")):
             continue
         task = _TASK.search(found["rest"])
+        # "Ping me when you're done" only asks for a reply.
+        waits = found["verb"].startswith(("ping", "nudge", "warn", "alert")) and " you" in found["rest"]
         if repeating := _repeating(written, words, now, zone, order):
             yield repeating
         elif due := due_in(unquoted, now=now, zone=zone, order=order):
             yield Reminder(written, due)
-        elif event := _event(words, found.start("rest"), tasked=bool(task)):
+        elif not waits and (event := _event(words, found.start("rest"), tasked=bool(task))):
             yield Reminder(written, event=event)
         elif found["rest"].startswith(("to ", "later")) or (found["verb"].endswith("forget") and found["rest"][1:]):
             yield Reminder(written)
@@ -75,6 +78,6 @@ def _event(words: str, rest: int, *, tasked: bool) -> str | None:
             return clause.event
         if tasks := list(_TASK.finditer(clause.event)):  # in "when I get to work to call Sam" the last opens the task
             return clause.event[: tasks[-1].start()]
-        if tasked or clause.plain or clause.event.endswith("s"):
+        if tasked or clause.plain:
             return clause.event
     return None
