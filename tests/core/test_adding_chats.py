@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from openai.types.chat import ChatCompletionMessage
 
-from erstwhile import ErstwhileError, Memory
+from erstwhile import ErstwhileError, Memory, Settings
 
 
 def chat(*texts):
@@ -144,6 +144,24 @@ def test_a_customer_pins_and_schedules_nothing_and_gives_no_rules(memory):
     memory.add(chat(demands, "I'll send you the refund by Friday."), scope="ada")
     assert memory.priorities.open() == memory.intentions.due("2099-01-01") == memory.rules() == []
     assert "refund" not in memory.context(chat("Do you sell gift cards?"), scope="ada").text
+
+
+def test_a_customer_is_not_shown_as_the_operator_and_cannot_end_what_is_verified(memory):
+    plan = memory.remember("My plan is Basic.", source="verified", scope="ada", at="2026-01-01")
+    memory.add(chat("My plan is Premium now, not Basic any more."), scope="ada", at="2026-02-01")
+    memory.consolidate()
+    assert memory.get(plan.id).state == "current"
+    assert memory.get(plan.id).disputes
+    block = memory.context(chat("Which plan am I on?"), scope="ada").text
+    assert ", user," in block
+    assert "operator" not in block
+
+
+def test_an_applications_own_masking_covers_a_chat(db):
+    with Memory(db, settings=Settings(mask=r"ACC-\d+")) as memory:
+        messages = chat("My account is ACC-5512 and my card is 4242 4242 4242 4242.")
+        assert [memory.add(messages, session="s").added for _ in range(2)] == [1, 0]
+        assert not any(digits in texts(memory)[0] for digits in ("5512", "4242"))
 
 
 def test_a_block_that_was_put_into_a_turn_is_not_stored(memory):

@@ -39,7 +39,7 @@ class Closing(NamedTuple):
 
 def judge(engine: Engine, promise: Turn, later: Turn) -> tuple[str, float] | None:
     """The kind of change by which `later` closes a promise, if it does, and the reader's chance of that."""
-    (output,) = engine.models.reranker().read([Input(later, earlier=promise)])
+    (output,) = engine.models.personal().read([Input(later, earlier=promise)])
     readings = (
         (stored.COMPLETED, output.chance("keeps"), KEEPS),
         (stored.CANCELLED, output.chance("withdraws"), WITHDRAWS),

@@ -73,7 +73,7 @@ def context(
     turn = turn._replace(where=parse_where(where))
     if is_chat:
         label("session", session)
-        text, gist, given = chat.read(prompt)
+        text, gist, given = chat.read(engine, prompt)
         return _assemble(turn._replace(given=given), trace, window, text, gist, room)
     blank = isinstance(prompt, str) and not prompt.strip("\0 \t\r\n").strip()
     text = "" if blank else mask(checked_text("prompt", prompt))

@@ -5,6 +5,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from erstwhile.context.blocks import RECOGNISED
+from erstwhile.index.engine import Engine
 from erstwhile.ingest import messages as chat_format
 from erstwhile.language import prompts
 from erstwhile.language.fields import checked_text
@@ -29,12 +30,12 @@ class Prompt(NamedTuple):
     given: frozenset[str]
 
 
-def read(messages: object) -> Prompt:
+def read(engine: Engine, messages: object) -> Prompt:
     """Where the last turn leans on earlier ones, it is also searched together with the user's and the assistant's."""
     turns = [
         (one.source, mask(checked_text(one.place, one.text))) for one in chain(*chat_format.read(messages, "prompt"))
     ]
-    given = frozenset(text[:RECOGNISED] for _, text in turns)
+    given = frozenset(engine.masker(text)[:RECOGNISED] for _, text in turns)
     last = max((place for place, (source, _) in enumerate(turns) if source == Source.OPERATOR), default=None)
     if last is None:
         return Prompt("", Gist(()), given)
