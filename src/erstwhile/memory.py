@@ -172,6 +172,7 @@ class Memory:
         (record,) = standing.described(self.engine, [writer.write_one(self.engine, row, wait=wait)])
         if supersedes:
             outranked.warn(self.engine, record)
+        bridge.close_promises(self.engine)
         return record
 
     def remember_many(
@@ -180,7 +181,9 @@ class Memory:
         """Store dicts with the fields of `remember`. A bad row is reported in `.problems`; the rest go in."""
         if isinstance(rows, str | bytes | Mapping) or not isinstance(rows, Iterable):
             raise InputError("rows", f"expected a list of dicts, not {type(rows).__name__}")
-        return batches.write_many(self.engine, rows, wait=wait, live=True, progress=progress)
+        written = batches.write_many(self.engine, rows, wait=wait, live=True, progress=progress)
+        bridge.close_promises(self.engine, bridge.READ_PER_WRITE + (written.added if wait else 0))
+        return written
 
     def ingest(
         self,
@@ -208,7 +211,9 @@ class Memory:
 
     def catch_up(self, *, most: int | None = None, progress: Progress | None = None) -> int:
         """Encode up to `most` of the records that were stored without vectors, and count them."""
-        return backlog.catch_up(self._unbound("catch_up"), most=most, progress=progress)
+        encoded = backlog.catch_up(self._unbound("catch_up"), most=most, progress=progress)
+        bridge.close_promises(self.engine, most)
+        return encoded
 
     def update(
         self, id: str | None = None, text: str = "", *, ref: str | None = None, scope: str | None = None
@@ -304,7 +309,7 @@ class Memory:
         times: dict[str, Any] = {"now": now, "as_of": as_of, "between": between}
         manner: dict[str, Any] = {"history": history, "deep": deep, "answering": answering}
         query = make_query(self.engine, question, k=k, paths=paths, **manner, **filters, **times)
-        result = pipeline.recall(self.engine, query)
+        result = bridge.answer(self.engine, query, pipeline.recall(self.engine, query))
         self.trace.queried(query, result)
         return result
 
@@ -380,7 +385,8 @@ class Memory:
         """Notice what new records replace, judging at most `budget` pairs, and retire lapsed beliefs."""
         from erstwhile.knowledge.consolidation import consolidate
 
-        return consolidate(self._unbound("consolidate"), budget=budget, now=now, progress=progress)
+        bridge.close_promises(self._unbound("consolidate"), None)
+        return consolidate(self.engine, budget=budget, now=now, progress=progress)
 
     def retire(self, id: str, *, scope: str | None = None, source: str = "operator") -> Record:
         """Take a record out of recall until it is restored. `source` cannot retire what outranks it."""
