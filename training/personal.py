@@ -18,11 +18,14 @@ from erstwhile.models import reading
 from erstwhile.models.catalogue import TOKENIZER, WEIGHTS
 from erstwhile.models.reader_input import HEADS, PERSONAL_HEADS, Tokeniser
 from erstwhile.models.runtime import load_tokenizer
+from examples import Example
 
 RATES = (1.2e-4, 1e-4, 6e-5)
 """The peak learning rate of each pass."""
 TASK = Task(PERSONAL_HEADS, ("embeddings.", "encoder.layer.0."))
-CALIBRATION_SAMPLES = 300
+SURE, EASY_SHARE = 0.1, 0.12
+"""The error from which an example is always shown again, and the share that is of those with none."""
+CALIBRATION_SAMPLES, AT_ONCE = 300, 1_000
 
 
 def initial(base: Path) -> network.Weights:
@@ -32,6 +35,17 @@ def initial(base: Path) -> network.Weights:
         held = dict(zip(HEADS, weights[name], strict=True))
         weights[name] = torch.stack([held.get(head, 0.01 * torch.randn_like(held["fact"])) for head in PERSONAL_HEADS])
     return weights
+
+
+def worth_showing(examples: list[Example], folder: Path, chance: random.Random) -> list[Example]:
+    """Without most of those that a reader already gets surely right. They cost time and teach it next to nothing."""
+    reader, kept = reading.Reader(folder, PERSONAL_HEADS), []
+    for start in range(0, len(examples), AT_ONCE):
+        some = examples[start : start + AT_ONCE]
+        for one, output in zip(some, reader.read([one.input for one in some]), strict=True):
+            error = max(abs(output.chance(head) - target) for head, target in one.targets.items())
+            kept += [one] if chance.random() < EASY_SHARE + error / SURE else []
+    return kept
 
 
 def run_pass(number: int, work: Path) -> Path:
@@ -44,6 +58,8 @@ def run_pass(number: int, work: Path) -> Path:
         examples = list(of_cases(chance))
         for chat in written:
             examples += (of_promises if chat.names(chats.PROMISE) else of_facts)(chat, chance)
+        if number > 1:
+            examples = worth_showing(examples, work / f"personal-{number - 1}" / "int8", chance)
         batches = batched(examples, Tokeniser(load_tokenizer(base / TOKENIZER)), chance)
         print(f"{out.name}: {len(examples)} examples in {len(batches)} batches", flush=True)
         weights = load_file(work / f"personal-{number - 1}" / WEIGHTS) if number else initial(base)

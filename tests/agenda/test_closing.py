@@ -38,7 +38,6 @@ def statuses(memory):
     return {one.text: one.status for one in memory.intentions.all()}
 
 
-@pytest.mark.xfail(reason="the shipped reader's `keeps` and `withdraws` are barely trained", strict=True)
 @pytest.mark.parametrize(("promise", "turn", "status"), CASES)
 def test_the_reader_closes_plain_cases(db, promise, turn, status):
     with Memory(db) as memory:

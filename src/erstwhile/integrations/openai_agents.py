@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Mapping
 from typing import Any, cast
 
+from erstwhile.agenda import bridge
 from erstwhile.context.fence import fenced, record_line
 from erstwhile.errors import InputError
 from erstwhile.index import writer
@@ -88,6 +89,7 @@ class ErstwhileSession(SessionABC):
         rows = [_row(engine, item) | shared | {"ref": str(uuid.uuid4())} for item in items]
         entries = [writer.Entry(make_draft(engine.premasked(), row, _ORIGIN)) for row in rows]
         writer.commit(engine, writer.prepare(engine, entries, wait=True), live=True)
+        bridge.close_promises(engine)
 
     def _pop(self) -> TResponseInputItem | None:
         with self.memory.engine.store.writing():  # so that two callers never take the same item
