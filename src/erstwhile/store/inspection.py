@@ -3,6 +3,7 @@
 from erstwhile.store import state, tables
 from erstwhile.store.passages import Card
 from erstwhile.store.protocol import PASSAGE_BITS, Store
+from erstwhile.store.sqlite import SqliteStore
 from erstwhile.store.sqlite import inspection as sqlite
 from erstwhile.store.sqlite.database import Database
 
@@ -17,7 +18,7 @@ def index_faults(store: Store) -> list[str]:
     cards = tables.pages(store, "passages", ("id",), Card._fields)
     pages = ([Card._make(row).posting() for row in page] for page in cards)
     with store.reading():
-        if isinstance(store, Database):
+        if isinstance(store, SqliteStore):
             return sqlite.index_faults(store, pages)
         from erstwhile.store.postgres import inspection as postgres
 

@@ -4,7 +4,7 @@ import struct
 import threading
 from collections import OrderedDict
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,8 @@ _NEXT_SKETCHES = """
 _CACHED_POSTINGS = 40_000_000
 
 Rows = NDArray[np.signedinteger[Any]]
+Shelved = tuple[int, tuple[int, ...]]
+"""A term, and the shelves on which it was looked up."""
 
 
 def sketch(posting: Posting) -> bytes:
@@ -35,15 +37,27 @@ def sketch(posting: Posting) -> bytes:
     return head + (signs(np.frombuffer(posting.vector, np.int8)) if posting.vector else bytes(SIGN_BYTES))
 
 
+def notice_of_erasure(posting: Posting) -> bytes:
+    """The row that tells every process that a passage is gone: its id, negated, and nothing else of it."""
+    return sketch(Posting(-posting.id, 0, 0, 0, 0, (), None))
+
+
+class Sight(NamedTuple):
+    """Which rows a view sees, or None for all of them, and the shelves of the keyword index that they are on."""
+
+    mask: NDArray[np.bool_] | None
+    shelves: tuple[int, ...]
+
+
 class PostingCache:
     """Recently used posting lists as row numbers, each with how many rows existed when it was read."""
 
     def __init__(self) -> None:
-        self._lists: OrderedDict[int, tuple[Rows, int]] = OrderedDict()
+        self._lists: OrderedDict[Shelved, tuple[Rows, int]] = OrderedDict()
         self._weight = 0
         self._lock = threading.Lock()
 
-    def get(self, term: int) -> tuple[Rows, int]:
+    def get(self, term: Shelved) -> tuple[Rows, int]:
         """What is known of a term's list, which may be nothing."""
         with self._lock:
             if term not in self._lists:
@@ -51,7 +65,7 @@ class PostingCache:
             self._lists.move_to_end(term)
             return self._lists[term]
 
-    def put(self, term: int, rows: Rows, covered: int) -> None:
+    def put(self, term: Shelved, rows: Rows, covered: int) -> None:
         """Keep a list, dropping those unused for longest to make room."""
         overhead = 100
         with self._lock:
@@ -75,12 +89,14 @@ class Snapshot:
     edition: int = -1
     refilled: int = -1
     """The edition before which the passages were not simply the first so many of these."""
+    erased: Rows = field(default_factory=lambda: np.zeros(0, np.intp))
+    """The rows of passages that have gone since they were loaded."""
     last_sketch: int = 0
     count: int = 0
     newest: int = -(2**63)
     buffers: dict[str, np.ndarray] = field(default_factory=lambda: _columns(0))
     postings: PostingCache = field(default_factory=PostingCache)
-    masks: dict[View, NDArray[np.bool_] | None] = field(default_factory=dict)
+    sights: dict[View, Sight] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self.buffers[name][: self.count]
@@ -89,6 +105,11 @@ class Snapshot:
         """Whether each passage is known or comes last. A repair may put one back between others."""
         early = ids[ids <= self["id"][-1]] if self.count else ids[:0]
         return bool(np.array_equal(self["id"][np.searchsorted(self["id"], early)], early))
+
+    def without(self, ids: np.ndarray) -> "Snapshot":
+        """This snapshot with some passages marked as erased. Those that it never had are passed over."""
+        first, after = (np.searchsorted(self["id"], ids, side) for side in ("left", "right"))
+        return replace(self, erased=np.concatenate([self.erased, first[first < after]]))
 
     def with_sketches(self, sketches: np.ndarray) -> "Snapshot":
         """This snapshot with new passages appended, and known ones given their new vectors."""
@@ -118,7 +139,9 @@ class Resident:
         """A copy that can run ahead without affecting this one."""
         with self._lock:
             buffers = {name: self._snapshot[name].copy() for name in _NAMES}
-            return Resident(self._database, replace(self._snapshot, buffers=buffers, postings=PostingCache(), masks={}))
+            return Resident(
+                self._database, replace(self._snapshot, buffers=buffers, postings=PostingCache(), sights={})
+            )
 
     def snapshot(self) -> Snapshot:
         """The sketches as the calling thread's transaction sees them."""
@@ -132,7 +155,7 @@ class Resident:
             if follows and held.refilled <= edition < held.edition:
                 return self._earlier(held)
             start = held if follows and edition > held.edition else Snapshot(generation=generation)
-            loaded = replace(self._load(start, edition), edition=edition, masks={})
+            loaded = replace(self._load(start, edition), edition=edition, sights={})
             if edition > held.edition:
                 self._snapshot = loaded
             return loaded
@@ -140,7 +163,8 @@ class Resident:
     def _earlier(self, held: Snapshot) -> Snapshot:
         """Another thread has already loaded a later edition than this transaction sees."""
         last = self._database.rows("SELECT coalesce(max(passage), 0) FROM sketches")[0][0]
-        return replace(held, count=int(np.searchsorted(held["id"], last, "right")), masks={})
+        count = int(np.searchsorted(held["id"], last, "right"))
+        return replace(held, count=count, erased=held.erased[held.erased < count], sights={})
 
     def _load(self, snapshot: Snapshot, edition: int) -> Snapshot:
         chunks, last = [], snapshot.last_sketch
@@ -153,6 +177,9 @@ class Resident:
             return snapshot
         sketches = np.frombuffer(b"".join(chunks), _SKETCH)
         chunks.clear()
+        if (notices := sketches["id"] < 0).any():
+            snapshot = replace(snapshot.without(-sketches["id"][notices]), refilled=edition)
+            sketches = sketches[~notices]
         if not snapshot.has_room_for(sketches["id"]):
             return self._load(Snapshot(generation=snapshot.generation, refilled=edition), edition)
         return replace(snapshot.with_sketches(sketches), last_sketch=last)

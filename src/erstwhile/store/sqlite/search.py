@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 
 from erstwhile.store import passages, records, shortlist
 from erstwhile.store.protocol import PASSAGE_BITS, Ids, Period, Store, Vector, View
-from erstwhile.store.sqlite.resident import Rows, Snapshot
+from erstwhile.store.sqlite.resident import Rows, Sight, Snapshot
+from erstwhile.store.sqlite.shelves import Shelves, token
 
-_CACHED_MASKS = 16
+_CACHED_SIGHTS = 16
+_FEW = 500
 _ROWS_PER_THREAD = 250_000
 _MOST_THREADS = 4
 
@@ -20,14 +22,15 @@ _MOST_THREADS = 4
 class SqliteSearch:
     """See `store.protocol.Search`. Rows are positions in the snapshot; ids are the passages' own."""
 
-    def __init__(self, store: Store, snapshot: Snapshot, view: View) -> None:
+    def __init__(self, store: Store, snapshot: Snapshot, shelving: Shelves, view: View) -> None:
         self._store = store
         self._snapshot = snapshot
         self._ids: Ids = snapshot["id"]
         self._lists: dict[int, Rows] = {}
         self._periods: dict[Period, Rows] = {}
         self._distances: tuple[bytes, np.ndarray] | None = None
-        self._mask = self._cached_mask(view)
+        self._shelving = shelving
+        self._mask, self._shelves = self._cached_sight(view)
         self.size = snapshot.count if self._mask is None else int(np.count_nonzero(self._mask))
 
     def frequencies(self, terms: Sequence[int]) -> list[int]:
@@ -109,18 +112,28 @@ class SqliteSearch:
 
     def _listed(self, term: int, least: int | None = None) -> Rows:
         """A term's rows, visible or not: all of them, or at least the first `least`."""
-        rows, covered = self._snapshot.postings.get(term)
+        rows, covered = self._snapshot.postings.get((term, self._shelves))
         count = len(self._ids)
         if covered < count and not (least and len(rows) >= least):
             source = "postings WHERE postings MATCH ? AND rowid > ?"
             if least:
                 source = f"(SELECT rowid AS rowid FROM {source} ORDER BY rowid LIMIT {least})"
             after = int(self._ids[covered - 1]) if covered else 0
-            ((listed,),) = self._store.rows(f"SELECT group_concat(rowid, ' ') FROM {source}", str(term), after)
+            sought = " OR ".join(str(token(term, shelf)) for shelf in self._shelves_from(covered))
+            listed = sought and self._store.rows(f"SELECT group_concat(rowid, ' ') FROM {source}", sought, after)[0][0]
             added = np.searchsorted(self._ids, np.fromstring(listed, np.int64, sep=" ")) if listed else rows[:0]
             rows = np.concatenate([rows, added], dtype=np.int32) if listed else rows
-            self._snapshot.postings.put(term, rows, int(rows[-1]) + 1 if len(added) == least else count)
+            self._snapshot.postings.put(
+                (term, self._shelves), rows, int(rows[-1]) + 1 if len(added) == least else count
+            )
         return rows[rows < count] if covered > count else rows
+
+    def _shelves_from(self, row: int) -> Sequence[int]:
+        """Those of the view's shelves that the rows from this one on may be on."""
+        voices = self._snapshot["voice"][row:]
+        if len(self._shelves) == 1 or len(voices) > _FEW:
+            return self._shelves
+        return [shelf for shelf in self._shelving.of(voices.tolist()) if shelf in self._shelves]
 
     def _masked(self, rows: Rows) -> Rows:
         return rows if self._mask is None else rows[self._mask[rows]]
@@ -137,25 +150,20 @@ class SqliteSearch:
             self._periods[period] = np.flatnonzero(inside if self._mask is None else inside & self._mask)
         return self._periods[period]
 
-    def _cached_mask(self, view: View) -> NDArray[np.bool_] | None:
-        """Which rows the view sees, or None for all of them."""
-        masks = self._snapshot.masks
-        retired = records.retired(self._store, view.now) if view.now is not None else None
-        if view.now is not None and view.now >= self._snapshot.newest and not retired:
+    def _cached_sight(self, view: View) -> Sight:
+        sights, lasting = self._snapshot.sights, view
+        is_late = view.now is not None and view.now >= self._snapshot.newest
+        if is_late and not self._store.rows("SELECT 1 FROM retirements LIMIT 1"):
             lasting = replace(view, now=2**63 - 1)  # every later `now` sees the same rows
-        else:
-            lasting = view
-        try:
-            return masks[lasting]
-        except KeyError:
-            if len(masks) >= _CACHED_MASKS:
-                masks.clear()
-            retired = records.retired(self._store, None) if retired is None else retired
-            masks[lasting] = mask = self._build_mask(view, retired)
-            return mask
+        if (sight := sights.get(lasting)) is None:
+            if len(sights) >= _CACHED_SIGHTS:
+                sights.clear()
+            sights[lasting] = sight = self._sight(view)
+        return sight
 
-    def _build_mask(self, view: View, retired: set[int]) -> NDArray[np.bool_] | None:
+    def _sight(self, view: View) -> Sight:
         mask = np.ones(len(self._ids), np.bool_)
+        mask[self._snapshot.erased] = False
         if view.now is not None and view.now < self._snapshot.newest:
             mask &= self._snapshot["at"] <= view.now
         if view.scope or view.speakers or view.sources or view.kinds:
@@ -163,14 +171,23 @@ class SqliteSearch:
             wanted = np.zeros(max(heard, default=0) + 2, np.bool_)  # the last stands for every higher number
             wanted[[n for n, voice in heard.items() if voice.passes(view)]] = True
             mask &= wanted.take(self._snapshot["voice"], mode="clip")
+            shelves = self._shelving.of(heard)
+        else:
+            shelves = self._shelving.through(self._store.rows("SELECT coalesce(max(n), 0) FROM voices")[0][0])
         if view.sessions:
-            found = self._store.rows("SELECT n FROM records WHERE session IN ?", list(view.sessions))
+            # Many scopes may use one session's name.
+            among, values = ("n IN ?", [few]) if (few := self._few_records(mask)) is not None else ("1 = 1", [])
+            found = self._store.rows(f"SELECT n FROM records WHERE {among} AND session IN ?", *values, [*view.sessions])
             mask &= self._of_records([n for (n,) in found])
         if view.where:
             mask &= self._of_records(view.where.numbers(self._store, records.selection(view.scope)))
-        if retired:
+        if retired := records.retired(self._store, view.now, self._few_records(mask)):
             mask &= ~self._of_records(list(retired))
-        return None if mask.all() else mask
+        return Sight(None if mask.all() else mask, shelves)
+
+    def _few_records(self, mask: NDArray[np.bool_]) -> list[int] | None:
+        """The records in a mask, if they are so few that asking about each beats asking about the whole store."""
+        return (self._ids[mask] >> PASSAGE_BITS).tolist() if np.count_nonzero(mask) <= _FEW else None
 
     def _of_records(self, numbers: list[int]) -> NDArray[np.bool_]:
         """Which rows are passages of these records."""

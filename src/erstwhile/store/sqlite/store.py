@@ -2,15 +2,20 @@
 
 import time
 from collections.abc import Sequence
+from functools import cached_property
 
 from erstwhile.errors import StoreError
 from erstwhile.store import state
 from erstwhile.store.protocol import Posting, Search, View
 from erstwhile.store.sqlite.database import WRITE_WAIT, Database
-from erstwhile.store.sqlite.resident import Resident, sketch
+from erstwhile.store.sqlite.resident import Resident, notice_of_erasure, sketch
 from erstwhile.store.sqlite.search import SqliteSearch
+from erstwhile.store.sqlite.shelves import Shelves
 
 _REWRITE_DUE = "rewrite_due"
+_EDITION = "SELECT value FROM counters WHERE name = 'edition'"
+_MOST_ERASED = 20_000
+"""Processes keep an erased passage's sketch and pass over it. After this many, they load the others afresh."""
 
 
 class SqliteStore(Database):
@@ -20,8 +25,13 @@ class SqliteStore(Database):
         super().__init__(location)
         self._resident = Resident(self)
 
+    @cached_property
+    def shelves(self) -> Shelves:
+        """Where each passage's postings are."""
+        return Shelves(state.counters(self)["unshelved_voices"])
+
     def add_postings(self, postings: Sequence[Posting]) -> None:
-        self.run_many("INSERT INTO postings (rowid, terms) VALUES (?, ?)", _documents(postings))
+        self.run_many("INSERT INTO postings (rowid, terms) VALUES (?, ?)", self._documents(postings))
         self.set_vectors(postings)
 
     def set_vectors(self, postings: Sequence[Posting]) -> None:
@@ -39,12 +49,16 @@ class SqliteStore(Database):
 
     def erase_postings(self, postings: Sequence[Posting]) -> None:
         self._delete(postings, in_place=not state.counters(self)[_REWRITE_DUE])
-        state.advance(self, "generation")
+        notices = [(-posting.id, notice_of_erasure(posting)) for posting in postings]
+        self.run_many("INSERT OR REPLACE INTO sketches (passage, sketch) VALUES (?, ?)", notices)
+        if self.rows("SELECT count(*) FROM sketches WHERE passage < 0")[0][0] > _MOST_ERASED:
+            self.run("DELETE FROM sketches WHERE passage < 0")
+            state.advance(self, "generation")
 
     def search(self, view: View) -> Search:
         # What a write has added may be rolled back, so it must not reach the copy that other threads share.
-        resident = self._resident.fork() if self.in_write else self._resident
-        return SqliteSearch(self, resident.snapshot(), view)
+        resident = self._resident.fork() if self._has_uncommitted_edition() else self._resident
+        return SqliteSearch(self, resident.snapshot(), self.shelves, view)
 
     def scrub(self) -> None:
         """`secure_delete` has zeroed the rows in their pages, so as a rule only the log still holds them."""
@@ -61,9 +75,15 @@ class SqliteStore(Database):
     def _delete(self, postings: Sequence[Posting], *, in_place: bool) -> None:
         """The other way is quicker, but only adds a note of each posting, and both stay until the index is merged."""
         self.run("INSERT INTO postings (postings, rank) VALUES ('secure-delete', ?)", int(in_place))
-        self.run_many("INSERT INTO postings (postings, rowid, terms) VALUES ('delete', ?, ?)", _documents(postings))
+        documents = self._documents(postings)
+        self.run_many("INSERT INTO postings (postings, rowid, terms) VALUES ('delete', ?, ?)", documents)
         self.run("DELETE FROM sketches WHERE passage IN ?", [posting.id for posting in postings])
 
+    def _documents(self, postings: Sequence[Posting]) -> list[tuple[int, str]]:
+        return [(posting.id, " ".join(map(str, self.shelves.tokens(posting)))) for posting in postings]
 
-def _documents(postings: Sequence[Posting]) -> list[tuple[int, str]]:
-    return [(posting.id, " ".join(map(str, posting.terms))) for posting in postings]
+    def _has_uncommitted_edition(self) -> bool:
+        if not self.in_write:
+            return False
+        with self.connection(fresh=True) as outside:
+            return bool(outside.execute(_EDITION).fetchall() != self.rows(_EDITION))
