@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from test_search import Corpus, check
+from store.test_search import Corpus, check
 
 from erstwhile.store import inspection, open_store, passages, records, state
 from erstwhile.store.protocol import View
