@@ -1,9 +1,12 @@
 """Forgetting one user among many: nothing of theirs is left in the files, and nobody else's rows are touched."""
 
 import gzip
+import itertools
 import random
 import re
 import string
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -175,3 +178,23 @@ def test_forgetting_most_of_a_store_gives_its_space_back(db):
         memory.forget(scope="a")
         assert b"Quixotl" not in on_disk(db) and len(on_disk(db)) < size / 2
         assert [hit.text for hit in memory.recall("Kept").hits] == ["Kept"]
+
+
+def test_users_who_are_forgotten_at_the_same_time_share_a_scrub(memory, monkeypatch):
+    def scrub():
+        scrubs.append(None)
+        all_deleted.wait(60)
+        real()
+
+    def discard_refused(_):  # what `forget` does between its commit and its scrub
+        if next(deleted) == len(users):
+            all_deleted.set()
+
+    store, users = memory.engine.store, [f"users/{n}" for n in range(8)]
+    scrubs, real, deleted, all_deleted = [], store.scrub, itertools.count(1), threading.Event()
+    memory.remember_many(({"text": f"Of {user}", "scope": user} for user in users), wait=False)
+    monkeypatch.setattr(store, "scrub", scrub)
+    monkeypatch.setattr("erstwhile.upkeep.forget.discard_refused", discard_refused)
+    with ThreadPoolExecutor(len(users)) as pool:
+        assert [done.records for done in pool.map(lambda user: memory.forget(scope=user), users)] == [1] * len(users)
+    assert len(scrubs) in (1, 2) and not erasure.is_unscrubbed(store)

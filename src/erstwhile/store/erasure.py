@@ -1,10 +1,13 @@
 """Delete records and agenda entries for good. `forget` does this, and so does a merge with a store that forgot."""
 
 import json
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
+from erstwhile.children import at_fork
 from erstwhile.store import activity, beliefs, links, passages, records, scopes, state, tables, tombstones
 from erstwhile.store.links import Link
 from erstwhile.store.protocol import Store
@@ -25,6 +28,8 @@ _WORDS_OF = {
     "work_states": ("fields", "NULL"),
     "work_items": ("text", "NULL"),
 }
+_scrubbing: WeakKeyDictionary[Store, threading.Lock] = WeakKeyDictionary()
+at_fork(in_child=_scrubbing.clear)
 
 
 class Entry(NamedTuple):
@@ -182,10 +187,14 @@ def is_unscrubbed(store: Store) -> bool:
 
 
 def scrub(store: Store) -> None:
-    """Outside any transaction: wipe the bytes of what has been erased, if any may be left."""
-    if (mark := state.setting(store, _UNSCRUBBED)) is not None:
-        store.scrub()
-        store.run("DELETE FROM settings WHERE name = ? AND value = ?", _UNSCRUBBED, mark)
+    """Outside any transaction: wipe the bytes of what has been erased, if any may be left.
+
+    Threads take turns, so all that was erased during one scrub is wiped by the next, and the others find nothing to do.
+    """
+    with _scrubbing.setdefault(store, threading.Lock()):
+        if (mark := state.setting(store, _UNSCRUBBED)) is not None:
+            store.scrub()
+            store.run("DELETE FROM settings WHERE name = ? AND value = ?", _UNSCRUBBED, mark)
 
 
 def _erase_records(store: Store, numbers: list[int], now: int, *, in_place: bool) -> None:
