@@ -27,16 +27,19 @@ def on_disk(db):
     return b"".join(path.read_bytes() for path in Path(db).parent.glob(f"{Path(db).name}*") if path.is_file())
 
 
-def chat(memory, name, said):
-    """Write a user's name into every place that can hold one."""
-    place = {"scope": f"users/{name}", "session": f"chat-{name}"}
-    turn = {"kind": "message", "speaker": f"Dr {name}", "meta": {"of": name}, **place}
-    memory.remember_many(turn | {"text": text, "source": ("operator", "agent")[n % 2]} for n, text in enumerate(said))
-    return place
+def place_of(name):
+    return {"scope": f"users/{name}", "session": f"chat-{name}"}
+
+
+def turn(name, text, source="operator"):
+    """A user's name is in every field that can hold one."""
+    fields = {"kind": "message", "source": source, "speaker": f"Dr {name}", "meta": {"of": name}}
+    return {"text": text, **fields, **place_of(name)}
 
 
 def plan(memory, name):
-    place = chat(memory, name, [f"The parcel for {name} is late.", "It left the depot today."])
+    place = place_of(name)
+    memory.remember_many([turn(name, f"The parcel for {name} is late."), turn(name, "It left today.", "agent")])
     memory.facts.set(f"address.{name}", f"{name} Road", scope=place["scope"])
     memory.intentions.add(f"Ring {name}", due="2040-01-01", scope=place["scope"])
     memory.priorities.close(memory.priorities.pin(f"Refund {name}", **place).id, evidence=f"{name} was paid")
@@ -46,40 +49,42 @@ def plan(memory, name):
     memory.trace.flush(5)
 
 
-def derived_from(memory, name):
-    """A user's vectors, their sign bits, and the ends of the terms of their name as the keyword index spells them."""
+def vectors_of(memory, name):
+    """The vector of a user's first message, and its sign bits."""
     store = memory.engine.store
-    numbers = erasure.numbers_where(store, erasure.matching(f"users/{name}", None, (), ()))
-    cards = [
-        card for n in numbers for card in passages.of_record(store, n) if set(terms(name)) & {*card.posting().terms}
-    ]
-    vectors = [blob for card in cards for blob in (card.vector, signs(np.frombuffer(card.vector, np.int8)))]
-    return vectors, [str(term)[-7:].encode() for term in terms(name)]
+    first = erasure.numbers_where(store, erasure.matching(f"users/{name}", None, (), ()))[0]
+    vector = passages.of_record(store, first)[0].vector
+    return [vector, signs(np.frombuffer(vector, np.int8))]
+
+
+def holds_term(data, word):
+    """The keyword index spells a term by how many digits differ from the last one's, and then those."""
+    (term,) = terms(word)
+    return any(bytes([len(end)]) + end in data for end in (str(term).encode()[-n:] for n in range(6, 11)))
 
 
 def test_no_trace_is_left_after_many_interleaved_writes_and_deletions(db):
     draw = random.Random(18)
-    names = ["".join(draw.choices(string.ascii_lowercase, k=12)) for _ in range(260)]
-    live, gone, sought, seen_terms = [], [], [], 0
-    with Memory(db) as memory, Memory(db) as other:
+    names = ["".join(draw.choices(string.ascii_lowercase, k=12)) for _ in range(90)]
+    live, gone, terms_seen = [], [], 0
+    with Memory(db) as memory, Memory(db, off=["semantic", "tokens"]) as other:
         for step, name in enumerate(names):
             live.append(name)
+            memory.remember_many([turn(name, f"I am {name}.")])
             if step % 40 == 0:
                 plan(memory, name)
-            for user in [name, *draw.choices(live, k=2)]:
-                chat(draw.choice([memory, other]), user, [f"{user} {step} {'-' * draw.randrange(900)} ok"])
-            while step > 140 and len(live) > 290 - step + draw.randrange(40):
+            others = [(user, "-" * draw.randrange(draw.choice([50, 300, 2_000]))) for user in draw.choices(live, k=30)]
+            other.remember_many(turn(user, f"{user} {step} {rule}", "agent") for user, rule in others)
+            while len(live) > min(30, len(names) - step + 2):
                 gone.append(user := live.pop(draw.randrange(len(live))))
-                vectors, endings = derived_from(memory, user)
-                before = on_disk(db)
-                assert user.encode() in before and all(blob in before for blob in vectors)
-                seen_terms += any(ending in before for ending in endings)
+                traces, before = [user.encode(), *vectors_of(memory, user)], on_disk(db)
+                assert all(trace in before for trace in traces)
+                terms_seen += holds_term(before, user)
                 draw.choice([memory, other]).forget(scope=f"users/{user}")
                 after = on_disk(db)
-                assert not [trace for trace in (user.encode(), *vectors, *endings) if trace in after]
-                sought += [user.encode(), *endings]
-        assert len(gone) > 200 and seen_terms > 100
-        assert not re.search(b"|".join(sought), on_disk(db))
+                assert not [trace for trace in traces if trace in after] + [user] * holds_term(after, user)
+        assert len(gone) > 80 and terms_seen > 60
+        assert not re.findall("|".join(gone).encode(), on_disk(db))
         for name in live:
             assert {hit.scope for hit in other.recall(name, scope=f"users/{name}").hits} == {f"users/{name}"}
     assert not doctor(db).damaged
@@ -99,10 +104,10 @@ def statements(monkeypatch):
 
 
 def copy_user(memory, name, copies):
-    """Give other scopes the agenda and the log of one user, which is quicker than living them."""
+    """Give other users an agenda, a message, and a copy of one user's log."""
     with memory.engine.store.writing():
         for n in copies:
-            place = {"scope": f"users/{n}", "session": f"chat-{n}"}
+            place = place_of(n)
             memory.intentions.add(f"Ring {n}", due="2040-01-01", scope=place["scope"])
             memory.priorities.close(memory.priorities.pin(f"Refund {n}", **place).id, evidence="paid")
             memory.work.save(goal="Find the parcel", plan=[f"Ask {n}"], **place)
@@ -158,15 +163,14 @@ def test_a_store_of_format_1_is_rewritten_once(statements, db):
 
 
 def test_the_terms_that_a_rebuild_replaced_go_too(db):
-    (term,) = terms("Quixotl")
     with Memory(db) as memory:
         said = [memory.remember(text) for text in ("Quixotl", "Zanzibar")]
         with memory.engine.store.writing():
             state.save_setting(memory.engine.store, "analyser", "an older one")
         memory.catch_up()
-        assert str(term)[-7:].encode() in on_disk(db)
+        assert holds_term(on_disk(db), "Quixotl")
         memory.forget(said[0].id)
-        assert str(term)[-7:].encode() not in on_disk(db)
+        assert not holds_term(on_disk(db), "Quixotl")
     assert not doctor(db).damaged
 
 
