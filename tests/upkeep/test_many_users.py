@@ -139,12 +139,13 @@ def test_forgetting_a_user_reads_nobody_elses_rows(statements, db):
         assert cost("second") < 1.3 * few
 
 
-def test_a_siblings_questions_stay_in_the_log(memory):
+@pytest.mark.parametrize("narrower", [{}, {"before": "2100-01-01"}])
+def test_a_siblings_questions_stay_in_the_log(memory, narrower):
     memory.remember("My okapi is ill.", scope="users/a")
     for scope in ("users/a", "users/b", "users"):
         memory.recall("okapi", scope=scope)
     memory.trace.flush(5)
-    memory.forget(scope="users/a")
+    memory.forget(scope="users/a", **narrower)
     assert [query.scope for query in memory.trace.queries()] == ["users/b"]
 
 
