@@ -52,7 +52,7 @@ class ErstwhileStore(BaseStore):
     """Keeps items under `scope`, by default `langgraph` under the memory's own.
 
     A `query` is answered by `recall`, so no embeddings need setting up. Putting a key again supersedes its earlier
-    value. Deleting forgets every version for good, which rewrites the store's file; with `forget=False` it retires
+    value. Deleting forgets every version for good; with `forget=False` it retires
     them, which is quick. `ttl` gives the defaults `default_ttl` and `refresh_on_read`.
     """
 

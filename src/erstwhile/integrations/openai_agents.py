@@ -36,7 +36,7 @@ class ErstwhileSession(SessionABC):
     """One conversation, each item a record that any later conversation in `scope` can recall.
 
     With no scope, on a memory that is bound to none, it gets one of its own under `openai-agents`.
-    `clear_session` and `pop_item` forget for good, which rewrites the store's file; with `forget=False` they retire.
+    `clear_session` and `pop_item` forget for good; with `forget=False` they retire.
     """
 
     def __init__(

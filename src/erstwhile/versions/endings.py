@@ -20,7 +20,7 @@ def left_by(store: Store, numbers: Sequence[int], now: int) -> list[Ending]:
     A record that is retired, or that has not taken effect by `now`, the present, ends nothing. Nor does a guess.
     """
     doomed = set(numbers)
-    retired = records.retired(store, None)
+    retired = records.retired(store, None, numbers)
     found = [
         (link.earlier, link.at, link.effective)
         for link in links.touching(store, numbers)
