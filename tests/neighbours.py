@@ -13,6 +13,12 @@ NOWHERE = SimpleNamespace(
     **{"old": "a" * 16, "new": "b" * 16, "retired": "c" * 16, "link": f"{'b' * 16}-{'a' * 16}-s"},
     **{"intention": "d" * 16, "other": "e" * 16, "priority": "f" * 16, "item": "g" * 16},
 )
+REF, TOPIC = "notes/7", {"topic": "launch"}
+CHAT = [
+    {"role": "user", "content": "I'm allergic to peanuts."},
+    {"role": "assistant", "content": "Noted. I'll send the menu tomorrow."},
+    {"role": "user", "content": "Where is it kept, the launch plan?"},
+]
 _OWNED_THROUGH = {
     "intention": "id FROM intentions",
     "priority": "id FROM priorities",
@@ -23,11 +29,12 @@ _OWNED_THROUGH = {
 
 
 def furnish(memory, scope, word):
-    """A bit of everything, under the session, keys and events that every scope uses. Returns the ids."""
+    """A bit of everything, under the session, ref, meta, keys and events that every scope uses. Returns the ids."""
     here, said = {"scope": scope}, {"scope": scope, "session": "s", "origin": "/notes/plan.txt"}
     old = memory.remember(f"Quentin keeps the launch plan in {word}.", **said)
     new = memory.remember(f"Quentin keeps the launch plan in {word} Town.", **said, supersedes=old.id)
     retired = memory.retire(memory.remember(f"{word} was retired.", **said, caused_by=new.id).id)
+    memory.remember(f"The locker is in {word}.", ref=REF, meta=TOPIC, **said)
     memory.beliefs.add(f"Quentin likes {word}.", subject="Quentin", support=new.id, **here)
     memory.facts.set("plan", word, **here)
     memory.work.save(goal=word, plan=[f"Map {word}"], session="s", **here)
@@ -41,16 +48,24 @@ def furnish(memory, scope, word):
     )
 
 
+def chat(memory, scope, word):
+    """The chat that every scope has, with a turn of its own that is pinned to the profile, and logs."""
+    memory.add([*CHAT, {"role": "user", "content": f"I live in {word}."}], session="s", scope=scope, meta=TOPIC)
+    memory.profile.pin(memory.remember(f"I was born in {word}.", source="operator", scope=scope), scope=scope)
+    for session in ("s", f"{word} chat"):
+        memory.context(f"Is the launch plan still in {word}?", session=session, scope=scope)
+    memory.recall(QUESTION, scope=scope)
+
+
 def move_in(memory):
     """Furnish the sibling and the scope above, with logs. Returns the ids of each."""
     above, sibling = furnish(memory, ABOVE, "Lobby"), furnish(memory, SIBLING, HIDDEN)
-    for session in ("s", f"{HIDDEN} chat"):
-        memory.context(f"Is the launch plan still in {HIDDEN}?", session=session, scope=SIBLING)
-    memory.recall(QUESTION, scope=SIBLING)
+    chat(memory, SIBLING, HIDDEN)
+    memory.profile(scope=ABOVE)  # or the tenant's first look would have the reader go through what is shared
     return sibling, above
 
 
-def rows_of_others(memory):
+def rows_of_others(memory, tenant=TENANT):
     """Each table's rows that belong to a scope outside the tenant's."""
     assert memory.trace.flush(30)
     pairs.flush(memory.engine)
@@ -61,14 +76,15 @@ def rows_of_others(memory):
         listing = "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table'"
     for table, column in store.rows(listing):
         columns.setdefault(table, set()).add(column)
-    outside = " AND ".join(f"substr(scope || '/', 1, {len(own) + 1}) <> '{own}/'" for own in (TENANT, hashed(TENANT)))
+    own = [f"{tenant}/", f"{hashed(tenant)}/"]
+    outside = " AND ".join(f"substr(scope || '/', 1, {len(prefix)}) <> ?" for prefix in own)
     tests = {"scope": outside} | {
         name: f"{name} IN (SELECT {key} WHERE {outside})" for name, key in _OWNED_THROUGH.items()
     }
     found = {}
     for table, names in columns.items():
         if test := next((test for name, test in tests.items() if name in names), None):
-            found[table] = sorted(map(repr, store.rows(f"SELECT * FROM {table} WHERE {test}")))
+            found[table] = sorted(map(repr, store.rows(f"SELECT * FROM {table} WHERE {test}", *own)))
     assert all(found[table] for table in ("records", "links", "facts", "intentions", "queries", "surfaced"))
     return found
 

@@ -49,6 +49,10 @@ def live_in(memory, scopes, name, script):
         for speaker, words in (("Ada", text.format(name)), (name, text.format("Pat"))):
             made.append(memory.remember(words, speaker=speaker, session="shared", kind="message", **said))
     cause = made[-1]
+    chat = [{"role": "user", "content": f"I'm allergic to peanuts. I live in Leeds with {name}."}]
+    memory.add(chat, session="shared", scope=scope, at=START, meta={"topic": "home"})
+    memory.remember(f"{name} has locker 7.", ref="locker", meta={"topic": "home"}, **said)
+    memory.profile.pin(memory.update(ref="locker", text=f"{name} has locker 8.", scope=scope), scope=scope)
     made.append(memory.remember(f"So {name} rolled it back.", caused_by=cause.id, **said))
     made.append(memory.remember(f"{name} rolled it forward.", supersedes=made[-1].id, wait=False, **said))
     made.append(memory.beliefs.add(f"{name} prefers short reports.", subject="Osprey", support=cause.id, **said))
@@ -80,6 +84,12 @@ def everything_seen_from(memory, scope, own):
         "work": [memory.work.latest(**here), memory.work.items(**here)],
         "handover": memory.handover(**here),
         "context": memory.context(QUESTIONS[0], **here),
+        "chat": memory.context([{"role": "user", "content": "Order the satay."}], **here),
+        "profile": memory.profile(**here),
+        "where": memory.recall("Who has a locker?", where={"topic": "home"}, **here),
+        "ref": memory.get(ref="locker", scope=own[-1].scope),
+        "scopes": memory.scopes(scope=scope),
+        "agenda": memory.recall("Whom did I promise to write to?", **here),
         "answer": memory.ask(QUESTIONS[0], **here),
         "filters": memory.recall(QUESTIONS[0], session="shared", speaker=["Ada", CANARY], **here),
         "as of": memory.recall(QUESTIONS[0], as_of="2025-03-03", **here),

@@ -8,11 +8,14 @@ from pathlib import Path
 import pytest
 from neighbours import (
     ABOVE,
+    CHAT,
     HIDDEN,
     NOWHERE,
     QUESTION,
+    REF,
     SIBLING,
     TENANT,
+    TOPIC,
     as_if_nowhere,
     furnish,
     gives_away,
@@ -33,6 +36,7 @@ def exported(m, **given):
 # Each takes the memory, the ids to aim at, and perhaps a scope. A word after the call's name tells its cases apart.
 READS = {
     "get": lambda m, at, **s: m.get(at.old, **s),
+    "records after": lambda m, at, **s: m.records(after=at.old, limit=3, **s),
     "around": lambda m, at, **s: m.around(at.old, **s),
     "what_if": lambda m, at, **s: m.what_if(at.new, **s),
     "links.versions": lambda m, at, **s: m.links.versions(at.old, **s),
@@ -51,6 +55,11 @@ CHANGES = {
     "restore": lambda m, at, **s: m.restore(at.retired, **s),
     "forget": lambda m, at, **s: m.forget(at.new, **s),
     "forget agenda": lambda m, at, **s: m.forget(at.intention, at.priority, **s),
+    "forget along": lambda m, at, **s: m.forget(at.new, versions=True, echoes=True, **s),
+    "profile.pin": lambda m, at, **s: m.profile.pin(at.old, **s),
+    "profile.unpin": lambda m, at, **s: m.profile.unpin(f"{at.old}.0-7", **s),
+    "profile.drop": lambda m, at, **s: m.profile.drop(at.old, **s),
+    "profile.correct": lambda m, at, **s: m.profile.correct(at.retired, "It was put away.", **s),
     "links.confirm": lambda m, at, **s: m.links.confirm(at.link, **s),
     "links.undo": lambda m, at, **s: m.links.undo(at.link, **s),
     "links.supersede": lambda m, at, **s: m.links.supersede(at.old, at.retired, **s),
@@ -70,6 +79,16 @@ OTHERS = {
             [{"text": "Here."}, {"text": "Up.", "scope": ABOVE}, {"text": "Over.", "supersedes": at.new}]
         ).added
     ),
+    "add": lambda m, at, **s: m.add(CHAT, session="s", meta=TOPIC, **s),
+    "add no-session": lambda m, at, **s: m.add(CHAT, **s),
+    "profile": lambda m, at, **s: m.profile(budget=50_000, **s),
+    "get ref": lambda m, at, **s: m.get(ref=REF, **s),
+    "update ref": lambda m, at, **s: m.update(ref=REF, text="The locker is empty.", **s),
+    "records where": lambda m, at, **s: m.records(where=TOPIC, newest_first=True, **s),
+    "recall where": lambda m, at, **s: m.recall("Where is the locker?", where=TOPIC, **s),
+    "recall agenda": lambda m, at, **s: m.recall("What did I promise to fly to, pack for or protect?", **s),
+    "context messages": lambda m, at, **s: m.context(CHAT, where=TOPIC, budget=50_000, **s),
+    "export where": lambda m, at, **s: exported(m, where=TOPIC, **s),
     "ingest": lambda m, at, **s: m.ingest("rows.jsonl", **s),
     "export": lambda m, at, **s: exported(m, **s),
     "records": lambda m, at, **s: m.records(session="s", **s),
@@ -117,6 +136,8 @@ OTHERS = {
     "trace.scrub": lambda m, at, **s: m.trace.scrub([], session="s", **s),
     "forget origin": lambda m, at, **s: m.forget(origin=Path("rows.jsonl").resolve(), **s),
     "forget search": lambda m, at, **s: m.forget(search="launch plan", **s),
+    "forget where": lambda m, at, **s: m.forget(where=TOPIC, versions=True, echoes=True, **s),
+    "forget before": lambda m, at, **s: m.forget(before="2999-01-01", **s),
     "forget session": lambda m, at, **s: m.forget(session="s", **s),
     "forget scope": lambda m, at, scope=TENANT: m.forget(scope=scope),
 }
@@ -129,7 +150,7 @@ def public_calls(owner, prefix=""):
         member = getattr(owner, name)
         if callable(member):
             yield prefix + name, member
-        elif type(member).__module__.startswith("erstwhile"):
+        if type(member).__module__.startswith("erstwhile"):  # `profile` is both
             yield from public_calls(member, f"{name}.")
 
 

@@ -54,3 +54,28 @@ def test_within_binds_it_and_leaves_the_parent_open(db):
             assert (await memory.facts.get("diet")).value == "vegan"
 
     asyncio.run(main())
+
+
+def test_an_applications_calls(location):
+    chat = [{"role": "user", "content": "I'm allergic to peanuts."}, {"role": "assistant", "content": "Noted."}]
+
+    async def main():
+        async with AsyncMemory(location) as memory:
+            ada = await memory.within("users/ada")
+            assert (await ada.add(chat, session="s", meta={"topic": "diet"})).added == 2
+            assert "peanuts" in (await ada.context([{"role": "user", "content": "One satay, please."}])).text
+            (item,) = (await memory.profile(scope="users/ada")).items
+            await ada.profile.pin(item)
+            await ada.profile.correct(item, "I'm allergic to cashews.")
+            assert [(one.text, one.pinned) for one in (await ada.profile()).items] == [
+                ("I'm allergic to cashews.", True)
+            ]
+            await ada.remember("Table 4.", ref="table")
+            assert await ada.update(ref="table", text="Table 5.") == await ada.get(ref="table")
+            last = ada.records(where={"topic": "diet"}, newest_first=True, limit=1)
+            assert [record.text async for record in last] == ["Noted."]
+            with pytest.raises(ErstwhileError, match="near"):
+                await anext(ada.records(where={"topic": {"near": 1}}))
+            assert await memory.scopes() == ["users/ada"]
+
+    asyncio.run(main())

@@ -6,9 +6,11 @@ import re
 import pytest
 from neighbours import (
     ABOVE,
+    CHAT,
     HIDDEN,
     NOWHERE,
     QUESTION,
+    REF,
     SIBLING,
     TENANT,
     as_if_nowhere,
@@ -24,21 +26,24 @@ from erstwhile.server.tokens import Tokens
 BODIES = {
     **{"question": QUESTION, "prompt": QUESTION, "text": "A plain note.", "rows": [{"text": "A plain row."}]},
     **{"key": "plan", "value": 1, "event": "launch", "until": "tomorrow", "evidence": "done", "session": "s"},
+    **{"messages": CHAT, "ref": REF},
 }
 WITHOUT_AN_ID = {
     *("recall", "ask", "context", "names", "neighbourhood", "remember", "remember_many", "list_records"),
     *("list_retired", "set_fact", "list_facts", "get_fact", "fact_history", "list_links", "handover"),
     *("list_intentions", "add_intention", "signal", "tick", "list_priorities", "pin", "list_work", "save_work"),
     *("status", "condition", "get_activity", "list_trace", "shares", "sessions", "blame", "rules"),
+    *("add_messages", "get_profile", "list_scopes", "export", "get_by_ref", "update_by_ref"),
 }
 READING_AN_ID = {"get_record", "around", "versions", "causes"}
 CHANGING_AN_ID = {"retire", "restore", "supersede", "confirm", "undo", "complete", "cancel", "snooze", "close"}
+CHANGING_AN_ID |= {"update", "pin_item", "unpin_item", "drop_item", "correct_item"}
 ANSWERS = {  # to a scoped token that aims at a sibling, at the scope above, and at its own
     **dict.fromkeys(WITHOUT_AN_ID, (200, 200, 200)),
     **dict.fromkeys(READING_AN_ID, (404, 200, 200)),
     **dict.fromkeys(CHANGING_AN_ID, (404, 403, 200)),
     **dict.fromkeys(("consolidate", "catch_up"), (403, 403, 403)),
-    "forget": (404, 404, 200),
+    **dict.fromkeys(("forget", "forget_record"), (404, 404, 200)),
 }
 
 
@@ -52,6 +57,7 @@ def requests(client, at):
     document = client.get("/openapi.json").json()
     given = BODIES | {"old": at.old, "new": at.new, "name": "Quentin", "file": "plan.md"}
     ids = {"records": at.old, "links": at.link, "intentions": at.intention, "priorities": at.priority}
+    ids["profile"] = at.retired
     for path, methods in document["paths"].items():
         for method, operation in methods.items():
             if path == "/health":
@@ -126,7 +132,7 @@ def test_no_route_reaches_outside_the_scope_of_a_token(client, memory):
     memory.catch_up()
     own, before = furnish(memory, TENANT, "Attic"), rows_of_others(memory)
     for name, expected in ANSWERS.items():
-        own = furnish(memory, TENANT, "Attic") if name in CHANGING_AN_ID else own
+        own = furnish(memory, TENANT, "Attic") if expected[0] == 404 and name not in READING_AN_ID else own
         aimed = [dict(requests(client, at))[name] for at in (sibling, above, own, NOWHERE)]
         replies = [client.request(**request, headers=ada) for request in aimed]
         assert tuple(200 if one.is_success else one.status_code for one in replies[:3]) == expected, name

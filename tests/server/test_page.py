@@ -196,6 +196,18 @@ def test_the_api_reference_can_try_a_call(page, show, bakery):
     press(operation, "Send")
     expect(operation.locator("pre")).to_contain_text('"name": "owner"')
 
+    record = bakery.memory.remember("The proofing room is at 42 degrees.")
+    correction = page.locator(".operation", has_text="PATCH").filter(has_text="/api/records/{id}")
+    correction.locator("summary").click()
+    correction.get_by_label("id", exact=True).fill(record.id)
+    correction.get_by_label("Body").fill('{"text": "The proofing room is at 24 degrees."}')
+    press(correction, "Send")
+    expect(correction.locator("pre")).to_contain_text('"text": "The proofing room is at 24 degrees."')
+    export = page.locator(".operation", has_text="/api/export")
+    export.locator("summary").click()
+    press(export, "Send")
+    expect(export.locator("pre")).to_contain_text("at 24 degrees")
+
 
 def test_an_empty_store_explains_how_to_fill_it(page, serve, run):
     page.goto(serve().link)

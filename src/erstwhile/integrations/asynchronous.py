@@ -2,15 +2,17 @@
 
 import asyncio
 import threading
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from functools import wraps
 from itertools import islice
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from erstwhile.memory import Memory, Names
 from erstwhile.settings import Settings
 from erstwhile.store import Location
-from erstwhile.types import Record
+
+if TYPE_CHECKING:
+    from erstwhile.context.profile import Profile
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -23,6 +25,21 @@ def _awaitable(
     @wraps(method)
     async def call(self: "AsyncMemory", /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
         return await asyncio.to_thread(lambda: method(self.sync, *args, **kwargs))
+
+    return call
+
+
+def _iterable(
+    method: Callable[Concatenate[Memory, _Arguments], Iterator[_Result]],
+) -> Callable[Concatenate["AsyncMemory", _Arguments], AsyncIterator[_Result]]:
+    @wraps(method)
+    async def call(
+        self: "AsyncMemory", /, *args: _Arguments.args, **kwargs: _Arguments.kwargs
+    ) -> AsyncIterator[_Result]:
+        found = await asyncio.to_thread(lambda: method(self.sync, *args, **kwargs))
+        while page := await asyncio.to_thread(lambda: list(islice(found, _PAGE))):
+            for entry in page:
+                yield entry
 
     return call
 
@@ -45,6 +62,13 @@ class _Part:
         return call
 
 
+class _Profiles(_Part):
+    """`profile`, which is a call as well."""
+
+    async def __call__(self, **options: Any) -> "Profile":
+        return await asyncio.to_thread(lambda: self._owner.sync.profile(**options))
+
+
 class AsyncMemory:
     """Takes the arguments of `Memory`, or an open one, and has the same calls. The store opens on first use.
 
@@ -60,7 +84,7 @@ class AsyncMemory:
         self._opening = threading.Lock()
         self.facts, self.beliefs, self.links = _Part(self, "facts"), _Part(self, "beliefs"), _Part(self, "links")
         self.intentions, self.priorities = _Part(self, "intentions"), _Part(self, "priorities")
-        self.work, self.trace = _Part(self, "work"), _Part(self, "trace")
+        self.work, self.trace, self.profile = _Part(self, "work"), _Part(self, "trace"), _Profiles(self, "profile")
 
     async def __aenter__(self) -> Self:
         await asyncio.to_thread(lambda: self.sync)
@@ -97,20 +121,15 @@ class AsyncMemory:
         if self._memory is not None and not self._borrowed:
             await asyncio.to_thread(self._memory.close)
 
-    async def records(
-        self, *, scope: str | None = None, session: str | None = None, kind: str | None = None
-    ) -> AsyncIterator[Record]:
-        """`Memory.records`, for `async for`."""
-        found = await asyncio.to_thread(lambda: self.sync.records(scope=scope, session=session, kind=kind))
-        while page := await asyncio.to_thread(lambda: list(islice(found, _PAGE))):
-            for record in page:
-                yield record
-
     remember = _awaitable(Memory.remember)
     remember_many = _awaitable(Memory.remember_many)
+    add = _awaitable(Memory.add)
     ingest = _awaitable(Memory.ingest)
     catch_up = _awaitable(Memory.catch_up)
+    update = _awaitable(Memory.update)
     get = _awaitable(Memory.get)
+    records = _iterable(Memory.records)
+    scopes = _awaitable(Memory.scopes)
     around = _awaitable(Memory.around)
     recall = _awaitable(Memory.recall)
     ask = _awaitable(Memory.ask)  # type: ignore[arg-type]  # its **options could hold `self`

@@ -16,7 +16,7 @@ from erstwhile.memory import Memory
 from erstwhile.server import failures
 from erstwhile.server.gate import Gate
 from erstwhile.server.mcp_mount import McpMount
-from erstwhile.server.routes import agenda, facts, links, overview, records, search, sessions
+from erstwhile.server.routes import agenda, export, facts, links, overview, profile, records, search, sessions
 from erstwhile.server.tokens import Tokens
 
 STATIC = Path(__file__).with_name("static")
@@ -52,7 +52,7 @@ def create_app(memory: Memory, *, token: str | None, names: Iterable[str] = ()) 
     )
     app.state.memory = memory
     documented = [Depends(HTTPBearer(auto_error=False))]  # for the OpenAPI document; the gate does the checking
-    for module in (search, sessions, records, facts, links, agenda, overview):
+    for module in (search, sessions, profile, records, export, facts, links, agenda, overview):
         app.include_router(module.router, prefix="/api", dependencies=documented, responses=_FAILURES)
     app.get("/health", tags=["overview"])(health)
     app.get("/", include_in_schema=False)(_page)

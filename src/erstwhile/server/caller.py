@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypeVar, cast
 from fastapi import Depends, Query, Request
 from pydantic import BaseModel, ConfigDict, field_validator
 
+from erstwhile.errors import InputError
 from erstwhile.language.fields import choice
 from erstwhile.memory import Memory
 from erstwhile.server.failures import ForbiddenError
@@ -31,14 +32,14 @@ class Caller:
         """The scope that a body names, else the query's."""
         return body.scope or self.scope
 
-    def source(self, claimed: object = None, default: Source = Source.AGENT) -> Source:
+    def source(self, claimed: object = None, default: Source = Source.AGENT, field: str = "source") -> Source:
         """The source of a write: the one claimed if the token allows it, else the default as far as it does."""
         highest = self.grant.highest_source
         if claimed is None:
             return default if default.authority <= highest.authority else highest
         source = choice("source", claimed, Source)
         if source.authority > highest.authority:
-            raise ForbiddenError("source", f"this token cannot write as {source}; its highest source is {highest}")
+            raise ForbiddenError(field, f"this token cannot write as {source}; its highest source is {highest}")
         return source
 
     def must_write(self) -> None:
@@ -100,6 +101,19 @@ Now = Annotated[str | None, Query(description="Ask as if at this instant: later 
 Limit = Annotated[int, Query(ge=1, le=500)]
 Cursor = Annotated[int, Query(ge=0, le=10**9, description="The `next` of the page before.")]
 Names = str | list[str] | None
+Filter = dict[str, Any] | None
+
+
+async def _where(
+    where: Annotated[str | None, Query(description='A filter on `meta`, as JSON: `{"topic": "billing"}`.')] = None,
+) -> Any:
+    try:
+        return None if where is None else json.loads(where)
+    except (ValueError, RecursionError):
+        raise InputError("where", f'{where!r:.80} is not JSON, such as {{"topic": "billing"}}') from None
+
+
+QueryFilter = Annotated[Any, Depends(_where)]
 
 
 class Body(BaseModel):

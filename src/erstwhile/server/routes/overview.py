@@ -79,6 +79,12 @@ def status(caller: Reader) -> Status:
     return Status(__version__, caller.grant, str(engine.settings.zone), sum(size.records for size in sizes), sizes)
 
 
+@router.get("/scopes")
+def list_scopes(caller: Reader, limit: Limit = 50, cursor: Cursor = 0) -> Page[str]:
+    """The scopes in use at or under the caller's, sorted."""
+    return page_of(caller.memory.scopes(scope=caller.scope)[cursor:], limit, cursor)
+
+
 @router.get("/condition")
 def condition(caller: Reader) -> Condition:
     """Index lag, models and size. `erstwhile doctor` checks the store in depth."""

@@ -1,30 +1,39 @@
-"""Write, read, retire and forget records."""
+"""Write, read, correct, retire and forget records."""
 
 import re
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from itertools import chain
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from erstwhile.errors import InputError, NotFoundError
+from erstwhile.errors import InputError
 from erstwhile.index import outranked
+from erstwhile.index.drafts import LATEST
+from erstwhile.index.ids import CHAT
+from erstwhile.ingest import messages
 from erstwhile.language.fields import label
+from erstwhile.recall import listing
 from erstwhile.recall.query import last_instant
-from erstwhile.server.caller import Body, Caller, Limit, Names, Now, Reader, Writer
+from erstwhile.server.caller import Body, Caller, Filter, Limit, Names, Now, QueryFilter, Reader, Writer
 from erstwhile.server.failures import ForbiddenError
 from erstwhile.server.paging import Page
-from erstwhile.store import census, records
-from erstwhile.store.scopes import Condition
-from erstwhile.types import Kind, Record, Source, Written
+from erstwhile.store import beliefs, census, records
+from erstwhile.store.records import Row
+from erstwhile.types import Kind, Record, Source, Written, from_micros, to_micros
 from erstwhile.upkeep.forget import Forgotten
 from erstwhile.versions import standing
 
 router = APIRouter(tags=["records"])
 
 MAX_ROWS = 1_000
+OWN_ORIGINS = frozenset((CHAT, beliefs.EXTRACTED, "facts", "langgraph", "openai-agents"))
+"""Records with these are treated specially, so a plain write may not pass for one."""
 Reach = Annotated[int, Query(ge=0, le=250)]
 _CURSOR = re.compile(r"(-?[0-9]{1,18})_([a-z2-7]+)")
+_INSTANTS = range(to_micros(datetime.min.replace(tzinfo=UTC)), LATEST + 1)
 
 
 class Note(Body):
@@ -51,6 +60,22 @@ class Notes(Body):
     wait: bool = True
 
 
+class Chat(Body):
+    """The arguments of `Memory.add`. `messages` are as the OpenAI and Anthropic APIs write them."""
+
+    messages: list[Any]
+    session: str | None = None
+    at: str | None = None
+    meta: dict[str, Any] | None = None
+    wait: bool = True
+
+
+class Correction(Body):
+    """The text that should have been stored."""
+
+    text: str
+
+
 class Selection(Body):
     """What meets every condition given is deleted. A token's own scope is a limit, never a condition."""
 
@@ -58,6 +83,10 @@ class Selection(Body):
     session: str | None = None
     origin: str | None = None
     search: str | None = None
+    where: Filter = None
+    before: str | None = None
+    versions: bool = False
+    echoes: bool = False
     dry_run: bool = False
 
 
@@ -83,12 +112,21 @@ def remember_many(caller: Writer, body: Notes) -> Written:
     return caller.memory.remember_many(rows, wait=body.wait)
 
 
+@router.post("/messages")
+def add_messages(caller: Writer, body: Chat) -> Written:
+    """Store the turns of a chat that are new. A user's turn has the source `operator`, which the token must allow."""
+    for turn in chain(*messages.read(body.messages)):
+        caller.source(turn.source, field=turn.place)
+    return caller.memory.add(**body.arguments(), scope=caller.scope_of(body))
+
+
 @router.get("/records")
 def list_records(
     caller: Reader,
+    where: QueryFilter,
     session: str | None = None,
     kind: Kind | None = None,
-    source: Source | None = None,
+    source: Annotated[list[Source] | None, Query()] = None,
     since: str | None = None,
     until: Annotated[str | None, Query(description="A bare date means the end of that day.")] = None,
     order: Literal["newest", "oldest"] = "newest",
@@ -96,24 +134,60 @@ def list_records(
     cursor: str | None = None,
 ) -> Page[Record]:
     """Records by when they were said, whatever their state."""
-    engine = caller.memory.engine
-    selected = records.selection(
-        caller.scope,
-        since=engine.optional_instant("since", since),
-        until=None if until is None else last_instant(engine, "until", until),
-        session=label("session", session),
-        kind=kind and kind.value,
-        source=source and source.value,
+    engine, after = caller.memory.engine, None
+    start = engine.optional_instant("since", since)
+    end = None if until is None else last_instant(engine, "until", until)
+    if cursor is not None:
+        at, row = _marked(caller, cursor)
+        if row:
+            after = row.id
+        else:
+            start, end = (start, at) if order == "newest" else (at, end)
+    if start is not None and end is not None and end < start:
+        return Page([], None)
+    span = [None if instant is None else from_micros(instant) for instant in (start, end)]
+    found = caller.memory.records(
+        scope=caller.scope,
+        session=session,
+        kind=kind,
+        source=source,
+        between=span if any(span) else None,
+        where=where,
+        limit=limit + 1,
+        after=after,
+        newest_first=order == "newest",
     )
-    return _page(caller, selected, limit, cursor, backwards=order == "newest")
+    return _page(caller, list(found), limit)
+
+
+@router.get("/records/by-ref")
+def get_by_ref(caller: Reader, ref: str) -> Record:
+    """The last version written under a `ref`, which may hold any character."""
+    return _described(caller, listing.require(caller.memory.engine, None, ref, caller.scope))
+
+
+@router.patch("/records/by-ref")
+def update_by_ref(caller: Writer, ref: str, body: Correction) -> Record:
+    """Correct the last version written under a `ref`."""
+    return _corrected(caller, body, None, ref)
 
 
 @router.get("/records/{id}")
 def get_record(caller: Reader, id: str) -> Record:
-    """One record."""
-    if record := caller.memory.get(id, scope=caller.scope):
-        return caller.shown(record)
-    raise NotFoundError("id", f"there is no record {id!r:.80}")
+    """One record, by its id or else its `ref`."""
+    return _described(caller, listing.require(caller.memory.engine, id, None, caller.scope))
+
+
+@router.patch("/records/{id}")
+def update(caller: Writer, id: str, body: Correction) -> Record:
+    """Correct a record, named by its id or else its `ref`. The reply is the new record that takes its place."""
+    return _corrected(caller, body, id, None)
+
+
+@router.delete("/records/{id}")
+def forget_record(caller: Writer, id: str, versions: bool = False, echoes: bool = False) -> Forgotten:
+    """`forget`, for one id."""
+    return forget(caller, Selection(ids=[id], versions=versions, echoes=echoes))
 
 
 @router.get("/records/{id}/around")
@@ -139,7 +213,13 @@ def restore(caller: Writer, id: str) -> Record:
 @router.get("/retired")
 def list_retired(caller: Reader, limit: Limit = 50, cursor: str | None = None) -> Page[Record]:
     """The retired records, last said first."""
-    return _page(caller, census.retired(caller.memory.engine.store, caller.scope), limit, cursor, backwards=True)
+    engine, after = caller.memory.engine, None
+    if cursor is not None:
+        at, row = _marked(caller, cursor)
+        after = at, row.n if row else 2**62
+    with engine.store.reading():
+        rows = records.page(engine.store, census.retired(engine.store, caller.scope), limit + 1, after, backwards=True)
+        return _page(caller, standing.described(engine, rows), limit)
 
 
 @router.post("/forget")
@@ -161,24 +241,33 @@ def forget(caller: Writer, body: Selection) -> Forgotten:
 
 def _row(caller: Caller, note: Note, scope: str) -> dict[str, Any]:
     """A row beyond the token's limits refuses the whole request."""
+    if (origin := label("origin", note.origin)) in OWN_ORIGINS:
+        raise InputError("origin", f"{origin!r} marks what erstwhile itself writes; a chat goes to /api/messages")
     limited = {"scope": caller.memory.engine.scope(note.scope or scope), "source": caller.source(note.source)}
     return note.arguments() | limited | {"origin": note.origin or f"http:{caller.grant.name}"}
 
 
-def _page(caller: Caller, selected: Condition, limit: int, cursor: str | None, *, backwards: bool) -> Page[Record]:
-    engine = caller.memory.engine
-    with engine.store.reading():
-        rows = records.page(engine.store, selected, limit + 1, _after(caller, cursor, backwards), backwards=backwards)
-        following = f"{rows[limit - 1].at}_{rows[limit - 1].id}" if len(rows) > limit else None
-        return caller.shown(Page(standing.described(engine, rows[:limit]), following))
+def _described(caller: Caller, row: Row) -> Record:
+    return caller.shown(standing.described(caller.memory.engine, [row])[0])
 
 
-def _after(caller: Caller, cursor: str | None, backwards: bool) -> tuple[int, int] | None:
-    """Where a page starts. If the cursor's record has been forgotten, its instant is gone over again."""
-    if cursor is None:
-        return None
+def _corrected(caller: Caller, body: Correction, id: str | None, ref: str | None) -> Record:
+    """A correction has the source of what it corrects."""
+    scope = caller.scope_of(body)
+    row = listing.require(caller.memory.engine, id, ref, scope)
+    caller.must_outrank(row.source, "id" if ref is None else "ref")
+    return caller.shown(caller.memory.update(row.id, body.text, scope=scope))
+
+
+def _page(caller: Caller, found: list[Record], limit: int) -> Page[Record]:
+    """A page from records of which one more than `limit` were asked for."""
+    following = f"{to_micros(found[limit - 1].at)}_{found[limit - 1].id}" if len(found) > limit else None
+    return caller.shown(Page(found[:limit], following))
+
+
+def _marked(caller: Caller, cursor: str) -> tuple[int, Row | None]:
+    """The instant and the record at which a page ended. If that has been forgotten, its instant is gone over again."""
     parts = _CURSOR.fullmatch(cursor)
-    if parts is None:
+    if parts is None or int(parts[1]) not in _INSTANTS:
         raise InputError("cursor", "is not the `next` of an earlier page")
-    row = caller.memory.engine.find(parts[2], caller.scope, "cursor")
-    return int(parts[1]), row.n if row else 2**62 * backwards
+    return int(parts[1]), caller.memory.engine.find(parts[2], caller.scope, "cursor")

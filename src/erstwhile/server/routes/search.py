@@ -1,14 +1,15 @@
 """Questions."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
+from pydantic import AliasChoices, Field
 
 from erstwhile.context.assembly import Context
 from erstwhile.knowledge.answers import Answer
 from erstwhile.recall.neighbourhood import Neighbour, Neighbourhood, recent_names
 from erstwhile.recall.results import Recall
-from erstwhile.server.caller import Body, Names, Now, Reader
+from erstwhile.server.caller import Body, Filter, Names, Now, Reader
 
 router = APIRouter(tags=["search"])
 
@@ -25,18 +26,20 @@ class Question(Body):
     source: Names = None
     kind: Names = None
     session: Names = None
+    where: Filter = None
     paths: Names = None
     history: bool = True
     deep: bool = False
 
 
 class Prompt(Body):
-    """The arguments of `Memory.context`."""
+    """The arguments of `Memory.context`. `prompt` is text or a list of messages, and may also be named `messages`."""
 
-    prompt: str
+    prompt: str | list[Any] = Field(validation_alias=AliasChoices("prompt", "messages"))
     session: str | None = None
     now: str | None = None
     budget: int = 1500
+    where: Filter = None
 
 
 @router.post("/recall")
@@ -53,8 +56,8 @@ def ask(caller: Reader, body: Question) -> Answer:
 
 @router.post("/context")
 def context(caller: Reader, body: Prompt) -> Context:
-    """What an agent should be shown before it acts on a prompt. Naming a session needs a token that can write."""
-    if body.session:
+    """What an agent should be shown before it acts on a prompt. Text with a session needs a token that can write."""
+    if body.session and isinstance(body.prompt, str):
         caller.must_write()  # what a session was shown is kept from it next time
     return caller.shown(caller.memory.context(**body.arguments(), scope=caller.scope_of(body)))
 

@@ -28,15 +28,17 @@ function fieldsOf(title, schema) {
 
 function operation({ path, method, description, parameters = [], requestBody, responses }) {
   const body = requestBody?.content["application/json"].schema;
-  const reply = (responses[200] ?? responses[201]).content["application/json"].schema;
+  const reply = (responses[200] ?? responses[201])?.content?.["application/json"].schema;
   const example = Object.fromEntries((resolved(body)?.required ?? []).map((name) => [name, ""]));
   const output = h("pre", { hidden: true });
   const show = (text) => (output.replaceChildren(...nodes(text)), (output.hidden = false));
   const send = async ({ body: json, ...given }) => {
     const target = path.slice(1).replace("{id}", encodeURIComponent(given.id));
     const query = new URLSearchParams(filled({ ...given, id: null }));
-    const answer = await fetch(`${target}?${query}`, { method, headers: headers(), body: json });
-    show(`${answer.status}\n${JSON.stringify(await answer.json(), null, 2)}`);
+    const answer = await fetch(`${target}?${query}`, { method: method.toUpperCase(), headers: headers(), body: json });
+    const text = await answer.text();
+    const isJson = text && answer.headers.get("Content-Type") === "application/json";
+    show(`${answer.status}\n${isJson ? JSON.stringify(JSON.parse(text), null, 2) : text}`);
   };
   const rows = parameters.map((one) => [
     h("code", one.name),
@@ -53,8 +55,7 @@ function operation({ path, method, description, parameters = [], requestBody, re
     h("summary", tag(method, method.toUpperCase()), h("code", path), h("span.soft", prose(description))),
     form(send, trial, show),
     output,
-    h("p", `Returns ${typeOf(reply)}.`),
-    fieldsOf("Reply", reply.items ?? reply),
+    reply && [h("p", `Returns ${typeOf(reply)}.`), fieldsOf("Reply", reply.items ?? reply)],
   );
 }
 
