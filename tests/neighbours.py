@@ -52,15 +52,15 @@ def chat(memory, scope, word):
     """The chat that every scope has, with a turn of its own that is pinned to the profile, and logs."""
     memory.add([*CHAT, {"role": "user", "content": f"I live in {word}."}], session="s", scope=scope, meta=TOPIC)
     memory.profile.pin(memory.remember(f"I was born in {word}.", source="operator", scope=scope), scope=scope)
-    for session in ("s", f"{word} chat"):
-        memory.context(f"Is the launch plan still in {word}?", session=session, scope=scope)
-    memory.recall(QUESTION, scope=scope)
+    memory.context(f"Is the launch plan still in {word}?", session="s", scope=scope)
+    memory.context("", session=f"{word} chat", scope=scope)
 
 
 def move_in(memory):
     """Furnish the sibling and the scope above, with logs. Returns the ids of each."""
     above, sibling = furnish(memory, ABOVE, "Lobby"), furnish(memory, SIBLING, HIDDEN)
     chat(memory, SIBLING, HIDDEN)
+    memory.recall(QUESTION, scope=SIBLING)
     memory.profile(scope=ABOVE)  # or the tenant's first look would have the reader go through what is shared
     return sibling, above
 
