@@ -36,8 +36,11 @@ WITHOUT_AN_ID = {
     *("add_messages", "get_profile", "list_scopes", "export", "get_by_ref", "update_by_ref"),
 }
 READING_AN_ID = {"get_record", "around", "versions", "causes"}
-CHANGING_AN_ID = {"retire", "restore", "supersede", "confirm", "undo", "complete", "cancel", "snooze", "close"}
-CHANGING_AN_ID |= {"update", "pin_item", "unpin_item", "drop_item", "correct_item"}
+CHANGING_AN_ID = {
+    *("retire", "restore", "supersede", "confirm", "undo"),
+    *("complete", "cancel", "reopen", "snooze", "close"),
+    *("update", "pin_item", "unpin_item", "drop_item", "correct_item"),
+}
 ANSWERS = {  # to a scoped token that aims at a sibling, at the scope above, and at its own
     **dict.fromkeys(WITHOUT_AN_ID, (200, 200, 200)),
     **dict.fromkeys(READING_AN_ID, (404, 200, 200)),
