@@ -245,6 +245,15 @@ def test_what_hooks_spooled_for_other_scopes_is_not_lost(db, tmp_path, call):
         assert [record.text for record in memory.records()] == [event.text]
 
 
+def test_forgetting_one_record_of_a_scope_leaves_a_siblings_questions(memory):
+    record = memory.remember("The spare key is under the mat.", scope=TENANT)
+    for scope in (SIBLING, TENANT):
+        memory.recall("Is the spare key under the mat?", scope=scope)
+    assert memory.trace.flush(30)
+    memory.forget(record.id, scope=TENANT)
+    assert [one.scope for one in memory.trace.queries()] == [SIBLING]
+
+
 def test_a_busy_scope_does_not_empty_the_log_of_a_quiet_one(memory):
     memory.within(SIBLING).recall("When do the bins go out?")
     for number in range(6):

@@ -211,7 +211,8 @@ def _erase(engine: Engine, trace: "Trace", wanted: _Selection, numbers: list[int
     unfiltered = not wanted.ids and not wanted.where
     by_name = unfiltered and wanted.search is None and wanted.before is None
     whole = {"scope": wanted.scope or None, "session": wanted.session} if by_name and not wanted.origins else {}
-    mentions = trace.scrub(records.rows_of(store, numbers), **whole)
+    log = trace.within(wanted.scope) if wanted.scope else trace  # a sibling's questions never saw these records
+    mentions = log.scrub(records.rows_of(store, numbers), **whole)
     if unfiltered and not wanted.origins:
         if wanted.search:
             mentions += erasure.erase_questions(store, wanted.scope, wanted.session, wanted.search)
