@@ -70,11 +70,13 @@ def test_a_weaker_token_cannot_speak_for_the_user(ada, memory):
     assert memory.get(said.id).state == "current" and "peanuts" in memory.profile(scope="users/ada").text
 
 
-def test_a_weaker_token_does_not_take_a_stronger_version_along(ada, memory):
-    old = memory.remember("The code is 1.", source="operator", scope="users/ada", ref="code")
-    new = memory.remember("The code is 2.", scope="users/ada", source="operator", supersedes=old.id)
-    assert ada.delete(f"/api/records/{new.id}?versions=true", headers=ada.limited()).status_code == 403
-    assert ada.delete(f"/api/records/{new.id}?versions=true&echoes=true").json()["ids"] == [old.id, new.id]
+def test_what_goes_along_is_held_to_the_tokens_source_too(ada, memory):
+    asked = memory.remember("Is the code 1?", source="external", scope="users/ada", session="s", kind="message")
+    fixed = memory.update(asked.id, "Is the code 2?")
+    reply = memory.remember("Yes, the code is 2.", scope="users/ada", session="s", kind="message")
+    path, outsider = f"/api/records/{fixed.id}?versions=true&echoes=true", ada.limited(highest_source="external")
+    assert ada.delete(path, headers=outsider).status_code == 403
+    assert ada.delete(path).json()["ids"] == [asked.id, fixed.id, reply.id]
 
 
 def test_a_plain_write_cannot_name_an_origin_that_is_treated_specially(client, memory):

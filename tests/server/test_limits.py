@@ -206,6 +206,7 @@ def test_a_read_only_token_changes_nothing(client, hidden):
     reader = client.limited(read_only=True, highest_source="operator")
     for name, request in requests(client, hidden):
         reads = request["method"] == "get" or name in ("recall", "ask", "context")
+        request["params"] |= {"scope": SIBLING} if "ref" in request["params"] else {}  # two scopes have that ref
         assert client.request(**request, headers=reader).status_code == (200 if reads else 403), name
     assert client.post("/api/context", json={"prompt": "Hello", "session": "s"}, headers=reader).status_code == 403
 
