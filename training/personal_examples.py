@@ -1,6 +1,7 @@
 """Turn the chats of `people/` into what the personal reader is trained on."""
 
 import random
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -16,6 +17,12 @@ from examples import CaseExamples, Example, Lookalikes, cut, load, turns_of
 SPEAKERS = {"u": "user", "a": "assistant", "n": "note"}
 UNRELATED = 0.2
 """The share of a person's unrelated pairs that one draw holds. Those with a word in common are all taken."""
+NOTED = 0.6
+"""The share of fitting sentences that are also shown in the third person."""
+_THIRD_PERSON = {"m": "is", "am": "is", "ve": "has", "have": "has", "don't": "doesn't", "do": "does", "go": "goes"}
+_THIRD_PERSON |= {
+    word: word for word in ("was", "had", "got", "can", "just", "never", "always", "only", "also", "still")
+}
 OF_WORK = ("coding", "developers", "engineering", "software", "projects", "work-fixes", "work-plans", "team-logs")
 """The reader's cases whose turns are about work on software, and so say next to nothing of the person."""
 WORK_SENTENCES, REHEARSED = 1_200, 800
@@ -49,6 +56,8 @@ def of_facts(chat: Chat, chance: random.Random) -> Iterator[Example]:
         whole, shift = turn_at(*sentence[:3]), sentence.span[0]
         spans = [(mark.start - shift, mark.stop - shift) for mark in facts]
         yield Example(Input(_varied(whole, chance)), _targets(sentence.marks), spans or None)
+        if chance.random() < NOTED and (note := _as_note(whole.text, chance)) and len(facts) < 2:
+            yield Example(Input(Turn("note", note)), _targets(sentence.marks), [(0, len(note))] if facts else None)
         shown = [(whole, sentence.marks)]
         for span in sorted(clauses) if len(clauses := {mark[2:4] for mark in facts}) > 1 else ():
             shown.append(
@@ -77,8 +86,20 @@ def _targets(marks: Sequence[Mark]) -> dict[str, float]:
     return {head: float(holds) for head, holds in targets.items()}
 
 
+def _as_note(sentence: str, chance: random.Random) -> str | None:
+    """A short sentence that opens with "I", as an application would note it: "User is ...", or "Is ..."."""
+    found = re.fullmatch(r"(?i)i(['’]?m|['’]?ve| [a-z']+) (.{3,60})", sentence)
+    if not found or re.search(r"(?i)\bi\b|\?", found[2]):
+        return None
+    verb = found[1].lower().strip(" '’")
+    verb = _THIRD_PERSON.get(verb) or (verb if verb.endswith(("ed", "ly", "'t")) else f"{verb}s")
+    rest = re.sub(r"(?i)\bmy\b", "their", found[2])
+    return chance.choice([f"User {verb} {rest}", f"The customer {verb} {rest}", f"{verb.title()} {rest}"])
+
+
 def _varied(turn: Turn, chance: random.Random) -> Turn:
-    """At times without the words before it, or its full stop, so that neither is needed."""
+    """At times as a note, or without the words before it or its full stop, so that none of these is needed."""
+    turn = turn._replace(speaker="note") if chance.random() < 0.1 else turn
     turn = turn._replace(before="") if chance.random() < 0.15 else turn
     return turn._replace(text=turn.text.rstrip(".")) if chance.random() < 0.15 else turn
 

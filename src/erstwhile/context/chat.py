@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from erstwhile.context.blocks import RECOGNISED
 from erstwhile.index.engine import Engine
-from erstwhile.ingest import messages as chat_format
+from erstwhile.language import messages as chat_format
 from erstwhile.language import prompts
 from erstwhile.language.fields import checked_text
 from erstwhile.language.prompts import PART_LENGTH, Gist

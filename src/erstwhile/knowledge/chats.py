@@ -14,8 +14,8 @@ from erstwhile.index import batches
 from erstwhile.index.drafts import Draft, make_draft
 from erstwhile.index.engine import Engine
 from erstwhile.index.ids import CHAT, record_id
-from erstwhile.ingest import messages as chat_format
 from erstwhile.knowledge import unread
+from erstwhile.language import messages as chat_format
 from erstwhile.language.fields import label
 from erstwhile.store import records, tombstones
 from erstwhile.store.records import Row, key_of

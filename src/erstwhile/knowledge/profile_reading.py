@@ -30,7 +30,7 @@ CONSTRAINT = 2.5
 """The weight from which a fact is a constraint. Weights run from 1, a taste, to 3, an allergy."""
 LIKELY_CONSTRAINT, ENDS_CONSTRAINT = 0.3, 0.85
 """`FACT` and `ENDS` for a constraint, which does more harm left out than shown."""
-FOREIGN_CONSTRAINT = 0.5
+FOREIGN_CONSTRAINT = 0.6
 """In a language that the reader does not know, only constraints are found, and by their vectors."""
 _MOST_SENTENCES, _WORDS_BEFORE = 40, 12
 _MOST_CLAIMS = 1_000

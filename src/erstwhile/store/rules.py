@@ -46,7 +46,8 @@ def standing(store: Store, scope: str, now: int | None, among: list[int] | None 
     until = 2**62 if now is None else now
     found = store.rows(query, *parameters, until)
     ending = {by for *_, by, at in found if by and at <= until}
-    ending -= records.retired(store, now, list(ending)) | corrections.wrong(store, list(ending)) if ending else set()
+    if ending:
+        ending -= {*records.retired(store, now, list(ending)), *corrections.wrong(store, list(ending))}
     return [Span(*span) for *span, by, _ in found if by not in ending]
 
 

@@ -6,7 +6,10 @@ from erstwhile.store import ledger, records, scopes
 from erstwhile.store.protocol import Store
 from erstwhile.store.records import Row
 
-STATED = "(source = 'operator' AND kind = 'message' OR source IN ('operator', 'verified', 'agent') AND kind = 'note')"
+STATED = (
+    "(source = 'operator' AND kind = 'message'"
+    " OR source IN ('operator', 'verified', 'agent', 'inferred') AND kind = 'note')"
+)
 """The condition of the index `records_stated`: what a person said, and what was noted about them."""
 
 

@@ -211,7 +211,7 @@ def _erase(engine: Engine, trace: "Trace", wanted: _Selection, numbers: list[int
     unfiltered = not wanted.ids and not wanted.where
     by_name = unfiltered and wanted.search is None and wanted.before is None
     whole = {"scope": wanted.scope or None, "session": wanted.session} if by_name and not wanted.origins else {}
-    log = trace.within(wanted.scope) if wanted.scope else trace
+    log = trace.within(wanted.scope) if wanted.scope else trace  # a sibling's questions never saw these records
     mentions = log.scrub(records.rows_of(store, numbers), **whole)
     if unfiltered and not wanted.origins:
         if wanted.search:

@@ -31,7 +31,7 @@ def left_by(store: Store, numbers: Sequence[int], now: int) -> list[Ending]:
         claims = facts.in_scope(store, key, scope)
         if not doomed.issuperset(claim.n for claim in claims):
             claims = [claim for claim in claims if claim.n not in doomed or claim.valid_from <= now]
-            found += _replaced(claims, doomed, retired)
+            found += _replaced(claims, doomed, records.retired(store, None, [claim.n for claim in claims]))
             found += _held_back(known(store, claims, None), doomed, now)
     return found
 

@@ -1,6 +1,6 @@
 -- The records that the readers go through, a scope at a time. See store/unread.py.
 CREATE INDEX records_stated ON records (scope, n)
-WHERE (source = 'operator' AND kind = 'message' OR source IN ('operator', 'verified', 'agent') AND kind = 'note');
+WHERE (source = 'operator' AND kind = 'message' OR source IN ('operator', 'verified', 'agent', 'inferred') AND kind = 'note');
 
 -- What the personal reader found. See store/profile.py.
 CREATE TABLE claims (
