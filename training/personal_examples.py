@@ -20,9 +20,7 @@ UNRELATED = 0.2
 NOTED = 0.6
 """The share of fitting sentences that are also shown in the third person."""
 _THIRD_PERSON = {"m": "is", "am": "is", "ve": "has", "have": "has", "don't": "doesn't", "do": "does", "go": "goes"}
-_THIRD_PERSON |= {
-    word: word for word in ("was", "had", "got", "can", "just", "never", "always", "only", "also", "still")
-}
+_THIRD_PERSON |= {word: word for word in ("was", "had", "got", "can", "just", "never", "always", "only", "still")}
 OF_WORK = ("coding", "developers", "engineering", "software", "projects", "work-fixes", "work-plans", "team-logs")
 """The reader's cases whose turns are about work on software, and so say next to nothing of the person."""
 WORK_SENTENCES, REHEARSED = 1_200, 800
