@@ -7,6 +7,7 @@ from pathlib import Path
 
 import chats
 import network
+import plain_chats
 import torch
 from export import export
 from personal_examples import of_cases, of_facts, of_promises
@@ -20,9 +21,11 @@ from erstwhile.models.reader_input import HEADS, PERSONAL_HEADS, Tokeniser
 from erstwhile.models.runtime import load_tokenizer
 from examples import Example
 
-RATES = (1.2e-4, 1e-4, 6e-5)
+RATES = (1.3e-4, 1.1e-4, 1.1e-4, 8e-5, 5e-5)
 """The peak learning rate of each pass."""
 TASK = Task(PERSONAL_HEADS, ("embeddings.", "encoder.layer.0."))
+PLAIN = 200
+"""Chats of each kind from templates, in one pass."""
 SURE, EASY_SHARE = 0.1, 0.12
 """The error from which an example is always shown again, and the share that is of those with none."""
 CALIBRATION_SAMPLES, AT_ONCE = 300, 1_000
@@ -55,6 +58,7 @@ def run_pass(number: int, work: Path) -> Path:
         torch.manual_seed(number)
         torch.set_num_threads(1)
         written = [chat for path in sorted(chats.FOLDER.glob("*.txt")) for chat in chats.read(path)[0]]
+        written += [make(chance) for make in (plain_chats.of_facts, plain_chats.of_promises) for _ in range(PLAIN)]
         examples = list(of_cases(chance))
         for chat in written:
             examples += (of_promises if chat.names(chats.PROMISE) else of_facts)(chat, chance)

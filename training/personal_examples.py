@@ -107,6 +107,7 @@ def of_promises(chat: Chat, chance: random.Random) -> Iterator[Example]:
     waiting: dict[str, Turn] = {}
     for place, turn in enumerate(chat.turns):
         speaker, before = SPEAKERS[turn.speaker], chat.turns[place - 1].text if place else ""
+        before = "" if len(turn.text.split()) > 3 and chance.random() < 0.35 else before
         closing = {mark.name: mark for mark in turn.marks if mark.kind in (KEEPS, WITHDRAWS)}
         for name, promise in waiting.items():
             mark = closing.get(name)

@@ -7,6 +7,7 @@ import pytest
 from openai.types.chat import ChatCompletionMessage
 
 from erstwhile import ErstwhileError, Memory, Settings
+from erstwhile.knowledge import overlap
 
 
 def chat(*texts):
@@ -54,6 +55,50 @@ def test_a_reply_that_is_made_again_or_a_turn_that_is_edited_is_added_once(quick
     assert quick.add(chat("Hello", "Good day", "A table for two", "Done"), session="s").added == 2
     assert quick.add(chat("Hello", "Good day", "A table for four", "Done"), session="s").added == 2
     assert texts(quick) == ["Hello", "Hi", "Good day", "A table for two", "Done", "A table for four", "Done"]
+
+
+@pytest.mark.parametrize("session", ["s", None])
+@pytest.mark.parametrize(
+    "kept", [[0, *range(5, 12)], [0, 2, 4, 6, 7, 8, 9, 10, 11], range(1, 12), range(10, 12), [11], range(11)]
+)
+def test_a_conversation_that_is_trimmed_or_summarised_adds_only_what_is_new(quick, session, kept):
+    messages = chat(*LONG)
+    quick.add(messages, session=session)
+    sent = [messages[place] for place in kept] + chat("One more thing")
+    sent = chat("Summary: a table was booked") + sent if len(sent) > 3 else sent
+    new = [message["content"] for message in sent if message["content"] not in LONG]
+    assert [quick.add(sent, session=session).added for _ in range(2)] == [len(new), 0]
+    assert texts(quick) == LONG + new
+
+
+def test_the_same_words_on_another_day_are_new(quick):
+    for month in 1, 2, 3:
+        assert quick.add(chat("I took my insulin.", "Logged."), at=f"2026-0{month}-01").added == 2
+    for month, town in enumerate(["Leeds", "York", "Leeds"], 1):
+        assert quick.add(chat(f"I live in {town}."), session="s", at=f"2026-0{month}-01").added == 1
+
+
+def test_two_conversations_without_a_session_may_take_turns(quick):
+    for sent in chat("A table, please"), chat("A taxi, please"), chat("A table, please", "Booked"):
+        quick.add(sent)
+    assert texts(quick) == ["A table, please", "A taxi, please", "Booked"]
+
+
+@pytest.mark.parametrize("start", [0, 2])
+def test_a_forgotten_turn_does_not_come_back_in_a_window(quick, start):
+    quick.add(chat(*LONG[:6]), session="s")
+    quick.forget(search="Friday")
+    assert quick.add(chat(*LONG[start:8]), session="s").added == 2
+    assert texts(quick) == [*LONG[:2], *LONG[3:8]]
+
+
+def test_a_deleted_conversation_stays_so_but_its_words_can_be_said_again_later(quick, monkeypatch):
+    quick.add(chat(*LONG[:4]), scope="ada")
+    quick.forget(scope="ada")
+    assert quick.add(chat(LONG[0]), scope="ada").added == 0
+    monkeypatch.setattr(overlap, "_RETRY", 0)
+    assert quick.add(chat(*LONG[:4]), scope="ada").added == 0
+    assert quick.add(chat(LONG[0], "Gladly"), scope="ada").added == 2
 
 
 def test_the_same_words_in_another_session_or_scope_are_new(quick):

@@ -115,6 +115,34 @@ def test_pins_drops_and_corrections_last(memory, new_location, tmp_path):
         assert shown(other) == wanted
 
 
+def test_a_weaker_source_ends_nothing_and_a_customer_nothing_that_is_verified(memory):
+    memory.remember("The user lives in Leeds.", source="verified", scope="ada", at="2025-01-01")
+    say(memory, ALLERGY, MOVE)
+    memory.remember("The user is no longer allergic to peanuts.", source="inferred", scope="ada")
+    assert {ALLERGY, MOVE, "The user lives in Leeds."} <= set(shown(memory))
+
+
+@pytest.mark.parametrize("change", ["none", "drop", "correct"])
+def test_a_constraint_that_has_grown_is_never_hidden(memory, change):
+    say(memory, ALLERGY)
+    if change != "none":
+        getattr(memory.profile, change)(item(memory, ALLERGY), *["I'm allergic to cashews."] * (change == "correct"))
+    say(memory, "I'm allergic to peanuts and shellfish.", month=2)
+    assert "I'm allergic to peanuts and shellfish." in shown(memory)
+
+
+def test_a_pinned_record_stays_pinned_when_it_is_updated(memory):
+    memory.profile.pin(note := memory.remember("The spare key is under the pot.", scope="ada"))
+    memory.update(note.id, "The spare key is under the mat.")
+    assert shown(memory) == ["The spare key is under the mat."]
+
+
+def test_a_constraint_is_found_in_another_language(memory):
+    said = ["Soy alérgica a los cacahuetes.", "私は卵アレルギーがあります。"]
+    say(memory, "¿A qué hora abre la tienda mañana?", *said, "Wie spät ist es jetzt in Tokio?")
+    assert set(shown(memory)) == set(said)
+
+
 def test_a_pin_overrules_an_earlier_change_but_not_a_later_one(memory):
     say(memory, HOME)
     home = item(memory, HOME)
@@ -144,6 +172,7 @@ def test_it_is_read_while_the_store_is_locked(db):
         writer.execute("BEGIN IMMEDIATE")
         assert shown(memory) == [ALLERGY, MOVE]
         assert ALLERGY in memory.context("Order satay", scope="ada").text
+        assert ALLERGY in memory.context("Add a footer", scope="ada", session="s").text
         writer.close()
 
 

@@ -111,13 +111,15 @@ def _assemble(
 ) -> Context:
     notices: list[str] = []
     # A hook cannot wait. An application would rather wait once than miss an allergy.
-    fresh = turn.session is None and not unread.are_more(turn.engine, unread.PROFILE, turn.scope, _WAITED_FOR)
+    most = unread.AT_ONCE if turn.session else _WAITED_FOR
+    is_shown = turn.session is None or not window.opened
+    fresh = is_shown and not any(unread.are_more(turn.engine, stage, turn.scope, most) for stage in unread.STAGES)
     if not fresh or "profile" in turn.engine.off:
         unread.keep_up(turn.engine, turn.scope, opening=not window.opened)
     makers: dict[str, Callable[[], list[Line]]] = {
         "priorities": lambda: blocks.priorities(turn),
         "intentions": lambda: blocks.intentions(turn),
-        "profile": lambda: _profile(turn, window, budget, notices, fresh=fresh),
+        "profile": lambda: _profile(turn, budget, notices, fresh=fresh) if is_shown else [],
         MEMORIES: lambda: _memories(turn, window, memories.choose(turn, prompt, gist, notices)),
     }
     if not window.opened:
@@ -149,10 +151,7 @@ def _fitted(weighted: Sequence[tuple[Sequence[Line], float]], room: int, most_by
         room = int(len(text) * most_bytes / size * 0.98)
 
 
-def _profile(turn: Turn, window: Window, budget: int, notices: list[str], *, fresh: bool) -> list[Line]:
-    """Once in a session, and otherwise on every turn."""
-    if turn.session and window.opened:
-        return []
+def _profile(turn: Turn, budget: int, notices: list[str], *, fresh: bool) -> list[Line]:
     try:
         lines = blocks.person(turn, min(budget, _PROFILE_ROOM), fresh=fresh)
     except ModelError as error:

@@ -12,7 +12,7 @@ from erstwhile.knowledge.profile import Item
 from erstwhile.language.excerpts import Span
 from erstwhile.language.fields import checked_text, whole_number
 from erstwhile.store import corrections
-from erstwhile.store.profile import DROPPED, KEPT, PINNED, Choice, choices, choose
+from erstwhile.store.profile import CORRECTED, DROPPED, KEPT, PINNED, Choice, choices, choose
 from erstwhile.store.records import Row
 from erstwhile.store.where import Where
 from erstwhile.types import Record, Source, When
@@ -78,7 +78,7 @@ class Profiles:
         choice = PINNED if earlier and earlier[-1].choice == PINNED else KEPT
         new = update(engine, row, row.text[:start] + words + row.text[stop:])
         with engine.store.writing():
-            self._choose(row, (start, stop), DROPPED)  # and with it every other time that the wrong words were said
+            self._choose(row, (start, stop), CORRECTED)  # which hides every earlier time that they were said
             self._choose(new, (start, len(new.text) - len(row.text[stop:])), choice)
         return standing.described(engine, [new])[0]
 
@@ -93,7 +93,7 @@ class Profiles:
         return row, (start, stop)
 
     def _choose(self, row: Row, span: Span, choice: str) -> None:
-        if choice != DROPPED and span[1] - span[0] > WIDTH:
+        if choice in (PINNED, KEPT) and span[1] - span[0] > WIDTH:
             raise InputError("item", f"{span[1] - span[0]:,} characters is over the limit of {WIDTH} for one item")
         store = self._engine.store
         with store.writing():

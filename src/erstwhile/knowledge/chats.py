@@ -1,12 +1,8 @@
-"""`Memory.add`: store the turns of a chat that are new.
-
-A turn's `ref`, and with it its id, is a hash of its words and of the id before it. So a conversation that is sent again
-gives the same ids up to where it differs, though its turns have no time and some of them say the same.
-"""
+"""`Memory.add`: store the turns of a chat that are new."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import chain, takewhile
+from itertools import chain
 from typing import Any
 
 from erstwhile.errors import ModelError, StoreError
@@ -15,19 +11,15 @@ from erstwhile.index.drafts import Draft, make_draft
 from erstwhile.index.engine import Engine
 from erstwhile.index.ids import CHAT, record_id
 from erstwhile.knowledge import unread
+from erstwhile.knowledge.overlap import overlap, words_of
 from erstwhile.language import messages as chat_format
 from erstwhile.language.fields import label
 from erstwhile.store import records, tombstones
 from erstwhile.store.records import Row, key_of
-from erstwhile.types import DAY, Kind, When, Written
+from erstwhile.types import Kind, When, Written
 
 _LOOKED_BACK = 200
-"""Stored turns among which the start of a part of a conversation is looked for, besides as many as were sent."""
-_MOST_STARTS = 8
-_SAME_OPENING = DAY // 24
-"""With no session, how long the same first words are taken for the same conversation."""
-_UNMISTAKABLE = 3
-"""Turns in a row that nobody says again by chance."""
+"""Stored turns that a chat is compared with, besides as many as it has."""
 
 
 def add(
@@ -55,11 +47,9 @@ def add(
     if not drafts:
         return written
     with engine.store.reading():
-        drafts, forgotten = _placed(engine, drafts)
-        held = records.numbers_of(engine.store, [draft.row.id for draft in drafts])
-    new = [draft for draft in drafts if draft.row.id not in held and draft.row.id not in forgotten]
-    written.unchanged, written.skipped = len(held), written.skipped + len(drafts) - len(held) - len(new)
-    if len(held) + len(new) < len(drafts):
+        new, forgotten = _new(engine, drafts)
+    written.unchanged, written.skipped = len(drafts) - len(new) - forgotten, written.skipped + forgotten
+    if forgotten:
         written.notes.append("turns that were forgotten earlier were not stored again")
     written.absorb(batches.write_many(engine, new, wait=wait, live=True, origin=CHAT))
     if wait and written.added:
@@ -68,54 +58,35 @@ def add(
     return written
 
 
-def _placed(engine: Engine, drafts: list[Draft]) -> tuple[list[Draft], dict[str, int]]:
-    """The drafts with their refs and ids, and when those of them that are forgotten were.
+def _new(engine: Engine, drafts: list[Draft]) -> tuple[list[Draft], int]:
+    """The drafts to store, with their refs and ids, and how many of the others are forgotten."""
+    store, sent = engine.store, [draft.row for draft in drafts]
+    stored = records.page(store, records.thread(sent[0]), len(sent) + _LOOKED_BACK, backwards=True)[::-1]
+    firsts = [_named(row, "") for row in sent]
+    held, buried = set(records.numbers_of(store, [row.id for row in firsts])), _forgotten(engine, firsts)
+    forgotten = {place: buried[row.id] for place, row in enumerate(firsts) if row.id in buried}
+    end, matched = overlap(sent, stored, forgotten)
+    taken, new = held | buried.keys(), []
+    before = max(stored).id if stored else str(sent[0].recorded_at)
+    for place, row in enumerate(firsts):
+        if place >= end or (place not in matched and row.id not in taken):
+            row = _named(row, before) if row.id in taken else row
+            new.append(drafts[place]._replace(row=row))
+            taken.add(before := row.id)
+    return new, sum(place < end and place not in matched for place in forgotten)
 
-    They are a whole conversation, its last few turns, or only what follows those that are stored.
+
+def _named(row: Row, before: str) -> Row:
+    """A turn with its ref and id. Two writers give it the same ones, and a tombstone is found by its words alone.
+
+    `before` is empty the first time that the words are said in a session, and after that the id of the turn before.
     """
-    store, first = engine.store, drafts[0].row
-    stored = records.page(store, records.thread(first), len(drafts) + _LOOKED_BACK, backwards=True)
-    opening = _ref(first.session or "", first)
-    alike = [row.ref for row in stored if row.ref and row.text == first.text]
-    best: list[Draft] = []
-    longest = 0
-    for start in dict.fromkeys([*alike[:_MOST_STARTS], opening]):
-        chained = _chained(drafts, start)
-        ids = [draft.row.id for draft in chained]
-        written = _forgotten(engine, chained) | {
-            id: row.recorded_at for id, row in records.without_text(store, ids).items()
-        }
-        known = list(takewhile(written.__contains__, ids))
-        if len(known) <= longest:
-            continue
-        # Matching turns are the stored ones, and not the same words said again, if they open or close what is stored.
-        if start == opening:
-            is_same = len(known) > 1 or bool(first.session) or first.recorded_at - written[ids[0]] < _SAME_OPENING
-        else:
-            is_same = len(known) >= _UNMISTAKABLE or known[-1] in [row.id for row in stored[: len(known)]]
-        best, longest = (chained, len(known)) if is_same else (best, longest)
-    if not best:
-        is_opening = not stored and not _forgotten(engine, _chained(drafts[:1], opening))
-        best = _chained(drafts, opening if is_opening else _ref((stored or [first])[0].id, first))
-    return best, _forgotten(engine, best)
+    ref = f"turn {key_of(ascii((row.session, before, words_of(row)))) % 2**64:016x}"
+    return row._replace(ref=ref, id=record_id(row.scope, row.session, row.text, ref, row.at))
 
 
-def _chained(drafts: Sequence[Draft], start: str) -> list[Draft]:
-    chained: list[Draft] = []
-    for draft in drafts:
-        row = draft.row
-        ref = _ref(chained[-1].row.id, row) if chained else start
-        id = record_id(row.scope, row.session, row.text, ref, row.at)
-        chained.append(draft._replace(row=row._replace(id=id, ref=ref)))
-    return chained
-
-
-def _ref(before: str, row: Row) -> str:
-    return f"turn {key_of(ascii((before, row.source, row.speaker, row.text))) % 2**64:016x}"
-
-
-def _forgotten(engine: Engine, drafts: Sequence[Draft]) -> dict[str, int]:
-    """When each of them that is forgotten was."""
-    ids = {key_of(draft.row.id): draft.row.id for draft in drafts}
+def _forgotten(engine: Engine, rows: Sequence[Row]) -> dict[str, int]:
+    """When each of them that is forgotten was, by id."""
+    ids = {key_of(row.id): row.id for row in rows}
     found = tombstones.under(engine.store, list(ids), engine.bound)
     return {ids[key]: one.at for key, own in found.items() for one in own if not one.lifted}

@@ -6,7 +6,7 @@ from erstwhile.index import cards, ids, sameness, writer
 from erstwhile.index.drafts import Draft, make_draft
 from erstwhile.index.engine import Engine
 from erstwhile.knowledge.facts import restated
-from erstwhile.store import beliefs, corrections, endings, facts, links, passages, records
+from erstwhile.store import beliefs, corrections, endings, facts, links, passages, profile, records
 from erstwhile.store.facts import Claim
 from erstwhile.store.links import Link
 from erstwhile.store.protocol import PASSAGE_BITS, Store
@@ -57,6 +57,7 @@ def _take_over(store: Store, old: Row, new: Row, claim: Claim | None) -> None:
     if not corrections.wrong(store, [old.n]):
         endings.hand_on(store, old.n, new.n)
     corrections.add(store, old, new)
+    profile.hand_on(store, old, new)
     if claim:
         facts.add(store, claim._replace(n=new.n))
         endings.add(store, [(old.n, old.at, ended)])

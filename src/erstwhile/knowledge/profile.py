@@ -13,6 +13,7 @@ from erstwhile.knowledge import rules, unread
 from erstwhile.knowledge.profile_reading import CONSTRAINT
 from erstwhile.language.excerpts import Span, covered
 from erstwhile.language.sentences import typed_sentences
+from erstwhile.language.terms import terms
 from erstwhile.store import profile, records
 from erstwhile.store.profile import DROPPED, PINNED, Choice, Claim
 from erstwhile.store.records import Row
@@ -119,7 +120,7 @@ class _Person:
         shown = {claim.key for claim, _, _ in picks}
         for claim, choice, subject in picks:
             span = claim.sentence if claim.sentence_stop - claim.sentence_start <= WHOLE_SENTENCE else claim.span
-            span = (choice.start, choice.stop) if choice and choice.record == claim.record else span
+            span = (choice.start, choice.stop) if choice and choice.keeps(claim) else span
             is_clean = all(one.key in shown for one in self._within(claim.record, span))
             kind = "constraint" if any(one.weight >= CONSTRAINT for one in subject) else "fact"
             pinned = bool(choice and choice.choice == PINNED)
@@ -129,7 +130,7 @@ class _Person:
         """What the user pinned or corrected where the reader saw no fact."""
         for choice, _ in self._choices:
             row, span = self._rows[choice.record], (choice.start, choice.stop)
-            is_last = self._choice(row, span) is choice and choice.choice != DROPPED
+            is_last = self._choice(row, span) is choice and not choice.hides
             if is_last and not self._within(row.n, span) and self._is_shown(row) and not self._is_over(row, span):
                 yield _Entry(choice.choice == PINNED, _CHOSEN, "fact", row, span)
 
@@ -148,8 +149,12 @@ class _Person:
         said = [(claim, row) for claim in subject if (row := self._rows.get(claim.record))]
         chosen = {claim.key: choice for claim, row in said if (choice := self._choice(row, claim.span))}
         last = max(chosen.values(), key=lambda choice: choice.at, default=None)
-        if last and last.choice == DROPPED:
-            return None
+        if last and last.hides:
+            # What is said afterwards shows, unless it only repeats what was dropped.
+            dropped = self._terms(last.record, (last.start, last.stop))
+            said = [(claim, row) for claim, row in said if row.recorded_at > last.at]
+            said = [one for one in said if last.choice != DROPPED or self._terms(one[1].n, one[0].span) - dropped]
+            last = None
         holding = []
         for claim, row in sorted(said, key=lambda pair: (pair[1].at, pair[1].n), reverse=True):
             if (self._now is not None and row.at > self._now) or self._standing(row).corrected:
@@ -158,8 +163,16 @@ class _Person:
                 break  # and what said the same before it is over too
             if self._is_shown(row):
                 holding.append(claim)
-        best = max(holding, key=lambda one: (chosen.get(one.key) is last, round(one.chance, 1)), default=None)
-        return (best, last) if best else None
+        if not holding:
+            return None
+        best = max(holding, key=lambda one: (chosen.get(one.key) is last, round(one.chance, 1)))
+        # "I'm allergic to peanuts and shellfish" repeats "I'm allergic to peanuts", and must not be hidden by it.
+        own = self._terms(best.record, best.span)
+        later = holding[: holding.index(best)]
+        return next((one for one in later if self._terms(one.record, one.span) > own), best), last
+
+    def _terms(self, record: int, span: Span) -> set[int]:
+        return set(terms(self._rows[record].text[slice(*span)]))
 
     def _choice(self, row: Row, span: Span) -> Choice | None:
         """The last choice about these words, wherever in their scope they were said. So it outlasts a correction."""

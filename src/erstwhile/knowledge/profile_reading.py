@@ -8,7 +8,7 @@ from functools import cache
 from itertools import islice
 
 from erstwhile.errors import ModelError
-from erstwhile.index import cards
+from erstwhile.index import cards, stated
 from erstwhile.index.engine import Engine
 from erstwhile.knowledge.rule_reading import first_cards
 from erstwhile.language.excerpts import Span, word_spans
@@ -18,7 +18,7 @@ from erstwhile.models import Reader, constraints
 from erstwhile.models.english import is_english
 from erstwhile.models.reader_input import PASSAGE_WORDS, Input, Turn
 from erstwhile.models.reading import Output
-from erstwhile.store import corrections, profile, records
+from erstwhile.store import corrections, links, profile, records
 from erstwhile.store.passages import Card
 from erstwhile.store.profile import Choice, Claim
 from erstwhile.store.records import Row
@@ -32,7 +32,7 @@ LIKELY_CONSTRAINT, ENDS_CONSTRAINT = 0.3, 0.85
 """`FACT` and `ENDS` for a constraint, which does more harm left out than shown."""
 FOREIGN_CONSTRAINT = 0.6
 """In a language that the reader does not know, only constraints are found, and by their vectors."""
-_MOST_SENTENCES, _WORDS_BEFORE = 40, 12
+_MOST_SENTENCES, _WORDS_BEFORE = 200, 12
 _MOST_CLAIMS = 1_000
 """Of a scope, that new ones are compared with."""
 _RIVALS = 12
@@ -169,8 +169,11 @@ class _Comparison:
             ends, repeats = output.chance("ends"), output.chance("repeats")
         if ends >= (ENDS_CONSTRAINT if earlier.weight >= CONSTRAINT else ENDS):
             for one in (one for one in self._claims if one.subject == earlier.subject):
+                # Against a stronger source, both stand.
+                link = stated.link_to(new, (links.SUPERSEDES, self._rows[one.record]), new.at)
                 is_overruled = any(choice.at > new.recorded_at and choice.keeps(one) for choice in self._choices)
-                if self.place(one) < self.place(later) and self._held_at(one, later) and not is_overruled:
+                is_open = self.place(one) < self.place(later) and self._held_at(one, later)
+                if is_open and link.kind == links.SUPERSEDES and not is_overruled:
                     one.ended_by = later.record
         elif repeats >= REPEATS and later.weight:
             # A claim joins one subject only, or it would make one of two facts that it is like.

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from erstwhile.store import records
 from erstwhile.store.protocol import Store
+from erstwhile.store.records import Row
 from erstwhile.store.scopes import visible_from
 
-PINNED, KEPT, DROPPED = CHOICES = "pinned", "kept", "dropped"
+PINNED, KEPT, DROPPED, CORRECTED = CHOICES = "pinned", "kept", "dropped", "corrected"
 _START_BITS = 16
 """No longer message is read."""
 
@@ -58,9 +59,14 @@ class Choice(NamedTuple):
     scope: str
     choice: str
 
+    @property
+    def hides(self) -> bool:
+        """Whether its words are to be left out."""
+        return self.choice in (DROPPED, CORRECTED)
+
     def keeps(self, claim: Claim) -> bool:
         """Whether it vouches for a claim, which overrules what had ended that until then."""
-        return self.choice != DROPPED and self.record == claim.record and self.start <= claim.start < self.stop
+        return not self.hides and self.record == claim.record and self.start <= claim.start < self.stop
 
 
 def written_in(store: Store, scope: str, limit: int) -> list[Claim]:
@@ -96,5 +102,12 @@ def choices(store: Store, scope: str, now: int | None) -> list[Choice]:
 def choose(store: Store, choice: Choice) -> None:
     """Inside a write: append a choice."""
     store.run("INSERT INTO profile_choices VALUES (?, ?, ?, ?, ?, ?)", *choice)
-    if choice.choice != DROPPED:
+    if not choice.hides:
         store.run("UPDATE claims SET ended_by = NULL WHERE record = ? AND start >= ? AND start < ?", *choice[:3])
+
+
+def hand_on(store: Store, wrong: Row, right: Row) -> None:
+    """Inside a write: a choice about a whole record holds for its correction. Others hold by their words."""
+    for choice in choices(store, wrong.scope, None):
+        if choice[:3] == (wrong.n, 0, len(wrong.text)):
+            choose(store, choice._replace(record=right.n, stop=len(right.text), at=store.clock.later()))

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends
 
 from erstwhile.context.profile import Profile
-from erstwhile.server.caller import Caller, Now, Reader, Writer
+from erstwhile.server.caller import Body, Caller, Now, Reader, Writer
 from erstwhile.server.failures import ForbiddenError
 from erstwhile.server.routes.records import Correction
 from erstwhile.types import Record, Source
@@ -30,21 +30,21 @@ def get_profile(caller: Reader, budget: int = 800, now: Now = None) -> Profile:
 
 
 @router.post("/profile/{id}/pin", status_code=204)
-def pin_item(caller: Person, id: str) -> None:
+def pin_item(caller: Person, id: str, body: Body | None = None) -> None:
     """Put an item first."""
-    caller.memory.profile.pin(id, scope=caller.scope)
+    caller.memory.profile.pin(id, scope=caller.scope_of(body or Body()))
 
 
 @router.post("/profile/{id}/unpin", status_code=204)
-def unpin_item(caller: Person, id: str) -> None:
+def unpin_item(caller: Person, id: str, body: Body | None = None) -> None:
     """Keep an item at its own weight. This also brings back what was dropped."""
-    caller.memory.profile.unpin(id, scope=caller.scope)
+    caller.memory.profile.unpin(id, scope=caller.scope_of(body or Body()))
 
 
 @router.post("/profile/{id}/drop", status_code=204)
-def drop_item(caller: Person, id: str) -> None:
+def drop_item(caller: Person, id: str, body: Body | None = None) -> None:
     """Leave an item out of the profile. Its record stays."""
-    caller.memory.profile.drop(id, scope=caller.scope)
+    caller.memory.profile.drop(id, scope=caller.scope_of(body or Body()))
 
 
 @router.post("/profile/{id}/correct")

@@ -13,7 +13,7 @@ from erstwhile.errors import InputError
 from erstwhile.index import outranked
 from erstwhile.index.drafts import LATEST
 from erstwhile.index.ids import CHAT
-from erstwhile.ingest import messages
+from erstwhile.language import messages
 from erstwhile.language.fields import label
 from erstwhile.recall import listing
 from erstwhile.recall.query import last_instant
