@@ -6,7 +6,7 @@ import pytest
 
 from erstwhile import ErstwhileError, Memory
 from erstwhile.knowledge import consolidation
-from erstwhile.models import Reader, reading
+from erstwhile.models import reading
 
 OLD, NEW = "The timeout is 30 seconds", "We raised the timeout to 60 seconds"
 
@@ -123,8 +123,8 @@ def test_in_a_large_backlog_the_plainest_changes_look_for_partners(memory, monke
 
 
 def test_no_two_texts_are_judged_twice(memory, monkeypatch):
-    read, original = [], Reader.read
-    monkeypatch.setattr(Reader, "read", lambda self, inputs: read.extend(inputs) or original(self, inputs))
+    read, original = [], reading.shipped().read
+    monkeypatch.setattr(reading.shipped(), "read", lambda inputs: read.extend(inputs) or original(inputs))
     for scope in "ab":
         told(memory, OLD, NEW, scope=scope)
         assert memory.consolidate().superseded == 1

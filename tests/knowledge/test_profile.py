@@ -194,6 +194,12 @@ def test_an_application_is_shown_it_on_every_turn_and_the_same_on_a_retry(memory
     assert memory.trace.queries() == []
 
 
+def test_a_bare_prompt_gets_the_constraints_and_a_chat_the_whole_profile(memory):
+    memory.remember_many({"text": text, "source": "operator"} for text in (HOME, ALLERGY))
+    bare, whole = (memory.context(prompt).text for prompt in ("Explain monads", asking("Explain monads")))
+    assert (ALLERGY in bare, HOME in bare, ALLERGY in whole, HOME in whole) == (True, False, True, True)
+
+
 def test_a_coding_agent_is_shown_it_once_a_conversation(memory):
     memory.remember("I'm colour-blind.", source="operator", kind="message", scope="shop", session="old")
     memory.remember("Thanks, bye.", source="operator", kind="message", scope="shop", session="later")

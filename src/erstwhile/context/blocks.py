@@ -15,11 +15,12 @@ from erstwhile.context.layout import Line
 from erstwhile.episodes import conversations
 from erstwhile.episodes.conversations import Conversation
 from erstwhile.index.engine import Engine
+from erstwhile.index.ids import CHAT
 from erstwhile.knowledge import rules
-from erstwhile.knowledge.profile import items
+from erstwhile.knowledge.profile import Item, items
 from erstwhile.language import prompts
 from erstwhile.recall import recap
-from erstwhile.store import activity, work
+from erstwhile.store import activity, records, work
 from erstwhile.store.records import Row
 from erstwhile.store.where import Where
 from erstwhile.types import DAY, Kind, Source, State, from_micros, optional_instant, present, to_micros
@@ -92,21 +93,25 @@ def handed_over(turn: Turn, room: int) -> list[Line]:
 
 
 def person(turn: Turn, room: int, *, fresh: bool) -> list[Line]:
-    """The profile. A session that opens has the rules in a block of their own."""
-    found = items(turn.engine, turn.scope, turn.now, room // profile.SHORTEST_LINE + 1, fresh=fresh, where=turn.where)
+    """The profile, or as much of it as the turn carries."""
+    engine = turn.engine
+    found = items(engine, turn.scope, turn.now, room // profile.SHORTEST_LINE + 1, fresh=fresh, where=turn.where)
+    if turn.session:  # it has its own turns in view, and the rules in a block of their own
+        rows = records.by_ids(engine.store, [item.record.id for item in found])
+        ruled = "" if "operator_words" in engine.off else "\n".join(line.text for line in standing_rules(turn))
+        found = [item for item in found if (row := rows.get(item.record.id)) and not turn.in_view(row)]
+        found = [item for item in found if _is_vital(item) or (item.kind != "rule" and item.text not in ruled)]
+    elif turn.given is None:  # a bare prompt, which may be no person's, gets only what it must or an application's
+        found = [item for item in found if _is_vital(item) or item.record.origin == CHAT]
+    notes = (profile.note(engine, item) for item in found)
     return [
-        Line(
-            "profile",
-            "About the user",
-            item.record.id,
-            profile.note(turn.engine, item),
-            item.text,
-            profile.WIDTH,
-            whole=True,
-        )
-        for item in found
-        if item.kind != "rule" or turn.session is None or turn.given is not None
+        Line("profile", "About the user", item.record.id, note, item.text, profile.WIDTH, whole=True)
+        for item, note in zip(found, notes, strict=True)
     ]
+
+
+def _is_vital(item: Item) -> bool:
+    return item.pinned or item.kind == "constraint"
 
 
 def standing_rules(turn: Turn) -> list[Line]:

@@ -126,7 +126,7 @@ def list_records(
     where: QueryFilter,
     session: str | None = None,
     kind: Kind | None = None,
-    source: Annotated[list[Source] | None, Query()] = None,
+    source: Source | None = None,
     since: str | None = None,
     until: Annotated[str | None, Query(description="A bare date means the end of that day.")] = None,
     order: Literal["newest", "oldest"] = "newest",
