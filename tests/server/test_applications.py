@@ -101,7 +101,7 @@ def test_where_holds_on_every_route_that_takes_it(ada, tmp_path):
     for path, body in ("ask", question), ("context", {"prompt": "Was order 1 refunded?", "where": where}):
         assert rows[0]["text"] in ada.post(f"/api/{path}", json=body | {"where": {"total": 1}}).text
         assert rows[0]["text"] not in ada.post(f"/api/{path}", json=body).text
-    first = ada.get("/api/records", params=query | {"limit": 2, "source": ["agent", "tool"]}).json()
+    first = ada.get("/api/records", params=query | {"limit": 2, "source": "agent"}).json()
     rest = ada.get("/api/records", params=query | {"cursor": first["next"]}).json()
     assert ([one["text"] for one in first["items"] + rest["items"]], rest["next"]) == (wanted[::-1], None)
 
