@@ -71,7 +71,7 @@ def requests(client, at):
             body = None
             if named := re.search(r"schemas/(\w+)", json.dumps(operation.get("requestBody"))):
                 body = {name: given[name] for name in document["components"]["schemas"][named[1]].get("required", ())}
-                body = body or {"ids": [at.retired]}
+                body = body or ({"ids": [at.retired]} if operation["operationId"] == "forget" else {})
             url = path.replace("{id}", ids[path.split("/")[2]]) if "{id}" in path else path
             yield operation["operationId"], {"method": method, "url": url, "params": query, "json": body}
 
@@ -145,7 +145,7 @@ def test_no_route_reaches_outside_the_scope_of_a_token(client, memory):
         for scope in (SIBLING, ABOVE):
             elsewhere = [
                 aimed[2] | {part: aimed[2][part] | {"scope": scope}}
-                for part in ("params", "json")[: 1 + bool(aimed[2]["json"])]
+                for part in ("params", "json")[: 1 + (aimed[2]["json"] is not None)]
             ]
             assert {client.request(**one, headers=ada).status_code for one in elsewhere} == {403}, name
         assert rows_of_others(memory) == before, name

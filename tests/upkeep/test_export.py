@@ -42,7 +42,7 @@ def test_an_export_rebuilds_the_store(full, new_location, contents, tmp_path):
     full.forget(full.facts.set("lease", "cancelled", at="2025-02-01").id)
     for state in ("open", "paid"):
         full.remember("Order 12", ref="order", meta={"state": state})
-    full.update("order", "Order 21")
+    full.profile.pin(full.update("order", "Order 21"))
     done = full.intentions.complete(full.intentions.add("Pay order 12").id)
     promises.cite(full.engine.store, done.id, 1, full.engine.require(full.remember("Paid.").id).n, (0, 5))
     assert [table.name for table in tables.EXPORTED if not tables.count(full.engine.store, table.name)] == []
