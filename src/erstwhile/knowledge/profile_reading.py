@@ -24,11 +24,11 @@ from erstwhile.store.profile import Choice, Claim
 from erstwhile.store.records import Row
 from erstwhile.types import Source
 
-FACT, NEWS, ENDS, REPEATS = 0.5, 0.05, 0.6, 0.7
+FACT, NEWS, ENDS, REPEATS = 0.8, 0.02, 0.4, 0.6
 """The reader's chance from which a sentence states a fact, is read against earlier facts, ends one, or repeats one."""
 CONSTRAINT = 2.5
 """The weight from which a fact is a constraint. Weights run from 1, a taste, to 3, an allergy."""
-LIKELY_CONSTRAINT, ENDS_CONSTRAINT = 0.3, 0.85
+LIKELY_CONSTRAINT, ENDS_CONSTRAINT = 0.5, 0.85
 """`FACT` and `ENDS` for a constraint, which does more harm left out than shown."""
 FOREIGN_CONSTRAINT = 0.6
 """In a language that the reader does not know, only constraints are found, and by their vectors."""
