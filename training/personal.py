@@ -2,7 +2,6 @@
 
 import argparse
 import random
-import shutil
 from pathlib import Path
 
 import chats
@@ -21,7 +20,7 @@ from erstwhile.models.reader_input import HEADS, PERSONAL_HEADS, Tokeniser
 from erstwhile.models.runtime import load_tokenizer
 from examples import Example
 
-RATES = (1.3e-4, 1.1e-4, 1.1e-4, 8e-5, 5e-5)
+RATES = (1.3e-4, 1.1e-4, 1.1e-4, 8e-5, 5e-5, 5e-5)
 """The peak learning rate of each pass."""
 TASK = Task(PERSONAL_HEADS, ("embeddings.", "encoder.layer.0."))
 PLAIN = 200
@@ -38,6 +37,16 @@ def initial(base: Path) -> network.Weights:
         held = dict(zip(HEADS, weights[name], strict=True))
         weights[name] = torch.stack([held.get(head, 0.01 * torch.randn_like(held["fact"])) for head in PERSONAL_HEADS])
     return weights
+
+
+def drawn(chance: random.Random) -> list[Example]:
+    """One draw of examples from every source."""
+    written = [chat for path in sorted(chats.FOLDER.glob("*.txt")) for chat in chats.read(path)[0]]
+    written += [make(chance) for make in (plain_chats.of_facts, plain_chats.of_promises) for _ in range(PLAIN)]
+    examples = list(of_cases(chance))
+    for chat in written:
+        examples += (of_promises if chat.names(chats.PROMISE) else of_facts)(chat, chance)
+    return examples
 
 
 def worth_showing(examples: list[Example], folder: Path, chance: random.Random) -> list[Example]:
@@ -57,11 +66,7 @@ def run_pass(number: int, work: Path) -> Path:
         chance = random.Random(number)
         torch.manual_seed(number)
         torch.set_num_threads(1)
-        written = [chat for path in sorted(chats.FOLDER.glob("*.txt")) for chat in chats.read(path)[0]]
-        written += [make(chance) for make in (plain_chats.of_facts, plain_chats.of_promises) for _ in range(PLAIN)]
-        examples = list(of_cases(chance))
-        for chat in written:
-            examples += (of_promises if chat.names(chats.PROMISE) else of_facts)(chat, chance)
+        examples = drawn(chance)
         if number > 1:
             examples = worth_showing(examples, work / f"personal-{number - 1}" / "int8", chance)
         batches = batched(examples, Tokeniser(load_tokenizer(base / TOKENIZER)), chance)
@@ -76,5 +81,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path, help="a folder for checkpoints")
     work = parser.parse_args().work
-    for number in range(len(RATES)):
-        shutil.copytree(run_pass(number, work) / "int8", reading.PERSONAL, dirs_exist_ok=True)
+    passes = [load_file(run_pass(number, work) / WEIGHTS) for number in range(len(RATES))][1:]
+    # The mean of the passes reads other writers better than the last, which has dwelt on the hard examples.
+    mean = {name: torch.stack([one[name] for one in passes]).mean(0) for name in passes[0]}
+    network.save(mean, network.base_folder(), work / "personal")
+    chance = random.Random(0)
+    export(
+        work / "personal", reading.PERSONAL, [one.input for one in chance.sample(drawn(chance), CALIBRATION_SAMPLES)]
+    )

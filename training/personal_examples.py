@@ -15,7 +15,7 @@ from erstwhile.models.reader_input import PASSAGE_WORDS, Input, Turn
 from examples import CaseExamples, Example, Lookalikes, cut, load, turns_of
 
 SPEAKERS = {"u": "user", "a": "assistant", "n": "note"}
-UNRELATED = 0.2
+UNRELATED = 0.25
 """The share of a person's unrelated pairs that one draw holds. Those with a word in common are all taken."""
 NOTED = 0.6
 """The share of fitting sentences that are also shown in the third person."""
@@ -70,7 +70,7 @@ def of_facts(chat: Chat, chance: random.Random) -> Iterator[Example]:
             is_like = set(terms(earlier.text)) & set(terms(later.text)) or any(
                 3 == m.weight == mark.weight for m in own
             )
-            odds = (1 if is_like else UNRELATED) * (1 if own else 0.25 if is_like else 0.1)
+            odds = (1 if is_like else UNRELATED) * (1 if own else 0.4)
             if ends or repeats or (mark.name not in ended and chance.random() < odds):
                 yield Example(Input(later, earlier=earlier), {"ends": float(ends), "repeats": float(repeats)})
         standing = [(mark, turn) for mark, turn in standing if mark.name not in ended]

@@ -166,6 +166,7 @@ def test_a_turn_is_read_against_a_few_promises_and_closes_those_that_it_fits_bes
     others = [f"I'll send Ana invoice {number} in 2 hours." for number in range(10)]
     read = []
     with Memory(db) as memory:
+        monkeypatch.setattr(closing, "judge", lambda *_: None)
         memory.remember_many([{"text": text} for text in (REPORT, VENUE, *others)])
         monkeypatch.setattr(closing, "judge", lambda _, promise, later: read.append(promise.text) or ("completed", 0.9))
         memory.remember("I did send Sam the report, and booked the venue.")

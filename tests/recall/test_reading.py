@@ -110,6 +110,7 @@ def test_deep_reads_more(store):
 
 def test_context_reads_each_candidate_once(store, monkeypatch):
     tell(store, "Never glaze the pots on a damp day.")
+    store.profile()
     inputs, read = [], Reader.read
     monkeypatch.setattr(Reader, "read", lambda self, some: inputs.extend(some) or read(self, some))
     assert store.context("Glaze the pots this afternoon", now=NOW).hits

@@ -95,7 +95,8 @@ def handed_over(turn: Turn, room: int) -> list[Line]:
 def person(turn: Turn, room: int, *, fresh: bool) -> list[Line]:
     """The profile, or as much of it as the turn carries."""
     engine = turn.engine
-    found = items(engine, turn.scope, turn.now, room // profile.SHORTEST_LINE + 1, fresh=fresh, where=turn.where)
+    most = room // profile.SHORTEST_LINE + 1
+    found = items(engine, turn.scope, turn.now, most, fresh=fresh, where=turn.where, likely=True)
     if turn.session:  # it has its own turns in view, and the rules in a block of their own
         rows = records.by_ids(engine.store, [item.record.id for item in found])
         ruled = "" if "operator_words" in engine.off else "\n".join(line.text for line in standing_rules(turn))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from erstwhile.index.engine import Engine
 from erstwhile.knowledge import rules, unread
-from erstwhile.knowledge.profile_reading import CONSTRAINT
+from erstwhile.knowledge.profile_reading import CONSTRAINT, SURE_CONSTRAINT
 from erstwhile.language.excerpts import Span, covered
 from erstwhile.language.sentences import typed_sentences
 from erstwhile.language.terms import terms
@@ -52,13 +52,19 @@ class _Entry(NamedTuple):
     span: Span
 
 
-def items(engine: Engine, scope: str, now: int | None, most: int, *, fresh: bool, where: Where) -> list[Item]:
-    """Up to `most` items, the weightiest first. With `fresh`, whatever waits to be read is read first."""
+def items(
+    engine: Engine, scope: str, now: int | None, most: int, *, fresh: bool, where: Where, likely: bool = False
+) -> list[Item]:
+    """Up to `most` items, the weightiest first.
+
+    With `fresh`, whatever waits to be read is read first. `likely` adds what may be a constraint, and may not be.
+    """
     unsaved = chain(*unread.read_all(engine, unread.PROFILE, scope)) if fresh else ()
     listed = rules.read_and_list(engine, scope, now) if fresh else rules.current(engine, scope, now)
     with engine.store.reading():
         claims = {claim.key: claim for claim in chain(profile.facts(engine.store, scope), unsaved) if claim.weight}
-        person = _Person(engine, scope, now, list(claims.values()), where)
+        sure = [claim for claim in claims.values() if likely or claim.chance >= SURE_CONSTRAINT]
+        person = _Person(engine, scope, now, sure, where)
         entries = [*person.facts(most), *person.chosen()]
         entries += islice(person.rules(listed), 0 if "operator_words" in engine.off else most)
         distinct: dict[str, _Entry] = {}

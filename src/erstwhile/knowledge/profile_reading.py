@@ -24,14 +24,16 @@ from erstwhile.store.profile import Choice, Claim
 from erstwhile.store.records import Row
 from erstwhile.types import Source
 
-FACT, NEWS, ENDS, REPEATS = 0.8, 0.02, 0.4, 0.6
-"""The reader's chance from which a sentence states a fact, is read against earlier facts, ends one, or repeats one."""
+FACT, NEWS, ENDS, REPEATS = 0.8, 0.1, 0.5, 0.6
+"""The reader's chance from which a clause states a fact, is read against earlier facts, ends one, or repeats one."""
 CONSTRAINT = 2.5
 """The weight from which a fact is a constraint. Weights run from 1, a taste, to 3, an allergy."""
-LIKELY_CONSTRAINT, ENDS_CONSTRAINT = 0.5, 0.85
-"""`FACT` and `ENDS` for a constraint, which does more harm left out than shown."""
-FOREIGN_CONSTRAINT = 0.6
-"""In a language that the reader does not know, only constraints are found, and by their vectors."""
+SURE_CONSTRAINT, LIKELY_CONSTRAINT, ENDS_CONSTRAINT = 0.7, 0.2, 0.85
+"""For a constraint, which does more harm left out than shown: `FACT` in the profile, `FACT` in a context, and `ENDS`."""
+_LOOKED_INTO = 0.03
+"""The chance from which the clauses of a sentence are read."""
+_FOREIGN_CONSTRAINT = 0.5
+"""`LIKELY_CONSTRAINT` in a language that the reader does not know, where only constraints are found, by vector."""
 _MOST_SENTENCES, _WORDS_BEFORE = 200, 12
 _MOST_CLAIMS = 1_000
 """Of a scope, that new ones are compared with."""
@@ -86,20 +88,25 @@ def _claims(engine: Engine, reader: Reader, row: Row) -> Iterator[Claim]:
     speaker = speaker_of(row)
     for sentence in sentences(row.text):
         if not is_english(said := row.text[slice(*sentence)]):
-            if (chance := _foreign_constraint(engine, said)) >= FOREIGN_CONSTRAINT:
+            if (chance := _foreign_constraint(engine, said)) >= _FOREIGN_CONSTRAINT:
                 yield Claim(row.n, *sentence, *sentence, row.scope, 3, chance)
             continue
         (whole,) = reader.read([Input(turn_at(speaker, row.text, sentence))])
-        if not _is_fact(whole):
-            if max(whole.chance("news"), whole.chance("fact")) >= NEWS:
-                yield Claim(row.n, *sentence, *sentence, row.scope)
-            continue
-        clauses = [(sentence[0] + a, sentence[0] + b) for a, b in whole.statements()] or [sentence]
-        alone = reader.read([Input(turn_at(speaker, row.text, one)) for one in clauses]) if clauses[1:] else [whole]
-        facts = [(clause, own) for clause, own in zip(clauses, alone, strict=True) if _is_fact(own)]
-        for clause, own in facts or [(sentence, whole)]:
-            weight = 1 + own.chance("core") + own.chance("constraint")
-            yield Claim(row.n, *clause, *sentence, row.scope, weight, own.chance("fact"))
+        facts = list(_facts(reader, row, sentence, whole)) if whole.chance("fact") >= _LOOKED_INTO else []
+        yield from facts
+        if not facts and max(whole.chance("news"), whole.chance("fact")) >= NEWS:
+            yield Claim(row.n, *sentence, *sentence, row.scope)
+
+
+def _facts(reader: Reader, row: Row, sentence: Span, whole: Output) -> Iterator[Claim]:
+    """Each clause is read again alone, which gives it its own weight. The two readings count alike."""
+    clauses = [(sentence[0] + start, sentence[0] + stop) for start, stop in whole.statements()] or [sentence]
+    for clause in clauses:
+        (own,) = reader.read([Input(Turn(speaker_of(row), row.text[slice(*clause)]))])
+        chance = (own.chance("fact") + whole.chance("fact")) / 2
+        weight = 1 + own.chance("core") + own.chance("constraint")
+        if chance >= (LIKELY_CONSTRAINT if weight >= CONSTRAINT else FACT):
+            yield Claim(row.n, *clause, *sentence, row.scope, weight, chance)
 
 
 def _foreign_constraint(engine: Engine, sentence: str) -> float:
@@ -107,10 +114,6 @@ def _foreign_constraint(engine: Engine, sentence: str) -> float:
         if engine.models.cached("encoder"):
             return constraints.chance(engine.wanted_encoder(), sentence)
     return 0.0
-
-
-def _is_fact(output: Output) -> bool:
-    return output.chance("fact") >= (LIKELY_CONSTRAINT if output.chance("constraint") >= 0.5 else FACT)
 
 
 class _Comparison:
