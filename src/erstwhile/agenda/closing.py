@@ -20,8 +20,10 @@ from erstwhile.store.protocol import PASSAGE_BITS
 from erstwhile.store.records import Row
 from erstwhile.types import Source
 
-KEEPS, WITHDRAWS = 0.5, 0.5
+KEEPS, WITHDRAWS = 0.35, 0.4
 """The reader's chance from which a turn keeps a promise, and from which it withdraws one."""
+_UNNAMED = 0.8
+"""The same for a turn that has no word of the promised act, such as "Done" or news of the awaited event."""
 _CONSIDERED, _RIVALS, _RELATED = 200, 3, 0.3
 """Of so many open promises, a turn is read against the latest and the few likest that share a term or this cosine."""
 _MARKED_AT_ONCE = 200
@@ -71,8 +73,10 @@ def _closings(engine: Engine, turn: Row) -> Iterator[Closing]:
         for span in _windows(turn.text, wanted):
             words = turn.text[slice(*span)]
             verdict = judge(engine, said, Turn(_speaker(turn.source), words, previous.text if previous else ""))
-            if verdict and _may(turn, promise, verdict[0]):
-                yield Closing(promise, *verdict, span, wanted.intersection(terms(words)))
+            shared = wanted.intersection(terms(words))
+            is_named = shared - set(terms(promise.event or ""))
+            if verdict and _may(turn, promise, verdict[0]) and (is_named or verdict[1] >= _UNNAMED):
+                yield Closing(promise, *verdict, span, shared)
 
 
 def _rivals(engine: Engine, turn: Row, previous: Row | None) -> list[stored.Row]:

@@ -29,7 +29,7 @@ FACT, NEWS, ENDS, REPEATS = 0.8, 0.1, 0.5, 0.6
 CONSTRAINT = 2.5
 """The weight from which a fact is a constraint. Weights run from 1, a taste, to 3, an allergy."""
 SURE_CONSTRAINT, LIKELY_CONSTRAINT, ENDS_CONSTRAINT = 0.7, 0.2, 0.85
-"""For a constraint, which does more harm left out than shown: `FACT` in the profile, `FACT` in a context, and `ENDS`."""
+"""For a constraint, which does more harm missed than shown: `FACT` in the profile, `FACT` in a context, and `ENDS`."""
 _LOOKED_INTO = 0.03
 """The chance from which the clauses of a sentence are read."""
 _FOREIGN_CONSTRAINT = 0.5
