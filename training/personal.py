@@ -2,6 +2,7 @@
 
 import argparse
 import random
+import shutil
 from pathlib import Path
 
 import chats
@@ -21,7 +22,8 @@ from erstwhile.models.runtime import load_tokenizer
 from examples import Example
 
 RATES = (1.3e-4, 1.1e-4, 1.1e-4, 8e-5, 5e-5, 5e-5)
-"""The peak learning rate of each pass."""
+"""The peak learning rate of each pass. From the third on they dwell on the hard examples, except for the last."""
+LAST, LAST_EXAMPLES = len(RATES) - 1, 9_000
 TASK = Task(PERSONAL_HEADS, ("embeddings.", "encoder.layer.0."))
 PLAIN = 200
 """Chats of each kind from templates, in one pass."""
@@ -67,11 +69,16 @@ def run_pass(number: int, work: Path) -> Path:
         torch.manual_seed(number)
         torch.set_num_threads(1)
         examples = drawn(chance)
-        if number > 1:
+        if number == LAST:
+            examples = chance.sample(examples, LAST_EXAMPLES)
+        elif number > 1:
             examples = worth_showing(examples, work / f"personal-{number - 1}" / "int8", chance)
         batches = batched(examples, Tokeniser(load_tokenizer(base / TOKENIZER)), chance)
         print(f"{out.name}: {len(examples)} examples in {len(batches)} batches", flush=True)
-        weights = load_file(work / f"personal-{number - 1}" / WEIGHTS) if number else initial(base)
+        # The mean of several passes reads other writers better than any one of them.
+        earlier = range(1, LAST) if number == LAST else range(number)[-1:]
+        each = [load_file(work / f"personal-{one}" / WEIGHTS) for one in earlier] or [initial(base)]
+        weights = {name: torch.stack([one[name] for one in each]).mean(0) for name in each[0]}
         train(weights, batches, RATES[number], cores(), base, out, TASK)
         export(out, out / "int8", [one.input for one in chance.sample(examples, CALIBRATION_SAMPLES)])
     return out
@@ -81,11 +88,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path, help="a folder for checkpoints")
     work = parser.parse_args().work
-    passes = [load_file(run_pass(number, work) / WEIGHTS) for number in range(len(RATES))][1:]
-    # The mean of the passes reads other writers better than the last, which has dwelt on the hard examples.
-    mean = {name: torch.stack([one[name] for one in passes]).mean(0) for name in passes[0]}
-    network.save(mean, network.base_folder(), work / "personal")
-    chance = random.Random(0)
-    export(
-        work / "personal", reading.PERSONAL, [one.input for one in chance.sample(drawn(chance), CALIBRATION_SAMPLES)]
-    )
+    passes = [run_pass(number, work) for number in range(len(RATES))]
+    shutil.copytree(passes[-1] / "int8", reading.PERSONAL, dirs_exist_ok=True)

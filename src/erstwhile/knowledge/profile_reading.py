@@ -24,11 +24,11 @@ from erstwhile.store.profile import Choice, Claim
 from erstwhile.store.records import Row
 from erstwhile.types import Source
 
-FACT, NEWS, ENDS, REPEATS = 0.8, 0.1, 0.5, 0.6
+FACT, NEWS, ENDS, REPEATS = 0.7, 0.1, 0.5, 0.6
 """The reader's chance from which a clause states a fact, is read against earlier facts, ends one, or repeats one."""
 CONSTRAINT = 2.5
 """The weight from which a fact is a constraint. Weights run from 1, a taste, to 3, an allergy."""
-SURE_CONSTRAINT, LIKELY_CONSTRAINT, ENDS_CONSTRAINT = 0.7, 0.2, 0.85
+SURE_CONSTRAINT, LIKELY_CONSTRAINT, ENDS_CONSTRAINT = 0.6, 0.2, 0.85
 """For a constraint, which does more harm missed than shown: `FACT` in the profile, `FACT` in a context, and `ENDS`."""
 _LOOKED_INTO = 0.03
 """The chance from which the clauses of a sentence are read."""
