@@ -9,6 +9,7 @@ import pytest
 
 from erstwhile import ErstwhileError, Memory, ScopeError
 from erstwhile.context.assembly import session_start
+from erstwhile.models.english import is_english
 
 ALLERGY, HOME, MOVE = "I'm allergic to peanuts.", "I live in Leeds.", "I moved to York last week."
 JOB, TASTE = "I work as a nurse.", "I love jazz."
@@ -141,6 +142,10 @@ def test_a_pinned_record_stays_pinned_when_it_is_updated(memory):
     memory.profile.pin(note := memory.remember("The spare key is under the pot.", scope="ada"))
     memory.update(note.id, "The spare key is under the mat.")
     assert shown(memory) == ["The spare key is under the mat."]
+
+
+def test_a_contraction_shows_that_a_short_sentence_is_english():
+    assert all(map(is_english, ["I've got gout.", "We’re teetotal.", "I'll tow."]))
 
 
 def test_a_constraint_is_found_in_another_language(memory):
