@@ -175,6 +175,14 @@ def test_a_turn_is_read_against_a_few_promises_and_closes_those_that_it_fits_bes
         assert {text for text, status in statuses(memory).items() if status == "completed"} == {REPORT, VENUE}
 
 
+def test_promising_again_keeps_nothing(db, monkeypatch):
+    monkeypatch.setattr(closing, "judge", lambda *_: ("completed", 0.9))
+    with Memory(db) as memory:
+        for text in REPORT, f"Noted. {REPORT}", "I'll send Sam the second report tomorrow.":
+            say(memory, text)
+        assert set(statuses(memory).values()) == {"waiting"}
+
+
 def test_agreeing_to_a_reminder_does_not_keep_it(db, monkeypatch):
     monkeypatch.setattr(closing, "judge", lambda *_: ("completed", 0.9))
     with Memory(db) as memory:

@@ -10,6 +10,7 @@ from erstwhile.agenda import queue
 from erstwhile.agenda.schedule import Schedule
 from erstwhile.index import cards
 from erstwhile.index.engine import Engine
+from erstwhile.language.commitments import only_promises
 from erstwhile.language.excerpts import Span, excerpt
 from erstwhile.language.statements import SCANNED
 from erstwhile.language.terms import terms
@@ -72,7 +73,11 @@ def _closings(engine: Engine, turn: Row) -> Iterator[Closing]:
         wanted, said = frozenset(terms(promise.text)), Turn(_speaker(promise.source), promise.text)
         for span in _windows(turn.text, wanted):
             words = turn.text[slice(*span)]
+            if promise.text in words:  # it is made again
+                continue
             verdict = judge(engine, said, Turn(_speaker(turn.source), words, previous.text if previous else ""))
+            if verdict and verdict[0] == stored.COMPLETED and only_promises(words):
+                continue
             shared = wanted.intersection(terms(words))
             is_named = shared - set(terms(promise.event or ""))
             if verdict and _may(turn, promise, verdict[0]) and (is_named or verdict[1] >= _UNNAMED):

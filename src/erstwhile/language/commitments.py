@@ -94,6 +94,12 @@ def event_promises(text: str, *, narrates: bool) -> Iterator[tuple[str, str]]:
                 break
 
 
+def only_promises(text: str) -> bool:
+    """Whether every sentence opens with what its speaker will do, so that none can tell of something done."""
+    said = [words for _, _, words in statements(text)]
+    return bool(said) and all(map(_WILL.match, said))
+
+
 def due_in(sentence: str, *, now: datetime, zone: tzinfo, order: str) -> datetime | None:
     """The time after `now` for which a sentence says that something is to be done."""
     from erstwhile.language.dates import find_due
