@@ -17,7 +17,6 @@ from erstwhile.language.terms import terms
 from erstwhile.models.reader_input import PASSAGE_WORDS, Input, Turn
 from erstwhile.store import intentions as stored
 from erstwhile.store import passages, promises, records
-from erstwhile.store.protocol import PASSAGE_BITS
 from erstwhile.store.records import Row
 from erstwhile.types import Source
 
@@ -76,12 +75,12 @@ def _closings(engine: Engine, turn: Row) -> Iterator[Closing]:
             if promise.text in words:  # it is made again
                 continue
             verdict = judge(engine, said, Turn(_speaker(turn.source), words, previous.text if previous else ""))
-            if verdict and verdict[0] == stored.COMPLETED and only_promises(words):
+            if verdict is None:
                 continue
-            shared = wanted.intersection(terms(words))
-            is_named = shared - set(terms(promise.event or ""))
-            if verdict and _may(turn, promise, verdict[0]) and (is_named or verdict[1] >= _UNNAMED):
-                yield Closing(promise, *verdict, span, shared)
+            (kind, chance), shared = verdict, wanted.intersection(terms(words))
+            is_sure = chance >= _UNNAMED or shared - set(terms(promise.event or ""))
+            if is_sure and _may(turn, promise, kind) and not (kind == stored.COMPLETED and only_promises(words)):
+                yield Closing(promise, kind, chance, span, shared)
 
 
 def _rivals(engine: Engine, turn: Row, previous: Row | None) -> list[stored.Row]:
@@ -91,8 +90,7 @@ def _rivals(engine: Engine, turn: Row, previous: Row | None) -> list[stored.Row]
         for one in promises.still_open(engine.store, turn.scope, turn.at, _CONSIDERED)
         if (one.record or 0) < turn.n and one.at <= turn.at and not _only_agrees(turn, previous, one)
     ]
-    firsts = [number << PASSAGE_BITS for number in (turn.n, *(one.record or 0 for one in earlier))]
-    encoded = {card.record: card for card in passages.by_ids(engine.store, firsts) if card.vector}
+    encoded = passages.first_encoded(engine.store, [turn.n, *(one.record or 0 for one in earlier)])
     own, likeness = set(terms(turn.text[:SCANNED])), {}
     for one in earlier[1:]:
         wanted, theirs = set(terms(one.text)), encoded.get(one.record or 0)

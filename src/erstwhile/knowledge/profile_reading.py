@@ -10,7 +10,6 @@ from itertools import islice
 from erstwhile.errors import ModelError
 from erstwhile.index import cards, stated
 from erstwhile.index.engine import Engine
-from erstwhile.knowledge.rule_reading import first_cards
 from erstwhile.language.excerpts import Span, word_spans
 from erstwhile.language.sentences import typed_sentences
 from erstwhile.language.terms import terms
@@ -18,7 +17,7 @@ from erstwhile.models import Reader, constraints
 from erstwhile.models.english import is_english
 from erstwhile.models.reader_input import PASSAGE_WORDS, Input, Turn
 from erstwhile.models.reading import Output
-from erstwhile.store import corrections, links, profile, records
+from erstwhile.store import corrections, links, passages, profile, records
 from erstwhile.store.passages import Card
 from erstwhile.store.profile import Choice, Claim
 from erstwhile.store.records import Row
@@ -73,7 +72,7 @@ def read(engine: Engine, reader: Reader, rows: Sequence[Row]) -> list[Claim]:
         stored = [claim for claim in profile.written_in(store, scope, _MOST_CLAIMS) if claim.record not in numbers]
         held = records.by_numbers(store, [n for claim in stored for n in (claim.record, claim.ended_by) if n])
         wrong, held = corrections.wrong(store, list(held)), held | {row.n: row for row in rows}
-        encoded, choices = first_cards(engine, list(held)), profile.choices(store, scope, None)
+        encoded, choices = passages.first_encoded(store, list(held)), profile.choices(store, scope, None)
     # A text that was corrected has neither stated nor ended anything.
     stored = [claim for claim in stored if claim.record not in wrong]
     old = [replace(claim, ended_by=None if claim.ended_by in wrong else claim.ended_by) for claim in stored]

@@ -16,7 +16,6 @@ from erstwhile.models import Reader
 from erstwhile.models.english import is_english
 from erstwhile.models.reader_input import Input, Turn
 from erstwhile.store import passages, records, rules
-from erstwhile.store.passages import Card
 from erstwhile.store.protocol import PASSAGE_BITS, Period, Store, View
 from erstwhile.store.records import Row
 from erstwhile.types import Kind, Source
@@ -75,7 +74,7 @@ def _later_on_subject(engine: Engine, rows: Sequence[Row], spans: Sequence[rules
     for number, start, stop in spans:
         after, wanted = Period(said[number].at + 1, 2**62), list(set(terms(said[number].text[start:stop])))
         ids.update(search.matching(wanted, [1.0] * len(wanted), _RIVALS, after).tolist())
-        if card := first_cards(engine, [number]).get(number):
+        if card := passages.first_encoded(engine.store, [number]).get(number):
             ids.update(search.nearest(np.frombuffer(card.vector or b"", np.int8), _RIVALS, after).tolist())
     later = records.by_numbers(store, [id >> PASSAGE_BITS for id in ids]).values()
     return [row for row in later if row.scope == rows[0].scope]
@@ -91,7 +90,7 @@ def _taken_back(
     copies: dict[frozenset[int], list[rules.Span]] = defaultdict(list)
     for span in (span for span in spans if span.record in held and held[span.record].scope == rows[0].scope):
         copies[frozenset(terms(held[span.record].text[span.start : span.stop]))].append(span)
-    encoded = first_cards(engine, [*held, *(row.n for row in rows)])
+    encoded = passages.first_encoded(engine.store, [*held, *(row.n for row in rows)])
     for row in rows:
         earlier = {
             wording: some
@@ -113,9 +112,3 @@ def _taken_back(
                 is_rival = near[wording] >= _RELATED and rule.casefold() != news.casefold()
                 if is_rival and reader.read([pair])[0].chance("ends") >= TAKEN_BACK:
                     yield from ((span, row) for span in earlier[wording])
-
-
-def first_cards(engine: Engine, numbers: Sequence[int]) -> dict[int, Card]:
-    """The card of each record's first passage, where that has a vector."""
-    first = passages.by_ids(engine.store, [number << PASSAGE_BITS for number in numbers])
-    return {card.record: card for card in first if card.vector}

@@ -103,6 +103,11 @@ def delete(store: Store, records: Sequence[int], *, in_place: bool = False) -> l
     return cards
 
 
+def first_encoded(store: Store, numbers: Sequence[int]) -> dict[int, Card]:
+    """The card of each record's first passage, where that has a vector."""
+    return {card.record: card for card in by_ids(store, [number << PASSAGE_BITS for number in numbers]) if card.vector}
+
+
 def by_ids(store: Store, ids: Sequence[int]) -> list[Card]:
     """Those of the cards that exist, in no order."""
     return list(map(Card._make, store.rows(f"SELECT {_COLUMNS} FROM passages WHERE id IN ?", list(ids))))
